@@ -28,7 +28,6 @@ from .model.constraints.outliers import Outliers
 from .model.constraints.penalties import Prior, SoftCannotLink, SoftMustLink
 from .model.constraints.sizes import AllowedSizes, Balanced, MaxSize, MinSize, Sizes
 from .model.errors import InputError, Notice
-from .model.numbers import Enclosure
 from .model.objectives.bregman import KL, ItakuraSaito
 from .model.objectives.kmeans import KMeans
 from .model.objectives.kmedian import KMedian
@@ -37,6 +36,7 @@ from .model.objectives.metric import Diameter, KCenter, KMedoids, Pairwise
 from .model.objectives.pnorm import PNorm, centroid_exceeds, p_centroid
 from .model.objectives.preference import Preference
 from .model.problem import Problem
+from .model.reals.enclosure import Enclosure
 from .model.reformulations import fault_tolerant, item_labels, probabilistic
 from .solvers.closed_forms import closed_forms
 from .solvers.feasibility import (

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from ccexact.model.constraints.base import Violation
 from ccexact.model.labels import Labels
-from ccexact.model.numbers import Enclosure
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import Enclosure
 
 Status = Literal["done", "broken", "failed", "infeasible"]
 

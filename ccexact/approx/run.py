@@ -16,7 +16,7 @@ from ccexact.model.discovery import find_module, module_names
 from ccexact.model.errors import InputError, shown
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array, Number, integer
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 
 ALGORITHMS = "ccexact.approx.algorithms"
 
@@ -51,9 +51,10 @@ def approximate(
     **parameters: object,
 ) -> Approximation:
     """Run an algorithm once. One that has no ε ignores `epsilon`. The seed fixes the result."""
+    require_problem(problem)
     started, seed = time.monotonic(), integer(seed, "seed")
     settings = _settings(name, epsilon, parameters)
-    outcome: Outcome = find_algorithm(name).run(_checked(problem), seed=seed, **settings)
+    outcome: Outcome = find_algorithm(name).run(problem, seed=seed, **settings)
     found = _unpriced(name, outcome, settings, seed, problem)
     if outcome.labels is not None:
         labels = numbered(problem, outcome.labels)
@@ -99,11 +100,12 @@ def candidate_tuples(
     **parameters: object,
 ) -> Iterator[tuple[Point, ...]]:
     """The tuples of exact centres among which `approximate` chooses, made as they are read."""
+    require_problem(problem)
     module = find_algorithm(name)
     if not hasattr(module, "make_list"):
         raise InputError(f"{name} makes no list of candidates")
     settings = _settings(name, epsilon, parameters)
-    paths = module.make_list(_checked(problem), seed=integer(seed, "seed"), **settings).paths
+    paths = module.make_list(problem, seed=integer(seed, "seed"), **settings).paths
     return (tuple(center.exact for center in path) for path in paths)
 
 
@@ -111,16 +113,11 @@ def requirements(
     name: str, problem: Problem, *, epsilon: Number | None = None, **parameters: object
 ) -> dict[str, Any]:
     """What the algorithm's theorem would need on this problem. Nothing is run."""
+    require_problem(problem)
     module = find_algorithm(name)
     if not hasattr(module, "requirements"):
         raise InputError(f"{name} has no theorem that depends on its parameters")
-    return dict(module.requirements(_checked(problem), **_settings(name, epsilon, parameters)))
-
-
-def _checked(problem: Problem) -> Problem:
-    if not isinstance(problem, Problem):
-        raise InputError(f"expected a Problem, not {shown(problem)}")
-    return problem
+    return dict(module.requirements(problem, **_settings(name, epsilon, parameters)))
 
 
 def _settings(name: str, epsilon: Number | None, given: Mapping[str, object]) -> dict[str, Any]:

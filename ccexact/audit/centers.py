@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ccexact.model import radicals
 from ccexact.model.constraints.base import Violation
 from ccexact.model.distances import keys, term
 from ccexact.model.labels import clusters_of
 from ccexact.model.matrix import RationalMatrix
-from ccexact.model.numbers import Array, Enclosure
+from ccexact.model.numbers import Array
 from ccexact.model.objectives.base import row_weight
 from ccexact.model.objectives.bregman import Bregman
 from ccexact.model.objectives.metric import Centred
 from ccexact.model.problem import Problem
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import Enclosure
 from ccexact.solvers.obstructions import find_obstruction
 from ccexact.solvers.partition import partition
 from ccexact.solvers.partition.costs import read_centers

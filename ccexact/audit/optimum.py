@@ -13,27 +13,16 @@ import numpy as np
 
 from ccexact.audit.verify import scaled_sign
 from ccexact.check.certificate import check
-from ccexact.model.clustering import compare, cost, numbered, violations
+from ccexact.model.clustering import ceiling, compare, cost, numbered, violations
 from ccexact.model.codec import problem_to_json
-from ccexact.model.constraints.penalties import Prior, SoftLinks
-from ccexact.model.distances import keys, term
 from ccexact.model.errors import InputError
-from ccexact.model.numbers import MAX_RESULT_DIGITS, Enclosure, exact
-from ccexact.model.objectives.base import row_weight
-from ccexact.model.objectives.bregman import KL, ItakuraSaito
-from ccexact.model.objectives.kmeans import KMeans
-from ccexact.model.objectives.kmedian import KMedian
-from ccexact.model.objectives.mahalanobis import Mahalanobis
-from ccexact.model.objectives.metric import Diameter, KCenter, KMedoids, Pairwise
-from ccexact.model.objectives.pnorm import PNorm
+from ccexact.model.numbers import MAX_RESULT_DIGITS, exact
 from ccexact.model.problem import Problem
-from ccexact.model.radicals import root_sum
+from ccexact.model.reals.enclosure import Enclosure
 
 # The only float is infinity: a positive cost against an optimum of 0.
 Ratio: TypeAlias = Fraction | float
 Outcome = Literal["held", "violated", "infeasible", "undecided", "error"]
-# Under these, joining two clusters never lowers the cost.
-MONOTONE = (KMeans, KMedian, PNorm, Mahalanobis, KL, ItakuraSaito, Diameter, Pairwise)
 
 
 @dataclass(frozen=True)
@@ -142,26 +131,7 @@ def judge(optimum: Optimum, ratio: Fraction, seed: int, answer: Answer) -> Run:
 
 def ratio_ceiling(optimum: Optimum) -> Ratio:
     """No feasible clustering has a greater ratio than this."""
-    problem, bounds = optimum.problem, optimum.bounds
-    rows, objective = np.arange(problem.n), problem.objective
-    if type(objective) in MONOTONE:
-        most = objective.cluster_cost(problem, rows).high
-    elif type(objective) in (KMedoids, KCenter):
-        # Whichever row serves a point, it is no farther away than the farthest.
-        far = [
-            root_sum([term(problem, keys(problem, rows[[i]], rows).max(), row_weight(problem, i))])
-            for i in range(problem.n)
-        ]
-        most = max(x.high for x in far) if objective.bottleneck else sum(far, Enclosure.of(0)).high
-    else:
-        return math.inf
-    for rule in problem.penalties:
-        if isinstance(rule, SoftLinks):
-            most += sum(rule.penalty)
-        elif isinstance(rule, Prior):
-            most += rule.penalty * problem.n
-        else:
-            return math.inf
+    most, bounds = ceiling(optimum.problem), optimum.bounds
     if not most:
         return Fraction(1)
     return most / bounds.low if bounds and bounds.low else math.inf

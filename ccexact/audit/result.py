@@ -15,7 +15,8 @@ from ccexact.audit.store import make_folder
 from ccexact.audit.subjects import path_argument
 from ccexact.io.documents import write_certificate, write_instance, write_json
 from ccexact.io.files import Source
-from ccexact.model.numbers import Enclosure, exact_text, fraction_text
+from ccexact.model.numbers import exact_text, fraction_text
+from ccexact.model.reals.enclosure import Enclosure
 
 CASE_FORMAT = "ccexact-audit-case/1"
 

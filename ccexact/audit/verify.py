@@ -15,17 +15,10 @@ from ccexact.audit.witness import serve_nearest, witnessed
 from ccexact.model.clustering import compare, cost, numbered, violations
 from ccexact.model.constraints.base import Violation
 from ccexact.model.errors import InputError, shown
-from ccexact.model.numbers import (
-    MAX_RESULT_DIGITS,
-    Array,
-    Enclosure,
-    Number,
-    exact,
-    exact_text,
-    sequence,
-)
-from ccexact.model.objectives.base import PRECISIONS
-from ccexact.model.problem import Problem
+from ccexact.model.labels import name_numbers
+from ccexact.model.numbers import MAX_RESULT_DIGITS, Array, Number, exact, exact_text, sequence
+from ccexact.model.problem import Problem, require_problem
+from ccexact.model.reals.enclosure import PRECISIONS, Enclosure
 from ccexact.solvers.result import Progress, Result
 from ccexact.solvers.solve import choose_method, seconds_allowed, solve
 
@@ -103,8 +96,7 @@ def verify(
     For kcenter and diameter, a `witness` of k + 1 rows may prove the ratio without a solver.
     """
     deadline = time.monotonic() + seconds_allowed(time_limit)
-    if not isinstance(problem, Problem):
-        raise InputError(f"expected a Problem, not {shown(type(problem).__name__)}")
+    require_problem(problem)
     slack = exact(epsilon, "epsilon")
     if slack < 0:
         raise InputError(f"epsilon must not be negative, not {shown(epsilon)}")
@@ -172,15 +164,13 @@ def cluster_numbers(problem: Problem, labels: object) -> Array:
         labels = labels[:, 0]
     if isinstance(labels, np.ndarray) and labels.dtype.kind in "iu":
         return numbered(problem, labels)
-    numbers: dict[object, int] = {-1: -1, "-1": -1} if problem.outliers else {}
-    found = []
-    for row, label in enumerate(sequence(labels, "labels")):
+    names = sequence(labels, "labels")
+    for row, label in enumerate(names):
         if not isinstance(label, str | bytes | int | np.integer | np.bool_):
             whole = isinstance(label, float | np.floating) and float(label).is_integer()
             if not whole:
                 raise InputError(f"labels, row {row}: {shown(label)} is no integer and no name")
-        found.append(numbers.setdefault(label, len(numbers)))
-    return numbered(problem, np.array(found, dtype=np.int64))
+    return numbered(problem, np.array(name_numbers(names, problem.outliers > 0), np.int64))
 
 
 def _claimed(claimed_cost: Number) -> Enclosure:
@@ -234,8 +224,6 @@ def _fixed(enclosure: Enclosure, bits: int) -> Enclosure:
 def scaled_sign(price: Price, other: Price, factor: Fraction) -> int | None:
     """The sign of price − factor·other, or None if no precision settles it."""
     for bits in PRECISIONS:
-        theirs = other(bits)
-        sign = price(bits).compare(Enclosure(theirs.low * factor, theirs.high * factor))
-        if sign is not None:
+        if (sign := price(bits).compare(other(bits) * factor)) is not None:
             return sign
     return None

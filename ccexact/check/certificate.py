@@ -14,7 +14,7 @@ from ccexact.model.clustering import compare, cost, violations
 from ccexact.model.codec import difference, problem_from_json, problem_to_json
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import Array
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 
 FORMAT = "ccexact-certificate/1"
 
@@ -46,8 +46,8 @@ def check(certificate: Mapping[str, Any], problem: Problem | None = None) -> Che
 
     Raises InputError for something that is no certificate at all.
     """
-    if problem is not None and not isinstance(problem, Problem):
-        raise InputError(f"expected a Problem, not {shown(type(problem).__name__)}")
+    if problem is not None:
+        require_problem(problem)
     if not isinstance(certificate, Mapping) or "format" not in certificate:
         raise InputError('not a certificate: expected a JSON object with the key "format"')
     if certificate["format"] != FORMAT:

@@ -96,6 +96,17 @@ class Node:
         return np.bincount(self.group_of)
 
     @cached_property
+    def firsts(self) -> Array:
+        """The first row of each group."""
+        return np.array([rows[0] for rows in self.groups])
+
+    def by_group(self, table: Array, combine: np.ufunc) -> Array:
+        """Join the lines of a table, one for each row, into one for each group."""
+        starts = np.cumsum(self.heads) - self.heads
+        joined: Array = combine.reduceat(table[np.concatenate(self.groups)], starts)
+        return joined
+
+    @cached_property
     def apart(self) -> set[tuple[int, int]]:
         """The pairs of groups known not to share a cluster, in both orders."""
         pairs = [*self.problem.apart, *self.decided("together", False)]
@@ -104,6 +115,18 @@ class Node:
         group = self.group_of.tolist()
         found = {(group[i], group[j]) for i, j in pairs}
         return found | {(h, g) for g, h in found}
+
+    def apart_table(self) -> Array:
+        table = np.zeros((len(self.groups),) * 2, bool)
+        table[tuple(np.array(list(self.apart), np.int64).reshape(-1, 2).T)] = True
+        return table
+
+    def apart_masks(self) -> list[int]:
+        """For each group, those that are apart from it as a bit mask."""
+        masks = [0] * len(self.groups)
+        for g, h in self.apart:
+            masks[g] |= 1 << h
+        return masks
 
     @cached_property
     def may_leave(self) -> Array:
@@ -137,9 +160,8 @@ class Node:
     @cached_property
     def limit_values(self) -> list[list[Array]]:
         """For each kind and each of its limits, what each group adds."""
-        order, starts = np.concatenate(self.groups), np.cumsum(self.heads) - self.heads
         return [
-            [np.add.reduceat(np.array(x.values, object)[order], starts) for x in kind.limits]
+            [self.by_group(np.array(x.values, object), np.add) for x in kind.limits]
             for kind in self.kinds
         ]
 

@@ -18,6 +18,7 @@ from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.penalties import Prior
 from ccexact.model.constraints.sizes import AllowedSizes, Balanced, MaxSize, MinSize, Sizes
 from ccexact.model.errors import InputError
+from ccexact.model.labels import name_numbers
 
 # Options whose value is the one argument of a constraint.
 SIMPLE: dict[str, Callable[[Any], Constraint]] = {
@@ -114,8 +115,7 @@ def row_constraints(args: argparse.Namespace, n: int) -> Iterator[Constraint]:
     if args.soft_links is not None:
         yield from read_soft_links(args.soft_links, n, args.link_penalty or 1, args.decimal)
     if args.prior is not None:
-        numbers = {"-1": -1}
-        old = [numbers.setdefault(x, len(numbers) - 1) for x in read_labels(args.prior, n)]
+        old = name_numbers(read_labels(args.prior, n), outliers=True)
         yield Prior(old, args.prior_penalty or 1)
 
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from ccexact.io.spelling import decimal_text as decimal_text
-from ccexact.model.numbers import Enclosure, fraction_text
+from ccexact.model.numbers import fraction_text
+from ccexact.model.reals.enclosure import Enclosure
 
 _notices: list[str] = []
 

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
-from ccexact.cli.output import decimal_text, number_text, percent_text, print_notices
+from ccexact.cli.output import number_text, percent_text, print_notices
+from ccexact.io.spelling import decimal_text
 from ccexact.model.discovery import module_names
 from ccexact.solvers.result import Progress, Result
 from ccexact.solvers.solve import METHODS, seconds_allowed

@@ -24,9 +24,10 @@ from ccexact.model.constraints.monotonic import Monotonic
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.penalties import Prior, SoftCannotLink, SoftMustLink
 from ccexact.model.constraints.sizes import AllowedSizes, Balanced, MaxSize, MinSize, Sizes
+from ccexact.model.distances import squared_distances
 from ccexact.model.errors import InputError
 from ccexact.model.labels import clusters_of
-from ccexact.model.matrix import RationalMatrix, magnitude, reduced, widened
+from ccexact.model.matrix import RationalMatrix, reduced
 from ccexact.model.numbers import Array, fraction_text
 from ccexact.model.objectives.base import Objective
 from ccexact.model.objectives.mahalanobis import Mahalanobis
@@ -82,9 +83,7 @@ class Planting:
     @cached_property
     def squares(self) -> Array:
         """The squared distances between the rows' numerators."""
-        table = self.points.numerators
-        table = widened(table, 4 * magnitude(table) ** 2 * table.shape[1])
-        return np.array([((table - row) ** 2).sum(axis=1) for row in table])
+        return squared_distances(self.points, self.points)[0]
 
     def reach(self, square_of: Callable[[Array], Any]) -> Fraction:
         """A distance just above the root of `square_of` every cluster's squared distances."""

@@ -9,8 +9,8 @@ from ccexact.io.grid import Grid, parse_grid
 from ccexact.io.heading import MAX_TITLE_ROWS, counts_rows
 from ccexact.io.spelling import is_number, is_word
 from ccexact.io.table import Column, Table, category_names, read_table, rectangle, whole_number
-from ccexact.model.constraints.colors import rows_by_name
 from ccexact.model.errors import InputError, notify, shown
+from ccexact.model.labels import rows_by_name
 from ccexact.model.matrix import RationalMatrix, rational_matrix
 
 _LABEL_NAME = re.compile(r"(cluster|label|class|group|assignment)s?([ _]?(id|label))?", re.I)

@@ -8,9 +8,9 @@ from ccexact.model.constraints.base import Violation
 from ccexact.model.errors import InputError
 from ccexact.model.kinds import match_kinds
 from ccexact.model.labels import Labels, clusters_of, outliers_alone, renumbered
-from ccexact.model.numbers import Array, Enclosure
-from ccexact.model.objectives.base import BITS, PRECISIONS
+from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import BITS, PRECISIONS, Enclosure
 
 
 def numbered(problem: Problem, labels: Labels) -> Array:
@@ -57,6 +57,11 @@ def cost(problem: Problem, labels: Array, bits: int = BITS) -> Enclosure:
 def penalty(problem: Problem, labels: Array) -> Fraction:
     """The part of the cost that soft links and priors add to the objective."""
     return sum((rule.price(problem, labels) for rule in problem.penalties), Fraction(0))
+
+
+def ceiling(problem: Problem) -> Fraction:
+    """No clustering costs more."""
+    return problem.objective.ceiling(problem) + problem.most_penalty
 
 
 def compare(problem: Problem, labels: Array, other: Array | Fraction) -> int | None:

@@ -13,15 +13,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ccexact.model.matrix import magnitude, widened
+from ccexact.model.matrix import RationalMatrix, magnitude, widened
 from ccexact.model.numbers import Array
-from ccexact.model.radicals import Term
+from ccexact.model.reals.radicals import Term, floor_roots
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem
 
 _STRIP = 2**19
-_isqrt = np.frompyfunc(math.isqrt, 1, 1)
 
 
 def keys(problem: Problem, rows: Array, columns: Array) -> Array:
@@ -29,8 +28,21 @@ def keys(problem: Problem, rows: Array, columns: Array) -> Array:
     table = problem.points.numerators
     if problem.precomputed:
         return np.asarray(table[np.ix_(rows, columns)])
-    a, b = table[rows] - table[0], table[columns] - table[0]
-    reach = 4 * problem.d * max(magnitude(a), magnitude(b)) ** 2
+    return _squares(table[rows] - table[0], table[columns] - table[0])
+
+
+def squared_distances(a: RationalMatrix, b: RationalMatrix) -> tuple[Array, int]:
+    """From each row of `a` to each row of `b`, as integers and their denominator."""
+    bottom = math.lcm(a.denominator, b.denominator)
+    factors = [(x.numerators, bottom // x.denominator) for x in (a, b)]
+    scaled = (
+        widened(table, max(magnitude(table), 1) * factor) * factor for table, factor in factors
+    )
+    return _squares(*scaled), bottom**2
+
+
+def _squares(a: Array, b: Array) -> Array:
+    reach = 4 * a.shape[1] * max(magnitude(a), magnitude(b)) ** 2
     a, b = widened(a, reach), widened(b, reach)
     squares: Array = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * (a @ b.T)
     return squares
@@ -63,7 +75,9 @@ def floors(problem: Problem, table: Array, bits: int) -> tuple[Array, Fraction]:
     """The distances with these keys, each rounded down to a whole number of the returned unit."""
     if problem.precomputed:
         return table.astype(object), Fraction(1, problem.points.denominator)
-    return _isqrt(table.astype(object) << 2 * bits), Fraction(1, problem.points.denominator << bits)
+    return floor_roots(table.astype(object) << 2 * bits), Fraction(
+        1, problem.points.denominator << bits
+    )
 
 
 def shortfalls(problem: Problem, table: Array, rounded: Array, bits: int) -> Array:

@@ -40,6 +40,15 @@ def between(sizes: Sequence[int], low: int, high: int) -> Sequence[int]:
     return range(kept[0], kept[-1] + 1) if kept[-1] - kept[0] < len(kept) else tuple(kept)
 
 
+def size_runs(sizes: Sequence[int]) -> list[tuple[int, int]]:
+    """The ends of each run of sizes without gaps."""
+    if isinstance(sizes, range) and sizes:
+        return [(sizes[0], sizes[-1])]
+    present = set(sizes)
+    starts = [size for size in sizes if size - 1 not in present]
+    return list(zip(starts, [size for size in sizes if size + 1 not in present], strict=True))
+
+
 def cluster_kinds(problem: Problem, k: int | None) -> tuple[ClusterKind, ...]:
     """The kinds when there are k clusters, in order of their first cluster."""
     tracked = problem.tracked_prior is not None

@@ -1,8 +1,7 @@
-"""Exact numbers: reading them, writing them, and enclosing the irrational ones."""
+"""Exact numbers: reading them and writing them."""
 
 import re
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -90,30 +89,3 @@ def exact_text(value: Fraction) -> str:
         return fraction_text(value)
     digits = fraction_text(abs(value.numerator) * (10**40 // value.denominator)).rjust(41, "0")
     return f"{'-' * (value < 0)}{digits[:-40]}.{digits[-40:].rstrip('0')}"
-
-
-@dataclass(frozen=True)
-class Enclosure:
-    """A real number between two rationals. They are equal when the number is known exactly."""
-
-    low: Fraction
-    high: Fraction
-
-    @classmethod
-    def of(cls, value: Fraction | int) -> "Enclosure":
-        return cls(Fraction(value), Fraction(value))
-
-    @property
-    def value(self) -> Fraction | None:
-        return self.low if self.low == self.high else None
-
-    def __add__(self, other: "Enclosure") -> "Enclosure":
-        return Enclosure(self.low + other.low, self.high + other.high)
-
-    def compare(self, other: "Enclosure") -> int | None:
-        """The sign of self − other, or None when the enclosures do not settle it."""
-        if self.high < other.low:
-            return -1
-        if self.low > other.high:
-            return 1
-        return 0 if self.value is not None and other.value is not None else None

@@ -188,3 +188,8 @@ def _validate_distances(matrix: RationalMatrix, objective: Objective) -> None:
     ):
         for i, j in np.argwhere(wrong)[:1]:
             raise InputError(f"distances, row {i}: the value in column {j} {cause}")
+
+
+def require_problem(problem: object) -> None:
+    if not isinstance(problem, Problem):
+        raise InputError(f"expected a Problem, not {shown(type(problem).__name__)}")

@@ -24,9 +24,9 @@ from ccexact.check.rules.boxes import (
 from ccexact.check.transport import MAX_COST, Transport
 from ccexact.model.clustering import compare, cost
 from ccexact.model.numbers import Array, fraction_text
-from ccexact.model.objectives.base import ROUGH_BITS
 from ccexact.model.objectives.bregman import KL, ItakuraSaito
 from ccexact.model.objectives.mahalanobis import Mahalanobis
+from ccexact.model.reals.enclosure import ROUGH_BITS
 from ccexact.solvers.search import Search
 
 MAX_CELLS = 1_000_000

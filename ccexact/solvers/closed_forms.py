@@ -5,13 +5,13 @@ from typing import Any
 
 import sympy
 
-from ccexact.model.algebraic import centroid_polynomial
 from ccexact.model.clustering import numbered, penalty
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels, clusters_of
 from ccexact.model.objectives.pnorm import PNorm
-from ccexact.model.powers import Column
 from ccexact.model.problem import Problem
+from ccexact.model.reals.algebraic import centroid_polynomial
+from ccexact.model.reals.powers import Column
 
 MAX_LENGTH = 200
 # Longer numbers give no short form, and SymPy would spend long on factoring them.

@@ -29,7 +29,7 @@ def color(
     core = nx.Graph((g, h) for g, edges in enumerate(graph.edges) for h, _, _ in edges)
     core.remove_nodes_from(easy)
     parts = sorted(map(sorted, nx.connected_components(core)), key=len)
-    rows = [[int(node.groups[g][0]) for g in part] for part in parts]
+    rows = [[int(node.firsts[g]) for g in part] for part in parts]
     chosen: dict[int, int] = {}
     proved = []
     for part, listed in zip(parts, rows, strict=True):

@@ -39,7 +39,7 @@ def _may_beat(search: Search, labels: Array, limit: Fraction | float) -> bool:
 def _spread_order(node: Node) -> Sequence[int]:
     """Farthest first, and much-linked groups early: mistakes then show near the top."""
     problem = node.problem
-    firsts = [rows[0] for rows in node.groups]
+    firsts = node.firsts
     rows = problem.points.numerators[firsts].astype(object)
     enemies = [0] * len(firsts)
     nearest = (rows * len(rows) - rows.sum(axis=0)) ** 2

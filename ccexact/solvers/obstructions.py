@@ -114,7 +114,7 @@ def _link_obstruction(root: Node) -> Obstruction | None:
     most = root.count[-1]
 
     def witness(rule: str, groups: Sequence[int], why: str) -> Obstruction:
-        rows = [int(root.groups[g][0]) for g in groups]
+        rows = [int(root.firsts[g]) for g in groups]
         joined = any(len(root.groups[g]) > 1 for g in groups)
         names = listed(sorted(rows)) + " (each with the rows linked to it)" * joined
         return Obstruction(f"rows {names} {why}", [{"rule": rule, "rows": rows}])

@@ -13,8 +13,9 @@ from ccexact.check.fields import Step
 from ccexact.check.tree import Bound, Finding, replay
 from ccexact.model.clustering import compare, cost, numbered, violations
 from ccexact.model.labels import Labels
-from ccexact.model.numbers import Array, Enclosure
+from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import Enclosure
 from ccexact.solvers.result import Progress, Result, Status
 
 

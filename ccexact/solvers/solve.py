@@ -13,7 +13,7 @@ from ccexact.model.errors import InputError, shown
 from ccexact.model.labels import Labels
 from ccexact.model.numbers import Number, exact, integer
 from ccexact.model.objectives.pnorm import PNorm
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 from ccexact.solvers.obstructions import find_obstruction
 from ccexact.solvers.result import Progress, Result
 from ccexact.solvers.search import Search
@@ -72,8 +72,7 @@ def solve(
 
 def choose_method(problem: Problem, method: str = "auto") -> str:
     """The method that `solve` would use. Raises InputError if it does not cover the problem."""
-    if not isinstance(problem, Problem):
-        raise InputError(f"expected a Problem, not {shown(type(problem).__name__)}")
+    require_problem(problem)
     if method != "auto" and (refusal := method_refusal(method, problem)) is None:
         return method
     covering = [name for name in module_names(METHODS) if not method_refusal(name, problem)]

@@ -7,7 +7,7 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccexact.model import logarithms, radicals
+from ccexact.model.reals import logarithms, radicals
 
 
 @given(st.fractions(0, 10**30, max_denominator=10**9), st.integers(1, 7), st.integers(0, 200))

@@ -10,10 +10,11 @@ import numpy as np
 
 from ccexact.approx.grids import Point
 from ccexact.approx.schemes.space import Center, Pool, Space, draw, median_shares, rounded_shares
-from ccexact.model.logarithms import fixed_log
 from ccexact.model.matrix import rational_matrix
-from ccexact.model.numbers import Array, Enclosure
+from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import Enclosure
+from ccexact.model.reals.logarithms import fixed_log
 from ccexact.solvers.partition.costs import exact_costs
 from ccexact.solvers.solve import solve
 

@@ -21,8 +21,9 @@ from ccexact.check.node import Node
 from ccexact.check.rules.empty import is_empty
 from ccexact.model.clustering import cost
 from ccexact.model.constraints.sizes import SizeConstraint
-from ccexact.model.numbers import Array, Enclosure, Number
+from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import Enclosure
 from ccexact.solvers.partition.step import Stopped
 from ccexact.solvers.solve import seconds_allowed
 

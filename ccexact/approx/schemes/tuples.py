@@ -9,10 +9,10 @@ from itertools import chain, combinations_with_replacement, islice
 import numpy as np
 
 from ccexact.check.node import Node
-from ccexact.model import radicals
 from ccexact.model.clustering import penalty
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.model.reals import radicals
 from ccexact.solvers.partition.assign import assign, assigned_cost
 from ccexact.solvers.partition.step import Stopped
 

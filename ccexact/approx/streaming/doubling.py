@@ -19,12 +19,12 @@ from ccexact.approx.streaming.metric import (
     square,
     witness_details,
 )
-from ccexact.model.distances import keys, strips
+from ccexact.model.distances import keys, squared_distances, strips
 from ccexact.model.errors import InputError
-from ccexact.model.matrix import RationalMatrix, magnitude, rational_matrix, widened
+from ccexact.model.matrix import rational_matrix
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.model.radicals import root
+from ccexact.model.reals.radicals import root
 
 # The squared distances between all the centres are kept as fractions.
 MAX_CENTERS = 1000
@@ -148,7 +148,9 @@ def _absorb(phases: Phases, points: dict[int, tuple[Fraction, ...]], block: Bloc
         row, place, before = block.first + int(waiting[0]), block.exact(waiting[:1]), phases.count
         gaps = []
         if points:
-            table, unit = _squares(place, rational_matrix([points[i] for i in phases.held]))
+            table, unit = squared_distances(
+                place, rational_matrix([points[i] for i in phases.held])
+            )
             gaps = [Fraction(int(key), unit) for key in table[0]]
         points[row] = place[0]
         phases.open(row, gaps)
@@ -180,15 +182,6 @@ def _uncovered(
             records = floats[close].view(f"V{8 * places.shape[1]}")[:, 0]
             _, first, copies = np.unique(records, return_index=True, return_inverse=True)
             distinct = close[first]
-        table, unit = _squares(block.exact(rows[distinct]), rational_matrix(centers))
+        table, unit = squared_distances(block.exact(rows[distinct]), rational_matrix(centers))
         beyond[close] = (table.min(axis=1) > math.floor(reach * unit))[copies]
     return np.asarray(rows[beyond])
-
-
-def _squares(a: RationalMatrix, b: RationalMatrix) -> tuple[Array, int]:
-    """The squared distances between the rows of two matrices, and their denominator."""
-    bottom = math.lcm(a.denominator, b.denominator)
-    size = max(max(magnitude(x.numerators), 1) * (bottom // x.denominator) for x in (a, b))
-    most = 4 * a.numerators.shape[1] * size**2
-    x, y = (widened(m.numerators, most) * (bottom // m.denominator) for m in (a, b))
-    return (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1) - 2 * (x @ y.T), bottom**2

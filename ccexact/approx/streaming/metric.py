@@ -11,7 +11,7 @@ from ccexact.approx.result import Guarantee, Outcome
 from ccexact.model.distances import keys, strips
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.model.radicals import root
+from ccexact.model.reals.radicals import root
 
 # The triangle inequality takes cubic time to check.
 MAX_CHECKED_ROWS = 500

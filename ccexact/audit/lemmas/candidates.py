@@ -12,7 +12,7 @@ from ccexact.approx.parameters import positive
 from ccexact.approx.schemes.base import nearest_cost
 from ccexact.approx.schemes.scheme import clock
 from ccexact.approx.schemes.tuples import best_tuple, tuple_count
-from ccexact.audit.lemmas.finding import ZERO, Finding, greatest, judged, minus, refined, signed
+from ccexact.audit.lemmas.finding import Finding, judged, refined
 from ccexact.audit.lemmas.parts import (
     MEANS,
     TIME_LIMIT,
@@ -29,15 +29,16 @@ from ccexact.audit.lemmas.parts import (
     weight,
 )
 from ccexact.check.node import Node
-from ccexact.model import radicals
 from ccexact.model.constraints.base import amount
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels
 from ccexact.model.matching import cheapest_matching
 from ccexact.model.matrix import rational_matrix
-from ccexact.model.numbers import Array, Enclosure, Number
-from ccexact.model.objectives.base import scaled
+from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import ZERO, Enclosure, greatest
+from ccexact.model.reals.radicals import signed
 from ccexact.solvers.partition.costs import exact_costs
 from ccexact.solvers.solve import solve
 
@@ -155,7 +156,7 @@ def list_property(
     @cache
     def allowance(bits: int) -> Enclosure:
         own = sum((objective.cluster_cost(problem, rows, bits) for rows in parts), ZERO)
-        return scaled(own, factor if median else factor - 1)
+        return own * (factor if median else factor - 1)
 
     @cache
     def prices(center: Point, bits: int) -> list[Enclosure]:
@@ -167,7 +168,7 @@ def list_property(
     def at_precision(centers: Sequence[Point], bits: int) -> Enclosure:
         table = [prices(center, bits) for center in centers]
         lows, highs = ([[end(x) for x in row] for row in table] for end in (_low, _high))
-        return minus(allowance(bits), Enclosure(_cheapest(lows), _cheapest(highs)))
+        return allowance(bits) - Enclosure(_cheapest(lows), _cheapest(highs))
 
     def margin(centers: Sequence[Point]) -> Enclosure:
         found = refined(lambda bits: at_precision(centers, bits))

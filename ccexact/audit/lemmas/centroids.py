@@ -8,7 +8,7 @@ import numpy as np
 
 from ccexact.approx.grids import Point, compositions, grid_size
 from ccexact.approx.parameters import positive
-from ccexact.audit.lemmas.finding import ZERO, Finding, judged, minus, refined
+from ccexact.audit.lemmas.finding import Finding, judged, refined
 from ccexact.audit.lemmas.parts import (
     MEANS,
     mean,
@@ -18,12 +18,13 @@ from ccexact.audit.lemmas.parts import (
     spread,
     weight,
 )
-from ccexact.model import logarithms
 from ccexact.model.errors import InputError, shown
-from ccexact.model.numbers import Enclosure, Number, integer
-from ccexact.model.objectives.base import Objective, row_weight, scaled
+from ccexact.model.numbers import Number, integer
+from ccexact.model.objectives.base import Objective, row_weight
 from ccexact.model.objectives.bregman import Bregman
 from ccexact.model.problem import Problem
+from ccexact.model.reals import logarithms
+from ccexact.model.reals.enclosure import ZERO, Enclosure
 
 # The most multisets, times the number of points, that an expectation is summed over.
 MAX_WORK = 2_000_000
@@ -49,8 +50,8 @@ def centroid_identity(
     alone = Problem([middle], 1, objective=problem.objective)
 
     def margin(bits: int) -> Enclosure:
-        moved = scaled(alone.objective.point_cost(alone, 0, at, bits), weight(problem, rows))
-        return minus(paid(problem, rows, middle, bits) + moved, paid(problem, rows, at, bits))
+        moved = alone.objective.point_cost(alone, 0, at, bits) * weight(problem, rows)
+        return paid(problem, rows, middle, bits) + moved - paid(problem, rows, at, bits)
 
     found = refined(margin)
     if isinstance(problem.objective, Bregman) and _cancels(problem, middle, at):

@@ -1,16 +1,13 @@
 """What a checker returns, and how a margin becomes a verdict."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
-from ccexact.model import radicals
-from ccexact.model.numbers import Enclosure
-from ccexact.model.objectives.base import BITS, PRECISIONS
+from ccexact.model.reals.enclosure import PRECISIONS, ZERO, Enclosure
 
 Verdict = Literal["holds", "violated", "undecided"]
-ZERO = Enclosure.of(0)
 
 
 @dataclass(frozen=True)
@@ -47,28 +44,6 @@ def judged(statement: str, margin: Enclosure, *, strict: bool = False, **details
     elif margin.high < 0 or (margin.high == 0 and strict):
         verdict = "violated"
     return Finding(statement, verdict, margin, details)
-
-
-def minus(a: Enclosure, b: Enclosure) -> Enclosure:
-    return Enclosure(a.low - b.high, a.high - b.low)
-
-
-def least(values: Iterable[Enclosure]) -> Enclosure:
-    lows, highs = zip(*((x.low, x.high) for x in values), strict=True)
-    return Enclosure(min(lows), min(highs))
-
-
-def greatest(values: Iterable[Enclosure]) -> Enclosure:
-    lows, highs = zip(*((x.low, x.high) for x in values), strict=True)
-    return Enclosure(max(lows), max(highs))
-
-
-def signed(terms: Iterable[radicals.Term]) -> Enclosure:
-    """A sum of square roots, enclosed so tightly that its sign shows. Zero is exact."""
-    left, bits = radicals.collect(terms), BITS
-    while (found := radicals.root_sum(left, bits)).compare(ZERO) is None:
-        bits *= 2
-    return found
 
 
 def refined(margin: Callable[[int], Enclosure]) -> Enclosure:

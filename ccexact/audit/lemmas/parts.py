@@ -6,16 +6,18 @@ from fractions import Fraction
 import numpy as np
 
 from ccexact.approx.grids import Point
-from ccexact.audit.lemmas.finding import ZERO, Finding, refined, signed
-from ccexact.model import radicals
-from ccexact.model.errors import InputError, shown
+from ccexact.audit.lemmas.finding import Finding, refined
+from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels, clusters_of
 from ccexact.model.matrix import rational_matrix
-from ccexact.model.numbers import Array, Enclosure, Number
-from ccexact.model.objectives.base import row_weight, scaled
+from ccexact.model.numbers import Array, Number
+from ccexact.model.objectives.base import row_weight
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.objectives.kmedian import KMedian
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import ZERO, Enclosure
+from ccexact.model.reals.radicals import signed
 from ccexact.solvers.solve import solve
 
 # The objectives whose best centre is the mean.
@@ -24,8 +26,7 @@ TIME_LIMIT = 60
 
 
 def require_objective(problem: Problem, what: str, objectives: Sequence[str]) -> None:
-    if not isinstance(problem, Problem):
-        raise InputError(f"expected a Problem, not {shown(problem)}")
+    require_problem(problem)
     if problem.objective.name not in objectives:
         raise InputError(f"{what} is about {', '.join(objectives)}, not {problem.objective.name}")
     if problem.precomputed:
@@ -113,6 +114,6 @@ def median_margin(
 
     def margin(bits: int) -> Enclosure:
         costs = sum((objective.cluster_cost(problem, rows, bits) for rows in rest), ZERO)
-        return scaled(costs, factor) + radicals.root_sum(known, bits)
+        return costs * factor + radicals.root_sum(known, bits)
 
     return refined(margin)

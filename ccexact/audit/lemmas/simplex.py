@@ -8,7 +8,7 @@ import numpy as np
 
 from ccexact.approx.grids import Grid, Point, median_grid, simplex_grid
 from ccexact.approx.parameters import positive
-from ccexact.audit.lemmas.finding import Finding, greatest, judged, signed
+from ccexact.audit.lemmas.finding import Finding, judged
 from ccexact.audit.lemmas.parts import (
     distances,
     mean,
@@ -24,8 +24,9 @@ from ccexact.model.constraints.base import amount
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels
 from ccexact.model.numbers import Number
-from ccexact.model.objectives.base import ROUGH_BITS, scaled
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import ROUGH_BITS, greatest
+from ccexact.model.reals.radicals import signed
 
 # The most grid points, times the rows that each is measured against.
 MAX_WORK = 500_000
@@ -105,7 +106,7 @@ def median_simplex_lemma(
     best = max(margins, key=lambda place: margins[place].low)
     return judged(
         "average cost at τ ≤ (1 + ε)(μ + L) + L",
-        scaled(greatest(margins.values()), 1 / total),
+        greatest(margins.values()) * (1 / total),
         point=best,
         squared_slack=reach,
         grid_size=len(places),

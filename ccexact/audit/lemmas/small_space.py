@@ -8,18 +8,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from ccexact.audit.lemmas.finding import Finding, judged, signed
+from ccexact.audit.lemmas.finding import Finding, judged
 from ccexact.audit.lemmas.parts import TIME_LIMIT, parts_of, unproved, weight
 from ccexact.model.constraints.base import amount
 from ccexact.model.distances import keys, term
-from ccexact.model.errors import InputError, shown
+from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels, clusters_of
 from ccexact.model.matrix import reduced
 from ccexact.model.numbers import Array, Number, integer, sequence
 from ccexact.model.objectives.base import row_weight
-from ccexact.model.objectives.metric import KMedoids, minus
-from ccexact.model.problem import Problem
-from ccexact.model.radicals import Term, product
+from ccexact.model.objectives.metric import KMedoids
+from ccexact.model.problem import Problem, require_problem
+from ccexact.model.reals.radicals import Term, minus, product, signed
 from ccexact.solvers.solve import solve
 
 
@@ -81,8 +81,7 @@ def weighted_lemma(
 
 
 def _pieces(problem: Problem, pieces: Labels) -> list[Array]:
-    if not isinstance(problem, Problem):
-        raise InputError(f"expected a Problem, not {shown(problem)}")
+    require_problem(problem)
     if problem.objective != KMedoids() or problem.constraints:
         raise InputError("the small-space lemmas are about kmedoids without constraints")
     if (problem.k or 0) > problem.n:

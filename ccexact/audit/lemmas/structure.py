@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import Any, TypeAlias
 
-from ccexact.audit.lemmas.finding import ZERO, Finding, judged, least, minus
+from ccexact.audit.lemmas.finding import Finding, judged
 from ccexact.audit.lemmas.parts import (
     MEANS,
     TIME_LIMIT,
@@ -19,14 +19,15 @@ from ccexact.audit.lemmas.parts import (
     square,
     unproved,
 )
-from ccexact.model import radicals
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels
-from ccexact.model.numbers import Array, Enclosure, Number
-from ccexact.model.objectives.base import BITS, PRECISIONS, Objective, row_weight, scaled
+from ccexact.model.numbers import Array, Number
+from ccexact.model.objectives.base import Objective, row_weight
 from ccexact.model.objectives.kmedian import KMedian
 from ccexact.model.objectives.pnorm import PNorm
 from ccexact.model.problem import Problem
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import BITS, PRECISIONS, ZERO, Enclosure, least
 from ccexact.model.registry import classes
 
 # What a unit of weight at each row pays at each cluster's centre: table[cluster][row].
@@ -54,14 +55,14 @@ def separation(
 
     def margins(table: Table) -> Margins:
         for a, b in combinations(range(len(parts)), 2):
-            f = {int(i): minus(table[a][i], table[b][i]) for c in (a, b) for i in parts[c]}
+            f = {int(i): table[a][i] - table[b][i] for c in (a, b) for i in parts[c]}
             top, bottom = max(f[i].low for i in parts[a]), min(f[j].high for j in parts[b])
             # Only these rows can be the extremes, and equal points are one.
             ours = {problem.points[i]: int(i) for i in parts[a] if f[i].high >= top}
             theirs = {problem.points[j]: int(j) for j in parts[b] if f[j].low <= bottom}
             for x, i in ours.items():
                 for y, j in theirs.items():
-                    yield ZERO if x == y else minus(f[j], f[i]), {"rows": (i, j)}
+                    yield ZERO if x == y else f[j] - f[i], {"rows": (i, j)}
 
     return _judge(statement, problem, parts, margins, strict)
 
@@ -81,7 +82,7 @@ def locality(
     def margins(table: Table) -> Margins:
         for a, rows in enumerate(parts):
             for b, i in ((b, int(i)) for b in range(len(parts)) if b != a for i in rows):
-                yield minus(table[b][i], table[a][i]), {"row": i, "other_cluster": b}
+                yield table[b][i] - table[a][i], {"row": i, "other_cluster": b}
 
     return _judge(statement, problem, parts, margins, False)
 
@@ -134,12 +135,12 @@ def _prices(problem: Problem, rows: Array, bits: int) -> list[Enclosure]:
     objective, everyone = problem.objective, range(problem.n)
     if isinstance(objective, PNorm):
         unit = Fraction(1, problem.points.denominator)
-        box = [scaled(column.centroid(bits), unit) for column in objective.columns(problem, rows)]
+        box = [column.centroid(bits) * unit for column in objective.columns(problem, rows)]
         return [_power_sum(problem.points[i], box, objective.p, bits) for i in everyone]
     center = objective.center(problem, rows) or ()
     if objective.name in MEANS:
         costs = (objective.point_cost(problem, i, center, bits) for i in everyone)
-        return [scaled(cost, 1 / row_weight(problem, i)) for i, cost in enumerate(costs)]
+        return [cost * (1 / row_weight(problem, i)) for i, cost in enumerate(costs)]
     doubt = _median_error(problem, rows, center) if isinstance(objective, KMedian) else 0
     box = [Enclosure(x - doubt, x + doubt) for x in center]
     return [_power_sum(problem.points[i], box, Fraction(2), bits) for i in everyone]

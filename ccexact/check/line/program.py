@@ -13,6 +13,7 @@ import numpy as np
 
 from ccexact.check.line.costs import power_of
 from ccexact.model.constraints.sizes import AllowedSizes, Balanced, MaxSize, MinSize, Sizes
+from ccexact.model.kinds import size_runs
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 
@@ -54,7 +55,7 @@ class Program:
     @cached_property
     def runs(self) -> list[list[tuple[int, int]]]:
         """Each kind's sizes, as the ends of its runs without gaps."""
-        return [_runs(sizes) for sizes in self.sizes]
+        return [size_runs(sizes) for sizes in self.sizes]
 
     def placed(self, kind: int) -> Array:
         """For each layer, how many clusters of this kind lie to the left."""
@@ -95,16 +96,8 @@ class Program:
         return sum(arcs * int(cuts[self.placed(s) > 0].sum()) for s, arcs in enumerate(each))
 
 
-def _runs(sizes: Sequence[int]) -> list[tuple[int, int]]:
-    if isinstance(sizes, range):
-        return [(sizes[0], sizes[-1])]
-    present = set(sizes)
-    starts = [size for size in sizes if size - 1 not in present]
-    return list(zip(starts, [size for size in sizes if size + 1 not in present], strict=True))
-
-
 def program_of(problem: Problem) -> Program:
-    """The graph of a problem that `uncovered` accepts and whose kinds all have sizes."""
+    """The graph of a problem that `refusal` accepts and whose kinds all have sizes."""
     counts: Counter[Sequence[int]] = Counter()
     for kind in problem.kinds:
         counts[kind.sizes] += len(kind.clusters)
@@ -125,7 +118,7 @@ def any_sizes(problem: Problem) -> bool:
     return problem.k == 1 or all(kind.sizes == every for kind in problem.kinds)
 
 
-def uncovered(problem: Problem) -> str | None:
+def refusal(problem: Problem) -> str | None:
     """Why the problem is not such a shortest path, or is too large a one."""
     if problem.precomputed or problem.d != 1:
         return "it needs points with one coordinate"

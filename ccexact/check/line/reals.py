@@ -14,9 +14,9 @@ from typing import TypeAlias
 from flint import fmpq
 
 from ccexact.check.fields import Rejected
-from ccexact.model.algebraic import sign_of_costs
 from ccexact.model.numbers import from_fmpq
-from ccexact.model.powers import Column, derivative
+from ccexact.model.reals.algebraic import sign_of_costs
+from ccexact.model.reals.powers import Column, derivative
 
 # Binary places of a centroid, and of the enclosures that settle nearly all comparisons.
 CENTER_PLACES = 40

@@ -11,14 +11,16 @@ import numpy as np
 from ccexact.check.node import Node
 from ccexact.check.programs.frame import Frame
 from ccexact.check.programs.program import Program
+from ccexact.model.clustering import ceiling
 from ccexact.model.constraints.geometry import MaxRadius, NeighborWithin
 from ccexact.model.constraints.links import CannotLink
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.sizes import MaxSize, MinSize
 from ccexact.model.numbers import Array
-from ccexact.model.objectives.base import ROUGH_BITS, Objective
+from ccexact.model.objectives.base import Objective
 from ccexact.model.objectives.metric import Centred, Metric
-from ccexact.model.radicals import Term
+from ccexact.model.reals.enclosure import ROUGH_BITS
+from ccexact.model.reals.radicals import Term
 
 _CACHE = 1_000_000
 # Costs keep their own denominators while the common one is at most this.
@@ -61,9 +63,7 @@ def clusters_at(node: Node) -> "Clusters":
 class Clusters:
     def __init__(self, node: Node) -> None:
         self.node, self.problem, self.frame = node, node.problem, Frame(node)
-        self.enemies = [0] * len(node.groups)
-        for g, h in node.apart:
-            self.enemies[g] |= 1 << h
+        self.enemies = node.apart_masks()
         self.smallest, self.largest = size_range(node)
         constraints = self.problem.constraints
         self.shapes = [x for x in constraints if isinstance(x, MaxRadius | NeighborWithin)]
@@ -111,8 +111,7 @@ class Clusters:
 
     @cached_property
     def ceiling(self) -> Fraction:
-        """No clustering costs more."""
-        return self.problem.objective.ceiling(self.problem) + self.problem.most_penalty
+        return ceiling(self.problem)
 
     def program(self, columns: Sequence[Column]) -> Program:
         """Set partitioning: choose clusters from these so that each group is in one."""

@@ -13,7 +13,7 @@ from flint import fmpq
 from ccexact.check.fields import require
 from ccexact.check.programs.program import Program
 from ccexact.model.numbers import from_fmpq, to_fmpq
-from ccexact.model.radicals import Term, is_zero
+from ccexact.model.reals.radicals import Term, is_zero
 
 MAX_WORK = 5_000_000
 # The key of the constant in a linear form.

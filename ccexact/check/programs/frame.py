@@ -9,7 +9,7 @@ import numpy as np
 
 from ccexact.check.node import Node
 from ccexact.check.programs.program import Builder
-from ccexact.model.constraints.penalties import Prior, SoftLinks
+from ccexact.model.constraints.penalties import Prior
 from ccexact.model.numbers import Array
 
 
@@ -25,7 +25,9 @@ class Role:
     charge: Array
 
 
-class SoftLink(NamedTuple):
+class GroupLink(NamedTuple):
+    """A soft link between two groups, with its penalty in steps of the frame."""
+
     g: int
     h: int
     joins: bool
@@ -41,16 +43,14 @@ class Frame:
     def __init__(self, node: Node) -> None:
         self.node, problem, groups = node, node.problem, len(node.groups)
         prior = next((x for x in problem.penalties if isinstance(x, Prior)), None)
-        soft = [
-            (node.group_of[list(pair)].tolist(), rule.joins, price)
-            for rule in problem.penalties
-            if isinstance(rule, SoftLinks)
-            for pair, price in zip(rule.pairs, rule.penalty, strict=True)
-        ]
         moving = prior.penalty if prior else Fraction(0)
         # Twice the least, because a broken must-link is paid for in halves.
-        self.denominator = 2 * math.lcm(moving.denominator, *(x.denominator for _, _, x in soft))
-        self.links = [SoftLink(g, h, joins, int(x * self.denominator)) for (g, h), joins, x in soft]
+        bottoms = (link.penalty.denominator for link in problem.soft_links)
+        self.denominator, group = 2 * math.lcm(moving.denominator, *bottoms), node.group_of.tolist()
+        self.links = [
+            GroupLink(group[i], group[j], joins, int(penalty * self.denominator))
+            for i, j, joins, penalty in problem.soft_links
+        ]
         old = np.array(prior.labels if prior else [-1] * problem.n)
         classes = prior.classes if prior else []
 

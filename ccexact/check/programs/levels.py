@@ -6,7 +6,7 @@ import numpy as np
 
 from ccexact.check.node import Node
 from ccexact.check.programs.program import Builder, Program, within_limit
-from ccexact.check.programs.slots import MAX_COLUMNS, add_cliques, apart_table, by_group
+from ccexact.check.programs.slots import MAX_COLUMNS, add_cliques
 from ccexact.model.distances import weighted_keys
 from ccexact.model.numbers import Array
 
@@ -16,12 +16,12 @@ MAX_ROWS = 3000
 def key_table(node: Node) -> Array:
     """The largest key of w·distance from each group's rows to each row."""
     rows = np.arange(node.problem.n)
-    return by_group(node, weighted_keys(node.problem, rows, rows), np.maximum)
+    return node.by_group(weighted_keys(node.problem, rows, rows), np.maximum)
 
 
 def conflicts(node: Node, far: Array) -> Array:
     """The groups that cannot share a cluster, if none holds a group and a row `far` from it."""
-    table: Array = apart_table(node) | by_group(node, far.T, np.logical_or)
+    table: Array = node.apart_table() | node.by_group(far.T, np.logical_or)
     return table
 
 

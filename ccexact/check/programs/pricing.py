@@ -112,7 +112,7 @@ class Prices:
 @lru_cache(maxsize=1)
 def _pair_floors(clusters: Clusters, unit: Fraction) -> Array:
     """The least cost of a cluster with two given groups, as far as that is cheap to tell."""
-    problem, firsts = clusters.problem, np.array([rows[0] for rows in clusters.node.groups])
+    problem, firsts = clusters.problem, clusters.node.firsts
     if problem.objective != KMeans():
         return np.zeros((len(firsts),) * 2, np.int8)
     factor = int(problem.weight_numerators.min()) * cost_unit(problem) / (2 * unit)

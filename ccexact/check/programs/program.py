@@ -12,7 +12,7 @@ from ccexact.check.node import Node
 from ccexact.model.clustering import numbered
 from ccexact.model.matrix import magnitude, widened
 from ccexact.model.numbers import Array
-from ccexact.model.radicals import Term
+from ccexact.model.reals.radicals import Term
 
 MAX_ENTRIES = 8_000_000
 _COLUMN_PARTS = ("cost", "cluster", "child", "parent")

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ccexact.check.fields import Step, get, indices, require
+from ccexact.check.fields import Step, get, indices, permutation, require
 from ccexact.check.node import Node
 from ccexact.check.programs.frame import Frame, Role
 from ccexact.check.programs.program import (
@@ -22,16 +22,10 @@ from ccexact.model.kinds import ClusterKind
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.base import row_weight
 from ccexact.model.problem import Problem
-from ccexact.model.radicals import Term
+from ccexact.model.reals.radicals import Term
 
 MAX_COLUMNS = 1_000_000
 DISTANCE_BITS = 48
-
-
-def apart_table(node: Node) -> Array:
-    table = np.zeros((len(node.groups),) * 2, bool)
-    table[tuple(np.array(list(node.apart), np.int64).reshape(-1, 2).T)] = True
-    return table
 
 
 def read_cliques(leaf: Step, apart: Array) -> list[list[int]]:
@@ -40,14 +34,6 @@ def read_cliques(leaf: Step, apart: Array) -> list[list[int]]:
         require(len(set(clique)) == len(clique), "a clique repeats a group")
         require(all(apart[pair] for pair in combinations(clique, 2)), "two groups are not apart")
     return cliques
-
-
-def by_group(node: Node, table: Array, combine: np.ufunc) -> Array:
-    """Join the lines of a table that belong to one group."""
-    joined: Array = combine.reduceat(
-        table[np.concatenate(node.groups)], np.cumsum(node.heads) - node.heads
-    )
-    return joined
 
 
 def add_cliques(
@@ -80,12 +66,12 @@ def centre_program(
     if reason := centre_refusal(problem):
         raise TooLarge(reason)
     rows = np.arange(problem.n)
-    allowed = ~apart_table(node)[node.group_of]
+    allowed = ~node.apart_table()[node.group_of]
     costs, unit, scale = np.zeros(allowed.shape, object), Fraction(1), 0
     if near is None:
         distances, unit = floors(problem, keys(problem, rows, rows), DISTANCE_BITS)
         weighted = distances * problem.weight_numerators[:, None]
-        costs = by_group(node, weighted, np.add).T * frame.denominator
+        costs = node.by_group(weighted, np.add).T * frame.denominator
         scale = unit.denominator * problem.weight_denominator
         unit = Fraction(1, scale * frame.denominator)
     else:
@@ -127,7 +113,7 @@ def assignment_program(
     """A slot for each cluster, at no cost. Those of a kind are first met in the groups' `order`."""
     node = frame.node
     builder, _ = frame.start(0)
-    require(sorted(order) == list(range(len(node.groups))), "the order must list each group once")
+    order = permutation(order, len(node.groups))
     # A given k makes that many slots, even where it is more than the node has room for.
     within_limit(max(node.count.stop, node.problem.k or 0) * len(order), MAX_COLUMNS, "columns")
     position, first = np.argsort(order), 0
@@ -170,7 +156,7 @@ def _add_kind(builder: Builder, kind: ClusterKind, members: Array, openers: Arra
         if sizes[-1] <= node.problem.n - node.count.start:
             builder.rows(lines, [*heads, -sizes[-1]], 0)
     for limit in kind.limits:
-        loads = by_group(node, integers(limit.values), np.add)
+        loads = node.by_group(integers(limit.values), np.add)
         builder.rows(lines, [*loads.tolist(), -limit.cap], 0)
 
 

@@ -12,9 +12,9 @@ from ccexact.check.programs.program import MAX_ENTRIES, Pricing, Program, within
 from ccexact.check.tree import MAX_DEPTH, Bound, exceptions
 from ccexact.model.clustering import compare, cost, penalty, violations
 from ccexact.model.numbers import Array
-from ccexact.model.objectives.metric import Metric, minus
+from ccexact.model.objectives.metric import Metric
 from ccexact.model.problem import Problem
-from ccexact.model.radicals import Term, collect, root_sum, sign
+from ccexact.model.reals.radicals import Term, collect, minus, root_sum, sign
 
 
 def rivals_of(problem: Problem, leaf: Step) -> list[Array]:

@@ -11,11 +11,10 @@ from ccexact.check.fields import require
 from ccexact.check.node import Node
 from ccexact.check.programs.clusters import Clusters
 from ccexact.check.programs.program import integers
-from ccexact.check.programs.slots import by_group
 from ccexact.model.distances import floors, keys
 from ccexact.model.numbers import Array
-from ccexact.model.objectives.base import ROUGH_BITS
 from ccexact.model.objectives.metric import KMedoids, Pairwise
+from ccexact.model.reals.enclosure import ROUGH_BITS
 
 MAX_GROUPS = 22
 MAX_BOXES = 1000
@@ -40,8 +39,7 @@ def subset_sums(values: Array) -> Array:
 
 
 def capped(values: Array) -> Array:
-    capped: Array = np.minimum(values, TOP).astype(np.int64)
-    return capped
+    return np.asarray(np.minimum(values, TOP), np.int64)
 
 
 @lru_cache(maxsize=1)
@@ -54,7 +52,7 @@ def role_tables(clusters: Clusters, unit: Fraction, halvings: Halvings) -> list[
         costs = _pairwise_table(node, unit)
     elif node.problem.objective == KMedoids():
         distances, step = _weighted_distances(node)
-        costs = _cheapest_centre(capped(by_group(node, distances, np.add).T // (unit / step)))
+        costs = _cheapest_centre(capped(node.by_group(distances, np.add).T // (unit / step)))
     else:
         require(node.problem.objective.name in BOXED, "the objective has no table")
         costs = _cheapest_centre(_box_costs(node, unit, halvings))
@@ -71,7 +69,7 @@ def role_tables(clusters: Clusters, unit: Fraction, halvings: Halvings) -> list[
     for kind in node.kinds:
         by_kind.append(fits & np.isin(sizes, kind.sizes) & (sizes <= clusters.largest))
         for limit in kind.limits:
-            loads = integers(by_group(node, integers(limit.values), np.add))
+            loads = integers(node.by_group(integers(limit.values), np.add))
             by_kind[-1] &= subset_sums(loads) <= limit.cap
     return [
         np.where(by_kind[role.kind], costs + subset_sums(capped(role.charge // step)), BARRED)
@@ -87,8 +85,8 @@ def _weighted_distances(node: Node) -> tuple[Array, Fraction]:
 
 def _pairwise_table(node: Node, unit: Fraction) -> Array:
     distances, step = _weighted_distances(node)
-    pairs = by_group(node, distances * node.problem.weight_numerators, np.add)
-    across = by_group(node, pairs.T, np.add)
+    pairs = node.by_group(distances * node.problem.weight_numerators, np.add)
+    across = node.by_group(pairs.T, np.add)
     across[np.diag_indices(len(across))] //= 2
     across = capped(across // (unit * node.problem.weight_denominator / step))
     table = np.zeros(1, np.int64)
@@ -113,7 +111,7 @@ def _box_costs(node: Node, unit: Fraction, halvings: Sequence[tuple[int, int]]) 
         return problem.objective.point_cost(problem, row, nearest, ROUGH_BITS).low // unit
 
     costs = np.array([[least(row, box) for box in boxes] for row in range(problem.n)], object)
-    return capped(by_group(node, costs, np.add).T)
+    return capped(node.by_group(costs, np.add).T)
 
 
 def _cheapest_centre(costs: Array) -> Array:

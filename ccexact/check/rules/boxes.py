@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations_with_replacement, groupby, pairwise, product
+from itertools import combinations_with_replacement, pairwise, product
 from typing import TypeAlias
 
 import numpy as np
@@ -21,14 +21,15 @@ from ccexact.check.transport import MAX_COST, MAX_ROWS, Transport
 from ccexact.check.tree import exceptions
 from ccexact.model.clustering import compare, cost, numbered, violations
 from ccexact.model.constraints.sizes import SizeConstraint
+from ccexact.model.kinds import size_runs
 from ccexact.model.numbers import Array
-from ccexact.model.objectives.base import ROUGH_BITS
 from ccexact.model.objectives.bregman import KL, ItakuraSaito
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.objectives.kmedian import KMedian
 from ccexact.model.objectives.mahalanobis import Mahalanobis
 from ccexact.model.objectives.pnorm import PNorm
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import ROUGH_BITS
 
 # Each has a best centre in the data's bounding box, and a cost that is convex in the centre
 # (for Itakura–Saito, in its reciprocals).
@@ -58,7 +59,7 @@ def refusal(problem: Problem) -> str | None:
         return f"it needs k ≤ {MAX_CLUSTERS} and k·d ≤ {MAX_COORDINATES}"
     if problem.n > MAX_ROWS:
         return f"it takes at most {MAX_ROWS:,} rows"
-    choices = math.prod(len(_runs(kind.sizes)) ** len(kind.clusters) for kind in problem.kinds)
+    choices = math.prod(len(size_runs(kind.sizes)) ** len(kind.clusters) for kind in problem.kinds)
     return "the allowed sizes have too many gaps" if choices > MAX_SIZE_CHOICES else None
 
 
@@ -114,15 +115,12 @@ class Cell:
 
 def roots(problem: Problem) -> list[Cell]:
     """One cell for each way to give every cluster an unbroken run of its allowed sizes."""
-    kinds = [combinations_with_replacement(_runs(x.sizes), len(x.clusters)) for x in problem.kinds]
+    kinds = [
+        combinations_with_replacement(size_runs(x.sizes), len(x.clusters)) for x in problem.kinds
+    ]
     choices = {tuple(sorted(run for runs in choice for run in runs)) for choice in product(*kinds)}
     found = filter(None, (Transport.of(problem.n, ranges) for ranges in sorted(choices)))
     return [Cell(sizes, ((1,) * problem.d,) * len(sizes.low)) for sizes in found]
-
-
-def _runs(sizes: Sequence[int]) -> list[tuple[int, int]]:
-    runs = [list(run) for _, run in groupby(enumerate(sizes), lambda pair: pair[1] - pair[0])]
-    return [(run[0][1], run[-1][1]) for run in runs]
 
 
 class Relaxation:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ccexact.check.fields import Step, get, indices, rational, require
+from ccexact.check.fields import Step, get, permutation, rational, require
 from ccexact.check.node import Node
 from ccexact.model.clustering import compare, numbered, violations
 from ccexact.model.constraints.sizes import SizeConstraint
@@ -44,8 +44,7 @@ def copies_of(problem: Problem) -> list[list[int]] | None:
 def bound(node: Node, leaf: Step) -> Fraction:
     copies, claimed = copies_of(node.problem) or [], rational(get(leaf, "bound"))
     require(copies, "the rule counts is for k-means with sizes only, and few distinct points")
-    order = indices(get(leaf, "order"), len(copies))
-    require(sorted(order) == list(range(len(copies))), "the order must list each point once")
+    order = permutation(get(leaf, "order"), len(copies))
     for steps, labels in enumerate(Deal(node.problem, [copies[p] for p in order], claimed)):
         require(steps < MAX_STEPS, f"more than {MAX_STEPS:,} steps")
         beaten = labels is not None and compare(node.problem, labels, claimed) == -1

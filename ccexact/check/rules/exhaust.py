@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ccexact.check.fields import Step, get, indices, rational, require
+from ccexact.check.fields import Step, get, permutation, rational, require
 from ccexact.check.node import Node
 from ccexact.check.tree import Bound, exceptions
 from ccexact.model.clustering import compare, numbered, violations
-from ccexact.model.constraints.colors import rows_by_name
 from ccexact.model.constraints.copies import FaultTolerant
+from ccexact.model.labels import rows_by_name
 from ccexact.model.numbers import Array
 
 OUTLIERS = True
@@ -25,8 +25,7 @@ _CACHE = 500_000
 def bound(node: Node, leaf: Step) -> Bound:
     claimed = math.inf if get(leaf, "bound") is None else rational(leaf["bound"])
     require(len(node.groups) <= MAX_GROUPS, f"more than {MAX_GROUPS} groups to exhaust")
-    order = indices(get(leaf, "order"), len(node.groups))
-    require(sorted(order) == list(range(len(node.groups))), "the order must list each group once")
+    order = permutation(get(leaf, "order"), len(node.groups))
     left_out = {labels.tobytes() for labels in exceptions(node.problem, leaf)}
     for steps, labels in enumerate(Walk(node, order, claimed)):
         require(steps < MAX_STEPS, f"more than {MAX_STEPS:,} steps to exhaust")
@@ -57,9 +56,7 @@ class Walk:
         sizes = [kind.sizes for kind in node.kinds if kind.sizes] or [range(1)]
         self.smallest, self.largest = min(s[0] for s in sizes), max(s[-1] for s in sizes)
         self.heads = node.heads.tolist()
-        self.enemies = [0] * len(order)
-        for g, h in node.apart:
-            self.enemies[g] |= 1 << h
+        self.enemies = node.apart_masks()
         self.combine = max if node.problem.objective.bottleneck else sum
         self.earlier_copy = _earlier_copies(node, order)
         self.may_leave = node.may_leave.tolist()

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from ccexact.check.fields import Step, get, indices, rational, require
 from ccexact.check.line.costs import Cost, Line, Value, line_of
-from ccexact.check.line.program import NARROW, Program, program_of, uncovered
+from ccexact.check.line.program import NARROW, Program, program_of, refusal
 from ccexact.check.line.reals import Real
 from ccexact.check.node import Node
 from ccexact.check.tree import Bound, exceptions
@@ -21,7 +21,7 @@ MAX_PRICE_BITS = 200_000
 
 def bound(node: Node, leaf: Step) -> Bound:
     problem = node.problem
-    reason = uncovered(problem)
+    reason = refusal(problem)
     require(reason is None, f"the line rule does not apply: {reason}")
     require(all(kind.sizes for kind in problem.kinds), "a cluster has no allowed size")
     program, line = program_of(problem), line_of(problem)

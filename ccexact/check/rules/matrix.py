@@ -31,9 +31,10 @@ from ccexact.check.fields import (
 from ccexact.check.node import Node
 from ccexact.check.penalties import moving_fees, open_links, possible_matches, settled_penalty
 from ccexact.check.tree import Bound, exceptions
-from ccexact.model.constraints.colors import Distinct, rows_by_name
+from ccexact.model.clustering import ceiling
+from ccexact.model.constraints.colors import Distinct
 from ccexact.model.gram import gram
-from ccexact.model.labels import outliers_alone
+from ccexact.model.labels import outliers_alone, rows_by_name
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.kmeans import KMeans, cost_unit, moments
 from ccexact.model.problem import Problem
@@ -94,12 +95,11 @@ def _block(node: Node, kind: int, fees: Array) -> Block:
     heads = node.heads[members]
     low = np.array([sizes[g][0] for g in members], dtype=int)
     high = np.array([sizes[g][-1] for g in members], dtype=int)
-    apart = np.zeros((len(sizes), len(sizes)), dtype=bool)
-    for pair in node.apart:
-        apart[pair] = True
     room = np.minimum.outer(high, high)
     fits = (np.add.outer(heads, heads) <= room) & (np.maximum.outer(low, low) <= room)
-    may_share = (fits & ~apart[np.ix_(members, members)]) | np.eye(len(members), dtype=bool)
+    may_share = (fits & ~node.apart_table()[np.ix_(members, members)]) | np.eye(
+        len(members), dtype=bool
+    )
     limits = [(heads, high), (-heads, -low)]
     for limit, values in zip(node.kinds[kind].limits, node.limit_values[kind], strict=True):
         limits.append((values[members], np.full(len(members), limit.cap, object)))
@@ -151,7 +151,7 @@ def bound(node: Node, leaf: Step) -> Bound:
     for labels, push in zip(left_out, pushes, strict=True):
         require(excludable(node, labels), "an excluded clustering has too few clusters")
         alone = outliers_alone(labels)
-        of_group = alone[[rows[0] for rows in node.groups]]
+        of_group = alone[node.firsts]
         require((of_group[node.group_of] == alone).all(), "an excluded clustering splits a group")
         crossing = np.not_equal.outer(of_group, of_group)
         shared[crossing] -= np.outer(push * w, w)[crossing]
@@ -171,9 +171,7 @@ def bound(node: Node, leaf: Step) -> Bound:
             minima[g].append(row[allowed].min())
     require(all(minima), "a group fits no kind of cluster")
     value = unit * (total + sum(map(min, minima)))
-    # No clustering costs more than all rows in one cluster do, with every penalty.
-    ceiling = KMeans().cluster_cost(problem, np.arange(problem.n)).high + problem.most_penalty
-    return math.inf if value > ceiling else value
+    return math.inf if value > ceiling(problem) else value
 
 
 def _add_links(shared: Array, node: Node, entries: list[Step], w: Array, unit: Fraction) -> None:

@@ -32,7 +32,7 @@ MAX_DIMENSION = 3
 _BITS = 29
 
 
-def uncovered(problem: Problem, dimension: int = MAX_DIMENSION) -> str | None:
+def refusal(problem: Problem, dimension: int = MAX_DIMENSION) -> str | None:
     """Why the rule does not apply."""
     if problem.objective != KMeans():
         return "it takes only the k-means objective"
@@ -138,8 +138,8 @@ class _Ranking:
 
 def bound(node: Node, leaf: Step) -> Bound:
     problem, n = node.problem, node.problem.n
-    refusal = uncovered(problem)
-    require(refusal is None, f"the rule plane does not apply: {refusal}")
+    reason = refusal(problem)
+    require(reason is None, f"the rule plane does not apply: {reason}")
     fan, all_sizes = get(leaf, "fan", list), split_sizes(problem)
     if not len(all_sizes):
         return math.inf

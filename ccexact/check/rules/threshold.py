@@ -18,12 +18,7 @@ from ccexact.check.programs.levels import (
     key_table,
 )
 from ccexact.check.programs.program import Program
-from ccexact.check.programs.slots import (
-    apart_table,
-    assignment_program,
-    centre_program,
-    read_cliques,
-)
+from ccexact.check.programs.slots import assignment_program, centre_program, read_cliques
 from ccexact.check.programs.steps import big_integer, reach, replay_steps, rivals_of
 from ccexact.check.tree import Bound
 from ccexact.model.objectives.metric import Diameter, KCenter, level_term
@@ -48,7 +43,7 @@ def program_of(node: Node, leaf: Step) -> Program:
     require(node.problem.n <= MAX_ROWS, f"more than {MAX_ROWS:,} rows")
     order, whole = indices(get(leaf, "order"), len(node.groups)), get(leaf, "whole", bool)
     require(len(set(order)) == len(order), "the order repeats a group")
-    apart = apart_table(node)
+    apart = node.apart_table()
     if get(leaf, "level") is not None:
         level = big_integer(leaf["level"])
         require(level >= 0, "the level is negative")

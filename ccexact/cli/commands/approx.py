@@ -17,11 +17,12 @@ from ccexact.approx.run import (
     parameters_of,
     requirements,
 )
-from ccexact.cli.output import Exit, Report, decimal_text, list_text, number_text
+from ccexact.cli.output import Exit, Report, list_text, number_text
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
 from ccexact.cli.streams import open_stream
 from ccexact.io.files import check_outputs, suffix_of
 from ccexact.io.labels import write_labels
+from ccexact.io.spelling import decimal_text
 from ccexact.model.errors import InputError, notify
 
 CODES = {"done": Exit.YES, "broken": Exit.NO, "infeasible": Exit.NO, "failed": Exit.STOPPED}

@@ -12,6 +12,7 @@ from ccexact.io.labels import read_labels, write_labels
 from ccexact.model.constraints.base import Constraint, Pairs
 from ccexact.model.constraints.links import Links, MustLink
 from ccexact.model.errors import InputError, notify
+from ccexact.model.labels import name_numbers
 from ccexact.model.problem import Problem
 from ccexact.model.registry import to_json
 
@@ -78,8 +79,7 @@ def run(args: argparse.Namespace) -> Report:
 
 
 def _labels(path: str, problem: Problem) -> list[int]:
-    numbers = {"-1": -1}
-    return [numbers.setdefault(name, len(numbers)) for name in read_labels(path, problem.n)]
+    return name_numbers(read_labels(path, problem.n), outliers=True)
 
 
 def _report(code: Exit, problem: Problem, data: dict[str, Any], labels: list[int] | None) -> Report:

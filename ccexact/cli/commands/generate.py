@@ -9,6 +9,7 @@ from ccexact.io.documents import Instance, write_instance
 from ccexact.io.files import check_outputs
 from ccexact.io.labels import read_labels, write_labels
 from ccexact.model.errors import InputError, notify
+from ccexact.model.labels import name_numbers
 from ccexact.model.numbers import MAX_RESULT_DIGITS, exact, integer
 
 DRAWN = "planar-3sat"
@@ -82,9 +83,7 @@ def run(args: argparse.Namespace) -> Report:
 
 def _labels(reduction: Reduction, args: argparse.Namespace) -> list[int] | None:
     if args.labels:
-        numbers: dict[str, int] = {}
-        names = read_labels(args.labels, reduction.instance.problem.n)
-        return [numbers.setdefault(name, len(numbers)) for name in names]
+        return name_numbers(read_labels(args.labels, reduction.instance.problem.n))
     if args.solution is not None:
         words = args.solution.replace(",", " ").split()
         return reduction.to_labels([integer(x, "--solution", -(2**62)) for x in words])

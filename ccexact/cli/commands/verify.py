@@ -6,13 +6,14 @@ from dataclasses import asdict
 from decimal import ROUND_CEILING, ROUND_FLOOR
 
 from ccexact.audit.verify import Verification, verify
-from ccexact.cli.output import Exit, Report, decimal_text, list_text, number_text
+from ccexact.cli.output import Exit, Report, list_text, number_text
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
 from ccexact.cli.search import add_search_options, live_bounds, search_settings
 from ccexact.cli.witness import witness_in
 from ccexact.io.documents import write_certificate
 from ccexact.io.files import check_outputs
 from ccexact.io.labels import read_centers, read_labels, write_labels
+from ccexact.io.spelling import decimal_text
 from ccexact.model.constraints.copies import FaultTolerant
 from ccexact.model.errors import InputError, notify
 

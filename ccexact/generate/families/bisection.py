@@ -18,10 +18,11 @@ from ccexact.io.documents import Instance
 from ccexact.model.constraints.sizes import Sizes
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import exact_text
-from ccexact.model.objectives.base import PRECISIONS, Objective, scaled
+from ccexact.model.objectives.base import Objective
 from ccexact.model.objectives.pnorm import MAX_P, PNorm
-from ccexact.model.powers import Column
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import PRECISIONS
+from ccexact.model.reals.powers import Column
 
 SOLUTION = "the vertices of one half"
 PARAMETERS = (
@@ -67,7 +68,7 @@ def _threshold(half: int, p: Fraction, edges: int, cut: int, private: int) -> Fr
     columns = [Column.of([1] * ones + [0] * (half - ones), [1] * half, p) for ones in (1, 2)]
     for bits in PRECISIONS[:2]:
         one, two = (column.cost(bits) for column in columns)
-        at, above = (scaled(one, 2 * c + private) + scaled(two, edges - c) for c in (cut, cut + 1))
+        at, above = (one * (2 * c + private) + two * (edges - c) for c in (cut, cut + 1))
         if at.value is not None and at.high < above.low:
             return at.value
         if (room := above.low - at.high) > 0:

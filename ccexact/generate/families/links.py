@@ -20,6 +20,7 @@ from ccexact.model.constraints.base import Constraint
 from ccexact.model.constraints.links import CannotLink, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink
 from ccexact.model.errors import InputError, shown
+from ccexact.model.labels import name_numbers
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.problem import Problem
 
@@ -89,9 +90,7 @@ def build(
 
 def _read(path: str, classes: str) -> tuple[RationalMatrix, list[int]]:
     table = read_table(path)
-    numbers: dict[str, int] = {}
-    labels = [numbers.setdefault(name, len(numbers)) for name in table.texts(classes)]
-    return table.points(without=[classes]), labels
+    return table.points(without=[classes]), name_numbers(table.texts(classes))
 
 
 def _pairs(rng: Random, n: int, rate: Fraction, of: str) -> Sequence[tuple[int, int]]:

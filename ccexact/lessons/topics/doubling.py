@@ -25,7 +25,7 @@ from ccexact.lessons.points import Place, heap, squared
 from ccexact.lessons.prover import Prover
 from ccexact.lessons.topics import GEOMBLOG
 from ccexact.model.problem import Problem
-from ccexact.model.radicals import root
+from ccexact.model.reals.radicals import root
 from ccexact.plot.canvas import COLORS, FAULT, INK
 
 SOURCE = GEOMBLOG

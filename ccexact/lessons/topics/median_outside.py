@@ -23,10 +23,10 @@ from ccexact.lessons.drawing import dots, finish_plane, rings
 from ccexact.lessons.points import Place, squared
 from ccexact.lessons.prover import Prover
 from ccexact.lessons.topics import DING
-from ccexact.model.numbers import Enclosure
 from ccexact.model.objectives.kmedian import KMedian
 from ccexact.model.problem import Problem
-from ccexact.model.radicals import root, root_sum
+from ccexact.model.reals.enclosure import Enclosure
+from ccexact.model.reals.radicals import root, root_sum
 from ccexact.plot.canvas import COLORS, FAINT, FAULT, INK
 
 SOURCE = DING

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,7 +14,7 @@ import numpy as np
 
 from ccexact.model.constraints.base import Constraint, Limit, Pairs, Violation, one_per_row
 from ccexact.model.errors import InputError, shown
-from ccexact.model.labels import clusters_of
+from ccexact.model.labels import clusters_of, rows_by_name
 from ccexact.model.numbers import Array, Number, exact, exact_text, fraction_text, integer, sequence
 
 if TYPE_CHECKING:
@@ -34,13 +34,6 @@ def names(values: object, what: str) -> tuple[str, ...]:
             raise InputError(f"{what}, row {row}: {shown(value)} is neither text nor an integer")
         found.append(fraction_text(value) if type(value) is int else str(value))
     return tuple(found)
-
-
-def rows_by_name(values: Iterable[object]) -> list[list[int]]:
-    found = defaultdict(list)
-    for row, value in enumerate(values):
-        found[value].append(row)
-    return list(found.values())
 
 
 class Distinct(Constraint):

@@ -11,36 +11,15 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from ccexact.model.labels import clusters_of
-from ccexact.model.numbers import Array, Enclosure
+from ccexact.model.numbers import Array
+from ccexact.model.reals.enclosure import BITS, ROUGH_BITS, ZERO, Enclosure, greatest
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem
 
-BITS = 96
-PRECISIONS = (BITS, 256, 1024)
-# Enough to prune with, and several times cheaper than BITS.
-ROUGH_BITS = 24
-
 
 def row_weight(problem: Problem, row: int) -> Fraction:
     return Fraction(int(problem.weight_numerators[row]), problem.weight_denominator)
-
-
-def scaled(enclosure: Enclosure, factor: Fraction | int) -> Enclosure:
-    low, high = enclosure.low * factor, enclosure.high * factor
-    return Enclosure(low, high) if factor >= 0 else Enclosure(high, low)
-
-
-def padded(low: int, high: int, places: int, bits: int) -> Enclosure:
-    """low/2**places to high/2**places in short numbers, for a cost that is not known exactly.
-
-    The ends move outwards by a margin. Results quote them as bounds, and the margin is what lets
-    a finer enclosure confirm those.
-    """
-    drop = high.bit_length() - bits - 6
-    low, high = (low >> drop, -(-high >> drop)) if drop > 0 else (low << -drop, high << -drop)
-    unit = Fraction(2) ** (drop - places)
-    return Enclosure(max(low - 1, 0) * unit, (high + 1) * unit)
 
 
 def unshared(a: Array, b: Array | None) -> list[tuple[int, Array]]:
@@ -126,13 +105,13 @@ class Objective(ABC):
 
     def ceiling(self, problem: Problem) -> Fraction:
         """No clustering costs more. Override this if splitting a cluster can raise its cost."""
-        return self.cluster_cost(problem, np.arange(problem.n), ROUGH_BITS).high
+        return self.cluster_cost(problem, np.arange(problem.n)).high
 
     def total_cost(self, problem: Problem, labels: Array, bits: int = BITS) -> Enclosure:
         costs = [self.cluster_cost(problem, rows, bits) for rows in clusters_of(labels)]
         if self.bottleneck:
-            return Enclosure(max(c.low for c in costs), max(c.high for c in costs))
-        return sum(costs, Enclosure.of(0))
+            return greatest(costs)
+        return sum(costs, ZERO)
 
     def difference_is(self, problem: Problem, a: Array, b: Array | None, value: Fraction) -> bool:
         """Whether total(a) − total(b) is provably `value`. No `b` counts as a cost of 0.

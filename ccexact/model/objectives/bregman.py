@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ccexact.model import logarithms
 from ccexact.model.errors import InputError
-from ccexact.model.logarithms import Log
-from ccexact.model.numbers import Array, Enclosure
-from ccexact.model.objectives.base import BITS, Objective, row_weight, scaled, unshared
+from ccexact.model.numbers import Array
+from ccexact.model.objectives.base import Objective, row_weight, unshared
 from ccexact.model.objectives.kmeans import KMeans
+from ccexact.model.reals import logarithms
+from ccexact.model.reals.enclosure import BITS, ZERO, Enclosure
+from ccexact.model.reals.logarithms import Log
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem
@@ -45,8 +46,8 @@ class Bregman(Objective):
 
     def cluster_cost(self, problem: Problem, rows: Array, bits: int = BITS) -> Enclosure:
         if not (logs := self._logs(problem, rows)):
-            return Enclosure.of(0)
-        return scaled(logarithms.positive_sum(logs, 0, bits), self._unit(problem))
+            return ZERO
+        return logarithms.positive_sum(logs, 0, bits) * self._unit(problem)
 
     def center(self, problem: Problem, rows: Array) -> Sequence[Fraction]:
         return KMeans().center(problem, rows)
@@ -54,14 +55,14 @@ class Bregman(Objective):
     def point_cost(
         self, problem: Problem, row: int, center: Sequence[Fraction], bits: int = BITS
     ) -> Enclosure:
-        total, unit = Enclosure.of(0), problem.points.denominator
+        total, unit = ZERO, problem.points.denominator
         for top, c in zip(problem.points.numerators[row].tolist(), center, strict=True):
             x, at = top * c.denominator, c.numerator * unit
             if x != at:
                 if at <= 0:
                     raise InputError(f"{self.name}: row {row} has no finite cost at a centre ≤ 0")
                 total += self._divergence(x, at, unit * c.denominator, bits)
-        return scaled(total, row_weight(problem, row))
+        return total * row_weight(problem, row)
 
     def difference_is(self, problem: Problem, a: Array, b: Array | None, value: Fraction) -> bool:
         # The difference is a multiple of the logarithm of a rational, so it is 0 or irrational.
@@ -94,7 +95,7 @@ class KL(Bregman):
     def _divergence(self, x: int, c: int, scale: int, bits: int) -> Enclosure:
         if x == 0:
             return Enclosure.of(Fraction(c, scale))
-        return scaled(logarithms.positive_sum([(x, x), (-x, c)], c - x, bits), Fraction(1, scale))
+        return logarithms.positive_sum([(x, x), (-x, c)], c - x, bits) * Fraction(1, scale)
 
 
 @dataclass(frozen=True)
@@ -116,4 +117,4 @@ class ItakuraSaito(Bregman):
         return [*own, (weight, mass), (-weight, weight)]
 
     def _divergence(self, x: int, c: int, scale: int, bits: int) -> Enclosure:
-        return scaled(logarithms.positive_sum([(c, c), (-c, x)], x - c, bits), Fraction(1, c))
+        return logarithms.positive_sum([(c, c), (-c, x)], x - c, bits) * Fraction(1, c)

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ccexact.model.matrix import dot, magnitude, widened
-from ccexact.model.numbers import Array, Enclosure
-from ccexact.model.objectives.base import BITS, Objective
+from ccexact.model.numbers import Array
+from ccexact.model.objectives.base import Objective
+from ccexact.model.reals.enclosure import BITS, Enclosure
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem
@@ -87,6 +88,9 @@ class KMeans(Objective):
             Fraction(dot(first[a:b], first[a:b]), int(weight[a])) for a, b in pairwise(ends)
         )
         return Enclosure.of((dot(weighted, points) - explained) * cost_unit(problem))
+
+    def ceiling(self, problem: Problem) -> Fraction:
+        return self.total_cost(problem, np.zeros(problem.n, np.int64)).high
 
     def center(self, problem: Problem, rows: Array) -> Sequence[Fraction]:
         weights = problem.weight_numerators[rows].astype(object)

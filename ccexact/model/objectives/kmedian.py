@@ -11,18 +11,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ccexact.model import radicals
-from ccexact.model.medians import Cloud
-from ccexact.model.numbers import Array, Enclosure
-from ccexact.model.objectives.base import (
-    BITS,
-    Objective,
-    integer_offsets,
-    row_weight,
-    scaled,
-    unshared,
-)
+from ccexact.model.numbers import Array
+from ccexact.model.objectives.base import Objective, integer_offsets, row_weight, unshared
 from ccexact.model.objectives.pnorm import PNorm
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import BITS, Enclosure
+from ccexact.model.reals.medians import Cloud
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem
@@ -45,7 +39,7 @@ class KMedian(Objective):
     def cluster_cost(self, problem: Problem, rows: Array, bits: int = BITS) -> Enclosure:
         if problem.d == 1:
             return PNorm(1).cluster_cost(problem, rows, bits)
-        return scaled(self.cloud(problem, rows).cost(bits), _unit(problem))
+        return self.cloud(problem, rows).cost(bits) * _unit(problem)
 
     def center(self, problem: Problem, rows: Array) -> Sequence[Fraction]:
         if problem.d == 1:
@@ -57,7 +51,7 @@ class KMedian(Objective):
     ) -> Enclosure:
         gaps, scale = integer_offsets(problem, row, center)
         length = radicals.root(sum(x * x for x in gaps), bits)
-        return scaled(length, row_weight(problem, row) / scale)
+        return length * (row_weight(problem, row) / scale)
 
     def difference_is(self, problem: Problem, a: Array, b: Array | None, value: Fraction) -> bool:
         """Each cost is a sum of roots, or a root times an unknown that its shape fixes."""

@@ -13,9 +13,10 @@ from flint import fmpz_mat
 
 from ccexact.model.errors import InputError
 from ccexact.model.matrix import RationalMatrix, rational_matrix
-from ccexact.model.numbers import Array, Enclosure
-from ccexact.model.objectives.base import BITS, Objective, integer_offsets, weighted
+from ccexact.model.numbers import Array
+from ccexact.model.objectives.base import Objective, integer_offsets, weighted
 from ccexact.model.objectives.kmeans import KMeans, cost_unit
+from ccexact.model.reals.enclosure import BITS, Enclosure
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem

@@ -15,16 +15,13 @@ from ccexact.model.distances import floors, keys, shortfalls, strips, term, weig
 from ccexact.model.errors import InputError
 from ccexact.model.extremes import best_center, widest
 from ccexact.model.labels import clusters_of
-from ccexact.model.numbers import Array, Enclosure
-from ccexact.model.objectives.base import BITS, ROUGH_BITS, Objective, offsets, row_weight, scaled
-from ccexact.model.radicals import Term, is_zero, root, root_sum, sign
+from ccexact.model.numbers import Array
+from ccexact.model.objectives.base import Objective, offsets, row_weight
+from ccexact.model.reals.enclosure import BITS, ROUGH_BITS, Enclosure
+from ccexact.model.reals.radicals import Term, is_zero, minus, root, root_sum, sign
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem
-
-
-def minus(a: Sequence[Term], b: Sequence[Term]) -> list[Term]:
-    return [*a, *((-coefficient, radicand) for coefficient, radicand in b)]
 
 
 class Metric(Objective):
@@ -66,10 +63,14 @@ class Centred(Metric):
         return None if problem.precomputed else problem.points[self.center_row(problem, rows)]
 
     def ceiling(self, problem: Problem) -> Fraction:
-        # A part may lose the row that served it best.
+        # A part may lose the row that served it best, but none is farther than the farthest.
         rows = np.arange(problem.n)
-        weight = Fraction(sum(problem.weight_numerators.tolist()), problem.weight_denominator)
-        return root_sum([term(problem, keys(problem, rows, rows).max(), weight)]).high
+        far = [keys(problem, strip, rows).max(axis=1) for strip in strips(rows, problem.n)]
+        terms = (
+            term(problem, x, row_weight(problem, i)) for i, x in enumerate(np.concatenate(far))
+        )
+        paid = [root_sum([x]).high for x in terms]
+        return max(paid) if self.bottleneck else sum(paid, Fraction(0))
 
     def point_cost(
         self, problem: Problem, row: int, center: Sequence[Fraction], bits: int = BITS
@@ -77,7 +78,7 @@ class Centred(Metric):
         if problem.precomputed:
             raise InputError("a distance matrix has no coordinates to measure from a centre")
         square = sum(x * x for x in offsets(problem, row, center))
-        return scaled(root(square, bits), row_weight(problem, row))
+        return root(square, bits) * row_weight(problem, row)
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from ccexact.model import radicals
-from ccexact.model.algebraic import sign_of_costs
 from ccexact.model.errors import InputError, shown
-from ccexact.model.numbers import Array, Enclosure, Number, exact, exact_text, integer
-from ccexact.model.objectives.base import (
-    BITS,
-    Objective,
-    integer_offsets,
-    row_weight,
-    scaled,
-    unshared,
-    weighted,
-)
-from ccexact.model.powers import Column
+from ccexact.model.numbers import Array, Number, exact, exact_text, integer
+from ccexact.model.objectives.base import Objective, integer_offsets, row_weight, unshared, weighted
 from ccexact.model.problem import Problem
+from ccexact.model.reals import radicals
+from ccexact.model.reals.algebraic import sign_of_costs
+from ccexact.model.reals.enclosure import BITS, Enclosure
+from ccexact.model.reals.powers import Column
 
 MAX_P = 64
 MAX_NUMERATOR = 1000
@@ -55,7 +48,7 @@ class PNorm(Objective):
 
     def cluster_cost(self, problem: Problem, rows: Array, bits: int = BITS) -> Enclosure:
         costs = [x.cost(bits, problem.points.denominator) for x in self.columns(problem, rows)]
-        return scaled(sum(costs[1:], costs[0]), Fraction(1, problem.weight_denominator))
+        return sum(costs[1:], costs[0]) * Fraction(1, problem.weight_denominator)
 
     def center(self, problem: Problem, rows: Array) -> Sequence[Fraction]:
         found = [x.centroid(BITS) for x in self.columns(problem, rows)]
@@ -90,7 +83,7 @@ def p_centroid(
     if integer(bits, "bits") > MAX_BITS:
         raise InputError(f"bits must be at most {MAX_BITS:,}")
     column, denominator = _column(values, p, weights)
-    return scaled(column.centroid(int(bits)), Fraction(1, denominator))
+    return column.centroid(int(bits)) * Fraction(1, denominator)
 
 
 def centroid_exceeds(

@@ -9,8 +9,9 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from ccexact.model.errors import InputError
-from ccexact.model.numbers import Array, Enclosure, Number, exact, sequence
-from ccexact.model.objectives.base import BITS, Objective
+from ccexact.model.numbers import Array, Number, exact, sequence
+from ccexact.model.objectives.base import Objective
+from ccexact.model.reals.enclosure import BITS, Enclosure
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem

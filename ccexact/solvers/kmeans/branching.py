@@ -74,7 +74,7 @@ def _link_split(relaxation: Relaxation, z: Array, least: float) -> Split | None:
         unpaid = (1 - shared if joins else shared) - np.maximum(misses, 0) @ relaxation.weights
         doubt = max(min(shared, 1 - shared), 0) + max(unpaid, 0)
         if doubt > least and (score := penalty * Fraction(max(doubt, 1e-9))) > best:
-            rows = (int(relaxation.node.groups[x][0]) for x in (g, h))
+            rows = (int(relaxation.node.firsts[x]) for x in (g, h))
             best, split = score, Split("together", *rows)
     return split
 
@@ -131,7 +131,7 @@ def _kind_split(relaxation: Relaxation, blocks: list[Array]) -> Split | None:
     doubt = (1 - shares.max(axis=0)) * unknown
     if doubt.max() < FRACTIONAL:
         return None
-    firsts = np.array([rows[0] for rows in node.groups])
+    firsts = node.firsts
     news = np.zeros(len(firsts))
     for block, z, share in zip(relaxation.blocks, blocks, shares, strict=True):
         x, weights = share[block.members], relaxation.weights[block.members]
@@ -153,7 +153,7 @@ def _size_split(node: Node, z: Array) -> Split | None:
             continue
         for below, above in pairwise(sorted({size for allowed in by_kind for size in allowed})):
             if (depth := min(sizes[g] - below, above - sizes[g])) > best:
-                best, split = depth, Split("size", int(node.groups[g][0]), below)
+                best, split = depth, Split("size", int(node.firsts[g]), below)
     return split
 
 
@@ -172,7 +172,7 @@ def _pair_split(relaxation: Relaxation, z: Array) -> Split | None:
         return split
     if score[g, h] == -np.inf:
         return None
-    rows = int(node.groups[g][0]), int(node.groups[h][0])
+    rows = int(node.firsts[g]), int(node.firsts[h])
     involved = (t for t in twin_sets(node.problem) if len(t) > MANY_TWINS and set(rows) & set(t))
     return _first(_twin_split(node, twins) for twins in involved) or Split("together", *rows)
 

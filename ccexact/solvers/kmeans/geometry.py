@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ccexact.model.clustering import ceiling
 from ccexact.model.gram import gram
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
-from ccexact.model.objectives.kmeans import KMeans, cost_unit
+from ccexact.model.objectives.kmeans import cost_unit
 from ccexact.model.problem import Problem
 
 
@@ -46,9 +47,7 @@ class Geometry:
 
     @cached_property
     def ceiling(self) -> Fraction:
-        """The cost of one cluster of all rows and every penalty, which no clustering exceeds."""
-        spread = KMeans().total_cost(self.problem, np.zeros(self.problem.n, dtype=int)).high
-        return spread + self.problem.most_penalty
+        return ceiling(self.problem)
 
     @cached_property
     def squared_distances(self) -> Array:

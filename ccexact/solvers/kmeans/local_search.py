@@ -23,7 +23,6 @@ class LocalSearch:
         if search.problem.k is None:
             at_most_k = self.root.child(Split("count", 0, k), True)
             self.root = at_most_k.child(Split("count", 0, k - 1), False)
-        self.firsts = np.array([rows[0] for rows in self.root.groups])
         self.items = _items(self.root, geometry, k)
         self.rng = np.random.default_rng([search.seed, k])
         self.offered = math.inf
@@ -53,7 +52,7 @@ class LocalSearch:
 
     def suggest(self, labels: Array) -> None:
         """Descend from labels of the rows, which may break the rules."""
-        self._polish(labels[self.firsts])
+        self._polish(labels[self.root.firsts])
 
     def _polish(self, labels: Array) -> tuple[float, float]:
         # Swaps take long on large inputs, and a stopped search should have something to show.

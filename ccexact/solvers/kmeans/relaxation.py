@@ -238,7 +238,7 @@ class Relaxation:
         return not any(of_group[g] == of_group[h] and kept[g] for g, h in node.apart)
 
     def of_groups(self, labels: Array) -> Array:
-        return outliers_alone(labels)[[rows[0] for rows in self.node.groups]]
+        return outliers_alone(labels)[self.node.firsts]
 
     def exclusion_rows(self, excluded: Sequence[Array]) -> Rows:
         terms = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ccexact.check.rules.plane import uncovered
+from ccexact.check.rules.plane import refusal as rule_refusal
 from ccexact.model.problem import Problem
 from ccexact.solvers.plane import bitangent, pivots
 from ccexact.solvers.plane.cloud import Candidate
@@ -13,7 +13,7 @@ from ccexact.solvers.search import Search
 
 def refusal(problem: Problem) -> str | None:
     too_many = f"it takes at most {bitangent.MAX_ROWS:,} rows"
-    return uncovered(problem, 2) or (too_many if problem.n > bitangent.MAX_ROWS else None)
+    return rule_refusal(problem, 2) or (too_many if problem.n > bitangent.MAX_ROWS else None)
 
 
 def preference(problem: Problem) -> int:

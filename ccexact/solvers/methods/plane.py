@@ -1,12 +1,12 @@
 """The support-line search: two clusters under rules for their sizes, in up to three dimensions."""
 
-from ccexact.check.rules.plane import uncovered
+from ccexact.check.rules.plane import refusal as rule_refusal
 from ccexact.model.problem import Problem
 from ccexact.solvers.search import Search
 
 
 def refusal(problem: Problem) -> str | None:
-    return uncovered(problem)
+    return rule_refusal(problem)
 
 
 def preference(problem: Problem) -> int:

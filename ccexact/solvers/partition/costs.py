@@ -6,12 +6,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from ccexact.model.distances import squared_distances
 from ccexact.model.errors import InputError
-from ccexact.model.matrix import RationalMatrix, magnitude, rational_matrix, widened
+from ccexact.model.matrix import RationalMatrix, rational_matrix
 from ccexact.model.numbers import Array, integer, sequence
-from ccexact.model.objectives.base import ROUGH_BITS
 from ccexact.model.objectives.pnorm import PNorm
 from ccexact.model.problem import Problem
+from ccexact.model.reals.enclosure import ROUGH_BITS
 
 # The objectives under which a row pays its distance from the centre.
 DISTANCE = ("kmedian", "kmedoids", "kcenter")
@@ -42,22 +43,14 @@ def read_centers(problem: Problem, centers: object) -> RationalMatrix:
     return matrix
 
 
-def squared_distances(problem: Problem, centers: RationalMatrix) -> tuple[Array, Fraction]:
-    """Integers, and what one of them is worth. Weights are not counted."""
+def center_squares(problem: Problem, centers: RationalMatrix) -> tuple[Array, Fraction]:
+    """Squared distances as integers, and what one of them is worth. Weights are not counted."""
     points = problem.points
     if problem.precomputed:
         table = points.numerators[:, centers.numerators[:, 0]].astype(object)
         return table**2, Fraction(1, points.denominator**2)
-    bottom = math.lcm(points.denominator, centers.denominator)
-    factors = [bottom // x.denominator for x in (points, centers)]
-    size = max(magnitude(points.numerators), magnitude(centers.numerators), 1) * max(factors)
-    a, b = (
-        widened(x.numerators, 4 * problem.d * size**2) * factor
-        for x, factor in zip((points, centers), factors, strict=True)
-    )
-    return (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - a @ (2 * b.T), Fraction(
-        1, bottom**2
-    )
+    table, bottom = squared_distances(points, centers)
+    return table, Fraction(1, bottom)
 
 
 def exact_costs(problem: Problem, centers: RationalMatrix) -> Costs:
@@ -66,7 +59,7 @@ def exact_costs(problem: Problem, centers: RationalMatrix) -> Costs:
         table = problem.points.numerators[:, centers.numerators[:, 0]].astype(object) * weights
         return Costs(table, table, Fraction(1, problem.points.denominator * per_weight))
     if problem.objective.name == "kmeans":
-        table, unit = squared_distances(problem, centers)
+        table, unit = center_squares(problem, centers)
         table = table.astype(object) * weights if problem.weights else table
         return Costs(table, table, unit / per_weight)
     places = [centers[c] for c in range(len(centers))]

@@ -7,12 +7,11 @@ from fractions import Fraction
 import numpy as np
 
 from ccexact.check.node import Node
-from ccexact.model.constraints.colors import rows_by_name
 from ccexact.model.constraints.geometry import MaxRadius
-from ccexact.model.labels import clusters_of
+from ccexact.model.labels import clusters_of, rows_by_name
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.model.radicals import root
+from ccexact.model.reals.radicals import root
 from ccexact.solvers.linear import add_rules, mean_radii
 from ccexact.solvers.partition.integer import Program, minimise
 

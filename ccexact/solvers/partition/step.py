@@ -10,20 +10,21 @@ from typing import TypeAlias
 import numpy as np
 
 from ccexact.check.node import Node
-from ccexact.model import radicals
 from ccexact.model.clustering import penalty
-from ccexact.model.constraints.colors import rows_by_name
 from ccexact.model.errors import InputError
+from ccexact.model.labels import rows_by_name
 from ccexact.model.matrix import RationalMatrix
-from ccexact.model.numbers import Array, Enclosure, Number
-from ccexact.model.objectives.metric import minus
+from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import Enclosure
+from ccexact.model.reals.radicals import minus
 from ccexact.solvers.partition.assign import assign, assigned_cost
 from ccexact.solvers.partition.costs import (
+    center_squares,
     exact_costs,
     float_costs,
     read_centers,
-    squared_distances,
 )
 from ccexact.solvers.result import Status
 from ccexact.solvers.solve import seconds_allowed
@@ -159,7 +160,7 @@ def _sum(root: Node, centers: RationalMatrix, stopped: Stopped) -> Partition:
 def _bottleneck(root: Node, centers: RationalMatrix, stopped: Stopped) -> Partition:
     """Bisect for the radii at which the least penalty changes; without penalties there is one."""
     problem = root.problem
-    squares, unit = squared_distances(problem, centers)
+    squares, unit = center_squares(problem, centers)
     squares = squares.astype(object) * problem.weight_numerators.astype(object)[:, None] ** 2
     levels, ranks = np.unique(squares, return_inverse=True)
     unit /= problem.weight_denominator**2

@@ -78,7 +78,7 @@ class _Generation:
         node = self.clusters.node
         if self.search.best or len(node.groups) < 2:
             return self.scale / len(node.groups)
-        firsts = [rows[0] for rows in node.groups]
+        firsts = node.firsts
         distances = float_distances(node.problem)[np.ix_(firsts, firsts)]
         distances[distances == 0] = np.inf
         pairs = enumerate(distances.argmin(axis=1).tolist())

@@ -7,7 +7,6 @@ import numpy as np
 from ccexact.check.node import Node
 from ccexact.check.programs.levels import conflicts, key_table
 from ccexact.check.programs.program import Program
-from ccexact.check.programs.slots import apart_table
 from ccexact.check.rules.threshold import program_of
 from ccexact.model.clustering import violations
 from ccexact.model.distances import weighted_keys
@@ -57,11 +56,11 @@ class Levels:
         self.search, self.node, self.problem = search, node, node.problem
         self.centred = self.problem.objective == KCenter()
         self.keys, self.distances = key_table(node), float_distances(self.problem)
-        firsts = [rows[0] for rows in node.groups]
+        firsts = node.firsts
         self.order = farthest_first(self.distances[np.ix_(firsts, firsts)])
         self.sample = self.order[: node.count.stop + self.problem.outliers]
         self.proof: dict[str, Any] | None = None
-        centres = np.array(firsts)[self.order[: node.count[-1]]]
+        centres = firsts[self.order[: node.count[-1]]]
         search.offer(nearest_labels(self.distances, centres))
 
     def reached(self) -> int:
@@ -75,7 +74,9 @@ class Levels:
         """True with a proof that nothing is below the level; else offer a clustering that is."""
         search, before = self.search, self.search.best
         far = None if level is None else self.keys >= level
-        apart = apart_table(self.node) if far is None or self.centred else conflicts(self.node, far)
+        apart = (
+            self.node.apart_table() if far is None or self.centred else conflicts(self.node, far)
+        )
         head = {"rule": "threshold", "level": None if level is None else json_integer(level)}
         while far is not None and not search.finished:
             cliques = [] if self.centred else clique_cover(search, apart, self.sample)

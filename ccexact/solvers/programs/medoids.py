@@ -7,7 +7,7 @@ import numpy as np
 from ccexact.check.node import Node
 from ccexact.check.programs.frame import Frame
 from ccexact.check.programs.program import Program
-from ccexact.check.programs.slots import apart_table, centre_program
+from ccexact.check.programs.slots import centre_program
 from ccexact.model.numbers import Array
 from ccexact.solvers.programs.branch import BranchAndCut, fractional
 from ccexact.solvers.programs.relaxation import TOLERANCE
@@ -21,14 +21,14 @@ def close_node(search: Search, node: Node, report: Report) -> None:
     centres = offer_medoids(search, node, distances)
     if search.best is None and refute_assignment(search, node, report):
         return
-    cliques = clique_cover(search, apart_table(node))
+    cliques = clique_cover(search, node.apart_table())
     program = centre_program(Frame(node), cliques)
     assert program.cluster is not None
     centre_of = program.cluster % problem.n
     # A row is seldom served from much farther than its second nearest centre.
     reach = np.sort(distances[:, centres], axis=1)[:, :2].mean(axis=1)
     placing = program.row < len(node.groups)
-    rows = np.array([group[0] for group in node.groups])[program.row[placing]]
+    rows = node.firsts[program.row[placing]]
     wanted = np.zeros(len(program.cost), bool)
     wanted[program.column[placing]] = (
         distances[rows, centre_of[program.column[placing]]] <= reach[rows]

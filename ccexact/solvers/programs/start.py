@@ -3,7 +3,6 @@
 import numpy as np
 
 from ccexact.check.node import Node
-from ccexact.check.programs.slots import apart_table
 from ccexact.check.rules.threshold import program_of
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array
@@ -35,7 +34,7 @@ def offer_medoids(search: Search, node: Node, distances: Array) -> Array:
 
 def refute_assignment(search: Search, node: Node, report: Report) -> bool:
     """True with a proof that no assignment meets the linear constraints."""
-    order, cliques = list(range(len(node.groups))), clique_cover(search, apart_table(node))
+    order, cliques = list(range(len(node.groups))), clique_cover(search, node.apart_table())
     leaf = {"rule": "threshold", "level": None, "whole": True, "order": order, "cliques": cliques}
     program = program_of(node, leaf)
     if float_answer(search, program) is not None:

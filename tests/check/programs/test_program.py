@@ -13,7 +13,7 @@ from ccexact.check.node import Node
 from ccexact.check.programs.flat import constant_cost
 from ccexact.check.programs.program import Builder
 from ccexact.check.programs.steps import replay_steps
-from ccexact.model.radicals import is_zero
+from ccexact.model.reals.radicals import is_zero
 
 WIDTH = 7
 VECTORS = np.array(list(product([0, 1], repeat=WIDTH)))

@@ -9,10 +9,10 @@ import sympy
 from mpmath import mp
 
 import ccexact as cc
-from ccexact.model import medians
 from ccexact.model.clustering import compare, cost
-from ccexact.model.numbers import Enclosure
 from ccexact.model.objectives.kmedian import KMedian
+from ccexact.model.reals import medians
+from ccexact.model.reals.enclosure import Enclosure
 
 
 def whole(points, weights=None, bits=96):

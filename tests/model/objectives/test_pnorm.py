@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from mpmath import mp
 
 import ccexact as cc
-from ccexact.model.algebraic import as_radicals
 from ccexact.model.clustering import compare, cost
 from ccexact.model.objectives.pnorm import PNorm, centroid_exceeds, p_centroid
+from ccexact.model.reals.algebraic import as_radicals
 from ccexact.solvers.closed_forms import closed_forms
 
 POWERS = [1, 2, 3, 4, 5, 9, Fraction(3, 2), Fraction(7, 3), Fraction(11, 10)]

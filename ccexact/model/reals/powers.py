@@ -15,9 +15,9 @@ from typing import Any, TypeAlias
 
 from flint import fmpz, fmpz_poly
 
-from ccexact.model import radicals
-from ccexact.model.numbers import Enclosure, to_fmpq
-from ccexact.model.objectives.base import BITS, ROUGH_BITS, padded
+from ccexact.model.numbers import to_fmpq
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import BITS, ROUGH_BITS, Enclosure, padded
 
 # The two ends of a stretch that holds a root, the better of them, and the function's value there.
 Bracket: TypeAlias = tuple[int, int, int, int]

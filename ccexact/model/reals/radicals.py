@@ -10,15 +10,18 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
+import numpy as np
 from flint import fmpz
 
-from ccexact.model.numbers import Enclosure
-from ccexact.model.objectives.base import BITS, scaled
+from ccexact.model.reals.enclosure import BITS, ZERO, Enclosure
 
 # (coefficient, radicand) stands for coefficient · radicand ** (1/degree). No radicand is negative.
 Term: TypeAlias = tuple[Fraction | int, Fraction | int]
 
 _PRIMES = (3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73)
+
+# The integer square root of each entry of an array.
+floor_roots = np.frompyfunc(math.isqrt, 1, 1)
 
 
 def floor_root(value: int, degree: int = 2) -> int:
@@ -39,7 +42,7 @@ def root(value: Fraction | int, bits: int = BITS, degree: int = 2) -> Enclosure:
 
 def root_sum(terms: Iterable[Term], bits: int = BITS, degree: int = 2) -> Enclosure:
     """The sum of the terms, each to a relative width of 2**-bits."""
-    return sum((scaled(root(x, bits, degree), c) for c, x in terms), Enclosure.of(0))
+    return sum((root(x, bits, degree) * c for c, x in terms), ZERO)
 
 
 def collect(terms: Iterable[Term], degree: int = 2) -> list[Term]:
@@ -67,17 +70,26 @@ def product(a: Iterable[Term], b: Sequence[Term]) -> list[Term]:
     return [(c * d, x * y) for c, x in a for d, y in b]
 
 
+def minus(a: Sequence[Term], b: Sequence[Term]) -> list[Term]:
+    return [*a, *((-coefficient, radicand) for coefficient, radicand in b)]
+
+
 def is_zero(terms: Iterable[Term], degree: int = 2) -> bool:
     """Whether the sum is exactly 0. A rational r takes part as the term (r, 1)."""
     return not collect(terms, degree)
 
 
-def sign(terms: Iterable[Term], degree: int = 2) -> int:
-    """The exact sign of the sum: −1, 0 or 1."""
-    left, bits = collect(terms, degree), 64
-    while (found := root_sum(left, bits, degree).compare(Enclosure.of(0))) is None:
+def signed(terms: Iterable[Term], bits: int = BITS, degree: int = 2) -> Enclosure:
+    """The sum, to at least these bits, and so tightly that its sign shows. Zero is exact."""
+    left = collect(terms, degree)
+    while (found := root_sum(left, bits, degree)).compare(ZERO) is None:
         bits *= 2
     return found
+
+
+def sign(terms: Iterable[Term], degree: int = 2) -> int:
+    """The exact sign of the sum: −1, 0 or 1."""
+    return signed(terms, 64, degree).compare(ZERO) or 0
 
 
 def _signature(whole: int, degree: int) -> tuple[int, ...]:

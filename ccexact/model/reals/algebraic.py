@@ -7,10 +7,10 @@ from fractions import Fraction
 
 from flint import fmpq, fmpz, fmpz_poly
 
-from ccexact.model import radicals
-from ccexact.model.numbers import Enclosure, to_fmpq
-from ccexact.model.objectives.base import scaled
-from ccexact.model.powers import Column, derivative
+from ccexact.model.numbers import to_fmpq
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import ZERO, Enclosure
+from ccexact.model.reals.powers import Column, derivative
 
 # A tie is proved only if that takes at most this precision.
 MAX_GAP_BITS = 2**20
@@ -114,7 +114,7 @@ def _fractional_sign(
             cost = column.cost(bits)
             for coefficient, radicand in factor:
                 size = radicals.root(radicand, bits, degree)
-                total += scaled(Enclosure(cost.low * size.low, cost.high * size.high), coefficient)
-        if (sign := total.compare(Enclosure.of(0))) is not None:
+                total += Enclosure(cost.low * size.low, cost.high * size.high) * coefficient
+        if (sign := total.compare(ZERO)) is not None:
             return sign
     return None

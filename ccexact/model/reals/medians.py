@@ -14,15 +14,13 @@ from itertools import accumulate
 
 import numpy as np
 
-from ccexact.model import radicals
-from ccexact.model.numbers import Array, Enclosure
-from ccexact.model.objectives.base import BITS, ROUGH_BITS, padded
+from ccexact.model.numbers import Array
+from ccexact.model.reals import radicals
+from ccexact.model.reals.enclosure import BITS, ROUGH_BITS, Enclosure, padded
 
 MAX_STEPS = 100
 MAX_DOUBLINGS = 4
 MAX_CONJUGATE_STEPS = 40
-
-_isqrt = np.frompyfunc(math.isqrt, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +122,7 @@ class _Probe:
         self.center = center
         self.gaps = center - points
         squares = (self.gaps * self.gaps).sum(axis=1)
-        self.lengths = _isqrt(squares) + 1
+        self.lengths = radicals.floor_roots(squares) + 1
         self.high: int = weights @ self.lengths
         # pulls[i]·gaps[i] is no longer than weights[i]·2**places, which is all the bound needs.
         self.pulls = (weights << places) // self.lengths

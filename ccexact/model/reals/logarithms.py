@@ -6,8 +6,7 @@ from decimal import Context
 from functools import lru_cache
 from typing import TypeAlias
 
-from ccexact.model.numbers import Enclosure
-from ccexact.model.objectives.base import padded
+from ccexact.model.reals.enclosure import Enclosure, padded
 
 # (coefficient, argument) stands for coefficient · ln(argument). Arguments are positive.
 Log: TypeAlias = tuple[int, int]

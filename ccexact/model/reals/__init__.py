@@ -1,0 +1,1 @@
+"""Irrational costs: enclosures of any width, and exact signs where those can be had."""

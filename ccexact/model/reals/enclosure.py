@@ -1,0 +1,69 @@
+"""A real number between two rationals."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+
+BITS = 96
+PRECISIONS = (BITS, 256, 1024)
+# Enough to prune with, and several times cheaper than BITS.
+ROUGH_BITS = 24
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """A real number between two rationals. They are equal when the number is known exactly."""
+
+    low: Fraction
+    high: Fraction
+
+    @classmethod
+    def of(cls, value: Fraction | int) -> "Enclosure":
+        return cls(Fraction(value), Fraction(value))
+
+    @property
+    def value(self) -> Fraction | None:
+        return self.low if self.low == self.high else None
+
+    def __add__(self, other: "Enclosure") -> "Enclosure":
+        return Enclosure(self.low + other.low, self.high + other.high)
+
+    def __sub__(self, other: "Enclosure") -> "Enclosure":
+        return Enclosure(self.low - other.high, self.high - other.low)
+
+    def __mul__(self, factor: Fraction | int) -> "Enclosure":
+        low, high = self.low * factor, self.high * factor
+        return Enclosure(low, high) if factor >= 0 else Enclosure(high, low)
+
+    def compare(self, other: "Enclosure") -> int | None:
+        """The sign of self − other, or None when the enclosures do not settle it."""
+        if self.high < other.low:
+            return -1
+        if self.low > other.high:
+            return 1
+        return 0 if self.value is not None and other.value is not None else None
+
+
+ZERO = Enclosure.of(0)
+
+
+def least(values: Iterable[Enclosure]) -> Enclosure:
+    lows, highs = zip(*((x.low, x.high) for x in values), strict=True)
+    return Enclosure(min(lows), min(highs))
+
+
+def greatest(values: Iterable[Enclosure]) -> Enclosure:
+    lows, highs = zip(*((x.low, x.high) for x in values), strict=True)
+    return Enclosure(max(lows), max(highs))
+
+
+def padded(low: int, high: int, places: int, bits: int) -> Enclosure:
+    """low/2**places to high/2**places in short numbers, for a cost that is not known exactly.
+
+    The ends move outwards by a margin. Results quote them as bounds, and the margin is what lets
+    a finer enclosure confirm those.
+    """
+    drop = high.bit_length() - bits - 6
+    low, high = (low >> drop, -(-high >> drop)) if drop > 0 else (low << -drop, high << -drop)
+    unit = Fraction(2) ** (drop - places)
+    return Enclosure(max(low - 1, 0) * unit, (high + 1) * unit)
