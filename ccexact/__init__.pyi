@@ -16,8 +16,10 @@ from .io import (
     write_instance,
     write_labels,
 )
+from .io.models import export_model
 from .io.stream import read_chunks
 from .lessons import reproduce
+from .model.clustering import infeasibility
 from .model.constraints.base import Constraint, Violation
 from .model.constraints.colors import Chromatic, DistinctDiversity, Diversity
 from .model.constraints.geometry import MaxDiameter, MaxRadius, MinSeparation, NeighborWithin
@@ -44,11 +46,9 @@ from .solvers.feasibility import (
     clean_links,
     dead_end,
     feasible,
-    infeasibility,
     least_infeasibility,
     with_any_k,
 )
-from .solvers.formulations import export_model
 from .solvers.line.each_k import solve_each_k
 from .solvers.partition import Partition, partition
 from .solvers.plane import all_sizes, bitangent_sweep, divisive_linkage

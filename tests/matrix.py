@@ -22,6 +22,7 @@ OBJECTIVES = {
     "mahalanobis": {"matrix": [[2, 1], [1, 3]]},
     "kl": {},
     "itakura_saito": {},
+    "preference": {},
 }
 
 
@@ -79,6 +80,7 @@ CONSTRAINTS = {
     "prior": lambda r, n, k: rule(
         "prior", labels=some(r, n, range(-1, r.choice([2, 3]))), penalty=r.choice([1, 4, 9])
     ),
+    "monotonic": lambda r, n, k: rule("monotonic"),
     "outliers": lambda r, n, k: rule("outliers", count=r.choice([1, 2])),
     "fault_tolerant": lambda r, n, k: rule("fault_tolerant", items=[i // 2 for i in range(n)]),
     "uncertain": lambda r, n, k: rule("uncertain", items=dealt(r, n, 4), assigned=True),
@@ -108,6 +110,7 @@ def mixed_case(seed, objective="kmeans", n=6, free_k=0.0):
     names = rng.sample(sorted(set(CONSTRAINTS) - {"uncertain"}), rng.choice([1, 2]))
     extra = rng.choice(["outliers", "outliers", "prior", "soft_must_link", "min_size"])
     case = make_case(seed, sorted({*names, extra}), objective, n)
-    if rng.random() < free_k and not {"sizes", "max_size", "min_load"} & set(names):
+    needs_k = objective == "preference" or {"sizes", "max_size", "min_load"} & set(names)
+    if rng.random() < free_k and not needs_k:
         return replace(case, k=None, min_size=2)
     return case

@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 from itertools import combinations, permutations
+from operator import le
 
 import numpy as np
 
@@ -50,6 +51,11 @@ def holds(case, rule, labels):
     if kind == "neighbor_within":
         crowds = [rows for rows in clusters if len(rows) > 1]
         return all(any(near(i, j, "epsilon") for j in x if j != i) for x in crowds for i in x)
+    if kind == "monotonic":
+        kept = [i for rows in clusters for i in rows]
+        steps = [(i, j) for i in kept for j in kept if all(map(le, points[i], points[j]))]
+        ranks = permutations(range(len(clusters)))
+        return any(all(rank[labels[i]] <= rank[labels[j]] for i, j in steps) for rank in ranks)
     if kind == "uncertain" and rule["assigned"]:
         same = [(i, j) for i, j in combinations(range(len(points)), 2) if colors[i] == colors[j]]
         return all(labels[i] == labels[j] != -1 for i, j in same)
@@ -99,6 +105,8 @@ def cluster_cost(case, rows):
     if kind == "pairwise":
         return weights @ table @ weights / 2
     center = weights @ points / weights.sum()
+    if kind == "preference":
+        return abs((points - center).sum(axis=1)) @ weights / case.k
     if kind in ("kmedian", "pnorm"):
         # These costs are convex, so a grid that shrinks slowly around its best point finds them.
         grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 13)] * points.shape[1]), -1)

@@ -1,7 +1,6 @@
 """Approximation algorithms and heuristics, behind one interface."""
 
 from ccexact.approx.grids import approximate_simplex_grid, median_grid, simplex_grid
-from ccexact.approx.parameters import Parameter
 from ccexact.approx.result import Approximation, Guarantee, Outcome
 from ccexact.approx.run import (
     algorithm_names,
@@ -11,6 +10,7 @@ from ccexact.approx.run import (
     requirements,
 )
 from ccexact.approx.schemes.selection import select
+from ccexact.parameters import Parameter
 
 __all__ = [
     "Approximation",

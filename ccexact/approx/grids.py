@@ -12,13 +12,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ccexact.approx.parameters import positive
 from ccexact.model.constraints.base import amount
 from ccexact.model.errors import InputError
 from ccexact.model.matrix import RationalMatrix, rational_matrix
 from ccexact.model.numbers import Number
 from ccexact.model.reals import radicals
 from ccexact.model.reals.enclosure import Enclosure
+from ccexact.parameters import positive
 
 Point: TypeAlias = tuple[Fraction, ...]
 

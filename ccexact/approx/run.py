@@ -9,28 +9,25 @@ from typing import Any
 import numpy as np
 
 from ccexact.approx.grids import Point
-from ccexact.approx.parameters import Parameter, positive, read_parameters
 from ccexact.approx.result import Approximation, Outcome, Status
 from ccexact.model.clustering import cost, numbered, violations
-from ccexact.model.discovery import find_module, module_names
-from ccexact.model.errors import InputError, shown
+from ccexact.model.discovery import hyphenated_names, named_module
+from ccexact.model.errors import InputError
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array, Number, integer
 from ccexact.model.problem import Problem, require_problem
+from ccexact.parameters import Parameter, positive, read_parameters
 
 ALGORITHMS = "ccexact.approx.algorithms"
 
 
 def algorithm_names() -> list[str]:
-    return [name.replace("_", "-") for name in module_names(ALGORITHMS)]
+    return list(hyphenated_names(ALGORITHMS))
 
 
 def find_algorithm(name: str) -> Any:
     """The algorithm's module."""
-    module = find_module(ALGORITHMS, name.replace("-", "_") if isinstance(name, str) else None)
-    if module is None:
-        raise InputError(f"no algorithm {shown(name)}; there are {', '.join(algorithm_names())}")
-    return module
+    return named_module(ALGORITHMS, name, "algorithm")
 
 
 def parameters_of(name: str) -> tuple[Parameter, ...]:

@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 from ccexact.model.errors import InputError
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
+
+
+def require_objective(problem: Problem, what: str, objectives: Sequence[str]) -> None:
+    require_problem(problem)
+    if problem.objective.name not in objectives:
+        raise InputError(f"{what} is for {', '.join(objectives)}, not {problem.objective.name}")
 
 
 def cluster_count(
@@ -14,8 +20,7 @@ def cluster_count(
     weights: bool = True,
 ) -> int:
     """k, for a problem with one of these objectives and only these kinds of constraint."""
-    if problem.objective.name not in objectives:
-        raise InputError(f"{name} is for {' and '.join(objectives)}, not {problem.objective.name}")
+    require_objective(problem, name, objectives)
     for rule in problem.constraints:
         if not isinstance(rule, rules):
             raise InputError(f"{name} cannot take this constraint: {rule.describe()}")

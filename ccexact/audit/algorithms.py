@@ -29,7 +29,6 @@ from typing import Any, TypeAlias
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
-from ccexact.approx.parameters import read_parameters
 from ccexact.approx.run import approximate, parameters_of
 from ccexact.audit.sandbox import ending
 from ccexact.audit.subjects import assignments, path_argument
@@ -37,6 +36,7 @@ from ccexact.io.documents import write_instance
 from ccexact.io.labels import read_labels
 from ccexact.model.errors import InputError, shown
 from ccexact.model.problem import Problem
+from ccexact.parameters import read_parameters
 
 Function: TypeAlias = Callable[[Problem, int], object]
 Roots: TypeAlias = tuple[list[Path], list[str]]

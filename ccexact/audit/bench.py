@@ -12,6 +12,7 @@ from ccexact.audit.subjects import Subject
 from ccexact.audit.tasks import Runner, attempt, certify, certify_apart
 from ccexact.audit.workers import Workers
 from ccexact.model.errors import InputError
+from ccexact.solvers.clock import time_left
 from ccexact.solvers.solve import method_refusal
 
 # Called with a stage (solving, running, searching or shrinking), what is done, and of how much.
@@ -48,7 +49,7 @@ class Bench:
         def task(subject: Subject) -> tuple[object, ...]:
             # The search makes problems that the chosen method may not cover.
             covered = self.method != "auto" and not method_refusal(self.method, subject.problem)
-            seconds = max(0.0, min(self.time_limit, deadline - time.monotonic()))
+            seconds = min(self.time_limit, time_left(deadline))
             work = subject.problem, self.method if covered else "auto", seconds
             return (certify_apart, self.solvers, *work) if self.workers.submit else (certify, *work)
 

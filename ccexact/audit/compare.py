@@ -11,15 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from ccexact.approx.pairwise.linked import broken_links
 from ccexact.approx.result import Approximation
 from ccexact.approx.run import approximate, find_algorithm
 from ccexact.io.files import naming
+from ccexact.model.clustering import infeasibility
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import Array, Number, integer, sequence
 from ccexact.model.problem import Problem
+from ccexact.solvers.clock import seconds_allowed
 from ccexact.solvers.result import Result
-from ccexact.solvers.solve import choose_method, seconds_allowed, solve
+from ccexact.solvers.solve import choose_method, solve
 
 OPTIMUM = "optimum"
 # Each measure, and the sign that makes less better.
@@ -200,7 +201,7 @@ def _measured(
     if paid is not None and best.status == "optimal":
         ratio = paid / best.upper_bound if best.upper_bound else None if paid else Fraction(1)
     if found.labels is not None:
-        broken = broken_links(best.problem, np.array(found.labels))
+        broken = infeasibility(best.problem, np.array(found.labels))
         if truth is not None:
             from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 

@@ -1,6 +1,5 @@
 """Decide whether one answer is feasible and costs at most (1 + ε) times the optimum."""
 
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -19,8 +18,9 @@ from ccexact.model.labels import name_numbers
 from ccexact.model.numbers import MAX_RESULT_DIGITS, Array, Number, exact, exact_text, sequence
 from ccexact.model.problem import Problem, require_problem
 from ccexact.model.reals.enclosure import PRECISIONS, Enclosure
+from ccexact.solvers.clock import deadline_after, time_left
 from ccexact.solvers.result import Progress, Result
-from ccexact.solvers.solve import choose_method, seconds_allowed, solve
+from ccexact.solvers.solve import choose_method, solve
 
 Verdict = Literal["holds", "violated", "infeasible", "undecided"]
 # A cost, enclosed to a given number of bits.
@@ -95,7 +95,7 @@ def verify(
     `claimed_cost` matches if it is the cost rounded to the decimals that it shows.
     For kcenter and diameter, a `witness` of k + 1 rows may prove the ratio without a solver.
     """
-    deadline = time.monotonic() + seconds_allowed(time_limit)
+    deadline = deadline_after(time_limit)
     require_problem(problem)
     slack = exact(epsilon, "epsilon")
     if slack < 0:
@@ -104,13 +104,10 @@ def verify(
     if (labels is None) == (centers is None):
         raise InputError("give either labels or centers")
 
-    def left() -> float:
-        return max(0.0, deadline - time.monotonic())
-
     if centers is None:
         answer = _labelled(problem, labels)
     else:
-        answer = serve_nearest(problem, centers) or serve(problem, centers, left())
+        answer = serve_nearest(problem, centers) or serve(problem, centers, time_left(deadline))
     # An enclosure is narrower than any claim, unless time ran out on the way to it.
     sure = (
         answer.cost
@@ -142,7 +139,7 @@ def verify(
     result = solve(
         problem,
         method,
-        time_limit=left(),
+        time_limit=time_left(deadline),
         target=answer.cost.high / (1 + slack),
         start=answer.labels,
         seed=seed,

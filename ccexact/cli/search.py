@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import ROUND_CEILING, ROUND_FLOOR
@@ -11,8 +10,9 @@ from typing import Any
 from ccexact.cli.output import number_text, percent_text, print_notices
 from ccexact.io.spelling import decimal_text
 from ccexact.model.discovery import module_names
+from ccexact.solvers.clock import seconds_allowed, time_left
 from ccexact.solvers.result import Progress, Result
-from ccexact.solvers.solve import METHODS, seconds_allowed
+from ccexact.solvers.solve import METHODS
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> Any:
@@ -35,9 +35,13 @@ def search_settings(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def deadline_of(args: argparse.Namespace) -> float:
+    started: float = args.started
+    return started + seconds_allowed(args.time_limit)
+
+
 def seconds_left(args: argparse.Namespace) -> float:
-    spent: float = time.monotonic() - args.started
-    return max(0.0, seconds_allowed(args.time_limit) - spent)
+    return time_left(deadline_of(args))
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import argparse
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -12,11 +11,12 @@ import numpy as np
 
 from ccexact.cli.output import Exit, Report, number_text
 from ccexact.cli.problem import load_data
-from ccexact.cli.search import cost_text, seconds_left
+from ccexact.cli.search import cost_text, deadline_of
 from ccexact.io.labels import write_labels
 from ccexact.model.clustering import cost
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
+from ccexact.solvers.clock import run_until
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,8 @@ def _in_time(
     compute: Callable[[Problem], Series], problem: Problem, args: argparse.Namespace
 ) -> Series | None:
     """The series, or None if the time limit or Ctrl-C came first."""
-    seconds_left(args)  # refuses a bad limit before any work
-    pool = ThreadPoolExecutor(1)
-    running = pool.submit(compute, problem)
-    pool.shutdown(wait=False)
-    try:
-        while not wait([running], 0.1).done:
-            if not seconds_left(args):
-                return None
-    except KeyboardInterrupt:
-        return None
-    return running.result()
+    running, _ = run_until(lambda: compute(problem), deadline_of(args))
+    return running.result() if running.done() else None
 
 
 def _all_sizes(problem: Problem) -> Series:

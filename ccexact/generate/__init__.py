@@ -2,8 +2,8 @@
 
 from ccexact.generate.catalog import Family, family_names, find_family, generate, reduce
 from ccexact.generate.decision import Decision, decide
-from ccexact.generate.parameters import Parameter
 from ccexact.generate.reduction import Reduction
+from ccexact.parameters import Parameter
 
 __all__ = [
     "Decision",

@@ -5,13 +5,13 @@ from random import Random
 from types import ModuleType
 from typing import Any
 
-from ccexact.generate.parameters import Parameter, whole
 from ccexact.generate.reduction import Reduction
 from ccexact.io.documents import Instance
-from ccexact.model.discovery import find_module, module_names
-from ccexact.model.errors import InputError, shown
+from ccexact.model.discovery import hyphenated_names, named_module
+from ccexact.model.errors import InputError
 from ccexact.model.numbers import integer
 from ccexact.model.registry import to_json
+from ccexact.parameters import Parameter, read_parameters, whole
 
 FAMILIES = "ccexact.generate.families"
 RANDOM = Parameter("random", whole(1, 300), None, "draw a source problem of this size instead")
@@ -34,30 +34,17 @@ class Family:
     def parameters(self) -> tuple[Parameter, ...]:
         return (*self.module.PARAMETERS, *[RANDOM] * self.is_reduction)
 
-    def read(self, given: dict[str, Any]) -> dict[str, Any]:
-        """Every parameter's value. None stands for the default."""
-        names = [x.name for x in self.parameters]
-        for name in given.keys() - names:
-            raise InputError(f"{self.name} has no parameter {shown(name)}, only {', '.join(names)}")
-        values = {}
-        for x in self.parameters:
-            value = x.default if given.get(x.name) is None else given[x.name]
-            values[x.name] = None if value is None else x.read(value, x.name)
-        return values
-
     def record(self, instance: Instance, values: dict[str, Any], seed: int) -> Instance:
         recorded = {name: to_json(x) for name, x in values.items() if x is not None}
         return replace(instance, family=self.name, parameters=recorded, seed=seed)
 
 
 def family_names() -> tuple[str, ...]:
-    return tuple(name.replace("_", "-") for name in module_names(FAMILIES))
+    return hyphenated_names(FAMILIES)
 
 
 def find_family(name: str) -> Family:
-    module = find_module(FAMILIES, str(name).replace("-", "_"))
-    if module is None:
-        raise InputError(f"unknown family {shown(name)}; choose from {', '.join(family_names())}")
+    module = named_module(FAMILIES, name, "family")
     return Family(name.replace("_", "-"), module)
 
 
@@ -66,7 +53,7 @@ def generate(family: str, *, seed: int = 0, **parameters: Any) -> Instance:
     found, seed = find_family(family), integer(seed, "seed")
     if found.is_reduction:
         return reduce(family, seed=seed, **parameters).instance
-    values = found.read(parameters)
+    values = read_parameters(found.name, found.parameters, parameters)
     return found.record(found.module.build(Random(seed), **values), values, seed)
 
 
@@ -75,7 +62,7 @@ def reduce(family: str, *, seed: int = 0, **parameters: Any) -> Reduction:
     found, seed = find_family(family), integer(seed, "seed")
     if not found.is_reduction:
         raise InputError(f"{found.name} is no reduction")
-    values = found.read(parameters)
+    values = read_parameters(found.name, found.parameters, parameters)
     size = values.pop("random")
     sources = [x.name for x in found.parameters if x.source]
     given = [name for name in sources if values[name] is not None]

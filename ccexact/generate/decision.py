@@ -1,6 +1,5 @@
 """The yes or no of an instance with a threshold."""
 
-import time
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -13,8 +12,9 @@ from ccexact.model.errors import InputError
 from ccexact.model.numbers import Number
 from ccexact.model.objectives.pnorm import PNorm, centroid_exceeds
 from ccexact.model.problem import Problem
+from ccexact.solvers.clock import deadline_after, time_left
 from ccexact.solvers.result import Result
-from ccexact.solvers.solve import seconds_allowed, solve
+from ccexact.solvers.solve import solve
 
 # The search is asked about a value this share above the threshold, since a bound that only
 # reaches the threshold settles nothing. It must be wide enough for floats to see.
@@ -35,11 +35,11 @@ def decide(
     """Solve only until the answer is proved. The options are those of `solve`."""
     if instance.threshold is None:
         raise InputError("there is nothing to decide, since the instance has no threshold")
-    deadline = time.monotonic() + seconds_allowed(time_limit)
+    deadline = deadline_after(time_limit)
     above = instance.threshold + (abs(instance.threshold) or 1) * MARGIN
     target = above if instance.question == "cost" else None
     result = solve(instance.problem, method, time_limit=time_limit, target=target, **options)
-    left = deadline - time.monotonic()
+    left = time_left(deadline)
     if answer(instance, result) is None and left > 0 and not result.interrupted:
         options["start"] = result.labels
         result = solve(instance.problem, method, time_limit=left, **options)

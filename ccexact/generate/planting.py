@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ccexact.generate.parameters import Parameter, check_size, choice, number, whole
+from ccexact.generate.limits import MAX_VALUES, check_size
 from ccexact.io.documents import Instance
 from ccexact.model.clustering import cost, violations
 from ccexact.model.constraints import geometry
@@ -35,6 +35,7 @@ from ccexact.model.objectives.pnorm import MAX_P, PNorm
 from ccexact.model.problem import Problem
 from ccexact.model.reformulations import fault_tolerant
 from ccexact.model.registry import classes
+from ccexact.parameters import Parameter, choice, number, whole
 
 # Up to this many rows, every pair is priced in search of a proof that the planting is optimal.
 MAX_PROVED_ROWS = 200
@@ -132,7 +133,7 @@ RULES: dict[str, Callable[[Planting], list[Constraint]]] = {
 }
 
 SHAPE = (
-    Parameter("n", whole(2), 12, "the number of points"),
+    Parameter("n", whole(2, MAX_VALUES), 12, "the number of points"),
     Parameter("k", whole(1, MAX_CLUSTERS), 3, "the number of clusters"),
     Parameter("d", whole(1, 1000), 2, "the dimension"),
 )

@@ -6,10 +6,10 @@ from itertools import combinations
 from random import Random
 from typing import Any
 
-from ccexact.generate.parameters import Parameter
 from ccexact.io.dimacs import Formula, Graph, read_formula, read_graph
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import integer, sequence
+from ccexact.parameters import Parameter
 
 ASSIGNMENT = "the true variables; negative numbers, as SAT solvers print them, may be among them"
 

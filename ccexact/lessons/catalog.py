@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from ccexact.io.files import Source
 from ccexact.lessons.claims import Claim, Experiment, Verdict
 from ccexact.lessons.prover import Prover, Unproved
-from ccexact.model.discovery import find_module, module_names
-from ccexact.model.errors import InputError, shown
+from ccexact.model.discovery import hyphenated_names, named_module
+from ccexact.model.errors import InputError
 from ccexact.model.numbers import Number
-from ccexact.solvers.solve import seconds_allowed
+from ccexact.solvers.clock import seconds_allowed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,7 +82,7 @@ def overall(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def lesson_names() -> tuple[str, ...]:
-    return tuple(name.replace("_", "-") for name in module_names(TOPICS))
+    return hyphenated_names(TOPICS)
 
 
 def lesson_title(name: str) -> str:
@@ -109,7 +109,4 @@ def reproduce(name: str, *, time_limit: Number | None = TIME_LIMIT) -> Lesson:
 
 
 def _topic(name: str) -> ModuleType:
-    module = find_module(TOPICS, str(name).replace("-", "_"))
-    if module is None:
-        raise InputError(f"unknown lesson {shown(name)}; choose from {', '.join(lesson_names())}")
-    return module
+    return named_module(TOPICS, name, "lesson")

@@ -83,9 +83,16 @@ def fraction_text(value: Fraction | int) -> str:
     return str(to_fmpq(value))
 
 
-def exact_text(value: Fraction) -> str:
+def exact_text(value: Fraction | int) -> str:
     """The value as a short decimal where it has one, and as a fraction otherwise."""
     if value.denominator == 1 or 10**40 % value.denominator:
         return fraction_text(value)
     digits = fraction_text(abs(value.numerator) * (10**40 // value.denominator)).rjust(41, "0")
     return f"{'-' * (value < 0)}{digits[:-40]}.{digits[-40:].rstrip('0')}"
+
+
+def json_number(value: Fraction | int) -> int | str:
+    """A string, except for the integers that every JSON reader keeps."""
+    return (
+        int(value) if value.denominator == 1 and abs(value.numerator) < 2**53 else exact_text(value)
+    )

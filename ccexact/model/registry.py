@@ -10,7 +10,7 @@ from ccexact.model.constraints.base import Constraint
 from ccexact.model.discovery import find_module, module_names
 from ccexact.model.errors import InputError, shown
 from ccexact.model.matrix import RationalMatrix
-from ccexact.model.numbers import exact_text
+from ccexact.model.numbers import json_number
 from ccexact.model.objectives.base import Objective
 
 Part = TypeVar("Part", Constraint, Objective)
@@ -52,5 +52,5 @@ def to_json(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [to_json(item) for item in value]
     if isinstance(value, Fraction):
-        return int(value) if value.denominator == 1 and abs(value) < 2**53 else exact_text(value)
+        return json_number(value)
     return value

@@ -1,6 +1,5 @@
 """Colour the graph of links: the part of it that needs a search, then the rest greedily."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import networkx as nx
@@ -10,6 +9,7 @@ from ccexact.check.fields import Step
 from ccexact.check.node import Node
 from ccexact.check.rules.coloring import MAX_GROUPS, MAX_WORK, LinkGraph, colorings, link_graph
 from ccexact.model.numbers import Array
+from ccexact.solvers.clock import Stopped
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Coloring:
 
 
 def color(
-    node: Node, soft: bool, stopped: Callable[[], bool] = bool, budget: int = MAX_WORK
+    node: Node, soft: bool, stopped: Stopped = bool, budget: int = MAX_WORK
 ) -> Coloring | None:
     """None if the search ends before it has either. Rules other than links are not looked at."""
     graph, colors = link_graph(node, soft), node.count[-1]

@@ -1,19 +1,12 @@
 """Calls to HiGHS that can be stopped, and whose failures are not lost."""
 
-import statistics
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import highspy
-import numpy as np
-import pulp
 
-from ccexact.solvers.formulations import Assignment
-from ccexact.solvers.search import Search
+from ccexact.solvers.clock import Stopped
 
 
-def new_solver(search: Search) -> highspy.Highs:
-    """A silent solver that gives up when the search is finished.
+def new_solver(stopped: Stopped) -> highspy.Highs:
+    """A silent solver that gives up once it is stopped.
 
     The number of threads is left alone: changing it fails in a process that has run HiGHS.
     """
@@ -21,8 +14,7 @@ def new_solver(search: Search) -> highspy.Highs:
     ok(highs.setOptionValue("output_flag", False))
 
     def interrupt(event: highspy.HighsCallbackEvent) -> None:
-        if search.finished:
-            event.interrupt()
+        event.interrupt(stopped())
 
     for callback in (highs.cbSimplexInterrupt, highs.cbIpmInterrupt, highs.cbMipInterrupt):
         callback.subscribe(interrupt)
@@ -33,26 +25,3 @@ def ok(status: highspy.HighsStatus) -> None:
     """HiGHS reports a rejected row or option only through its return value."""
     if status == highspy.HighsStatus.kError:
         raise RuntimeError("HiGHS rejected a call")
-
-
-def offer_milp_answer(search: Search, model: Assignment, seconds: float) -> None:
-    """Solve the MILP in floats and offer its answer. Its status proves nothing, so is not read."""
-    highs = new_solver(search)
-    for option, value in (("mip_rel_gap", 0.0), ("mip_abs_gap", 0.0), ("time_limit", seconds)):
-        ok(highs.setOptionValue(option, value))
-    # Tiny or huge costs would fall outside HiGHS's tolerances.
-    if costs := {variable: cost for variable, cost in model.milp.objective.items() if cost}:
-        typical = statistics.median(map(abs, costs.values()))
-        model.milp.setObjective(pulp.lpSum(min(c / typical, 1e12) * v for v, c in costs.items()))
-    # A file is the one way to hand a model to our own solver that PuLP 3 and 4 share.
-    with TemporaryDirectory() as folder:
-        path = str(Path(folder) / "model.mps")
-        model.milp.writeMPS(path)
-        if highs.readModel(path) == highspy.HighsStatus.kError:
-            return  # coefficients beyond HiGHS's range
-    highs.run()
-    solution = highs.getSolution()
-    if solution.value_valid:
-        values = dict(zip(highs.getLp().col_names_, solution.col_value, strict=True))
-        chosen = np.array([[values[variable.name] for variable in row] for row in model.x])
-        search.offer(np.where(chosen.max(axis=1) > 0.5, chosen.argmax(axis=1), -1))

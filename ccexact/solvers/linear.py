@@ -4,9 +4,10 @@ The PuLP formulation and the partition step both build on them. `x[i][c]` is 1 w
 cluster c. Every coefficient is an integer, and every variable runs from 0.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import Protocol, TypeVar
+from itertools import pairwise, product
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -18,13 +19,15 @@ from ccexact.model.constraints.geometry import (
     pairs_of,
     within,
 )
+from ccexact.model.constraints.monotonic import Monotonic, dominance
 from ccexact.model.constraints.outliers import Outliers
-from ccexact.model.constraints.penalties import Prior, SoftLinks
+from ccexact.model.constraints.penalties import Prior, SoftCannotLink, SoftLinks, SoftMustLink
 from ccexact.model.constraints.sizes import Balanced
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
 
 V = TypeVar("V")
+Table: TypeAlias = Sequence[Sequence[V]]
 
 
 class Builder(Protocol[V]):
@@ -35,7 +38,7 @@ class Builder(Protocol[V]):
     ) -> None: ...
 
 
-def add_rules(model: Builder[V], problem: Problem, x: Sequence[Sequence[V]]) -> None:
+def add_rules(model: Builder[V], problem: Problem, x: Table[V]) -> None:
     """Assign each row, and add all that is not in `kinds`, `together` and `apart`.
 
     The exception is a radius around the mean, which is not linear in x: see `mean_radii`.
@@ -50,9 +53,19 @@ def add_rules(model: Builder[V], problem: Problem, x: Sequence[Sequence[V]]) -> 
         model.row(f"assign_{i}", _ones([*row, out[i]] if i in out else row), 1, True)
     if out:
         model.row("outliers", _ones(out.values()), problem.outliers)
+    if reason := missing_rows(problem):
+        raise InputError(reason)
     for t, rule in enumerate(problem.constraints):
         if not (rule.viewed(problem) or isinstance(rule, Outliers) or rule in mean_radii(problem)):
-            _add_rule(model, problem, x, rule, f"{rule.name}_{t}")
+            ROWS[type(rule)](model, problem, x, rule, f"{rule.name}_{t}")
+
+
+def missing_rows(problem: Problem) -> str | None:
+    """Why the problem has no linear model. A search that only wants a first answer goes without."""
+    for rule in problem.constraints:
+        if not (rule.viewed(problem) or type(rule) in ROWS or type(rule) is Outliers):
+            return f"{rule.describe()} has no linear formulation"
+    return None
 
 
 def mean_radii(problem: Problem) -> list[MaxRadius]:
@@ -63,49 +76,51 @@ def _ones(variables: Iterable[V], factor: int = 1) -> list[tuple[int, V]]:
     return [(factor, variable) for variable in variables]
 
 
-def _add_rule(
-    model: Builder[V], problem: Problem, x: Sequence[Sequence[V]], rule: Constraint, name: str
+def _add_balance(
+    model: Builder[V], problem: Problem, x: Table[V], rule: Balanced, name: str
 ) -> None:
-    columns = list(zip(*x, strict=True))
-    if isinstance(rule, SoftLinks):
-        _add_soft_links(model, x, rule, name)
-    elif isinstance(rule, Prior):
-        _add_prior(model, x, rule, name)
-    elif isinstance(rule, Balanced):
-        # With k free, some clusters stay empty.
-        least = model.variable(f"{name}_least", problem.n, rank=0)
-        for c, column in enumerate(columns):
-            used = model.variable(f"{name}_used_{c}", rank=0)
-            model.row(f"{name}_empty_{c}", [*_ones(column), (-problem.n, used)], 0)
-            model.row(f"{name}_above_{c}", [*_ones(column), (-1, least)], 1)
-            below = [*_ones(column, -1), (1, least), (problem.n, used)]
-            model.row(f"{name}_below_{c}", below, problem.n)
-    elif isinstance(rule, MinSeparation):
-        for i, j in pairs_of(rule.close(problem)):
-            for c in range(len(columns)):
-                model.row(f"{name}_{i}_{j}_{c}", [(1, x[i][c]), *_ones(x[j]), (-1, x[j][c])], 1)
-    elif isinstance(rule, NeighborWithin):
-        neighbors = [np.flatnonzero(row) for row in rule.neighbors(problem)]
-        for c, column in enumerate(columns):
-            alone = model.variable(f"{name}_alone_{c}", rank=0)
-            model.row(f"{name}_size_{c}", [*_ones(column), (problem.n - 1, alone)], problem.n)
-            for i, near in enumerate(neighbors):
-                mates = _ones([alone, *(column[j] for j in near)], -1)
-                model.row(f"{name}_{i}_{c}", [(1, column[i]), *mates], 0)
-    elif isinstance(rule, MaxRadius):
-        balls = [np.flatnonzero(row) for row in within(problem, rule.radius)]
-        for c, column in enumerate(columns):
-            hubs = [model.variable(f"{name}_hub_{j}_{c}") for j in range(problem.n)]
-            model.row(f"{name}_one_{c}", _ones(hubs), 1)
-            for i, ball in enumerate(balls):
-                model.row(f"{name}_member_{i}_{c}", [(1, hubs[i]), (-1, column[i])], 0)
-                model.row(f"{name}_{i}_{c}", [(1, column[i]), *((-1, hubs[j]) for j in ball)], 0)
-    else:
-        raise InputError(f"{rule.describe()} has no linear formulation")
+    # With k free, some clusters stay empty.
+    least = model.variable(f"{name}_least", problem.n, rank=0)
+    for c, column in enumerate(zip(*x, strict=True)):
+        used = model.variable(f"{name}_used_{c}", rank=0)
+        model.row(f"{name}_empty_{c}", [*_ones(column), (-problem.n, used)], 0)
+        model.row(f"{name}_above_{c}", [*_ones(column), (-1, least)], 1)
+        below = [*_ones(column, -1), (1, least), (problem.n, used)]
+        model.row(f"{name}_below_{c}", below, problem.n)
+
+
+def _add_separation(
+    model: Builder[V], problem: Problem, x: Table[V], rule: MinSeparation, name: str
+) -> None:
+    for i, j in pairs_of(rule.close(problem)):
+        for c in range(len(x[i])):
+            model.row(f"{name}_{i}_{j}_{c}", [(1, x[i][c]), *_ones(x[j]), (-1, x[j][c])], 1)
+
+
+def _add_neighbors(
+    model: Builder[V], problem: Problem, x: Table[V], rule: NeighborWithin, name: str
+) -> None:
+    neighbors = [np.flatnonzero(row) for row in rule.neighbors(problem)]
+    for c, column in enumerate(zip(*x, strict=True)):
+        alone = model.variable(f"{name}_alone_{c}", rank=0)
+        model.row(f"{name}_size_{c}", [*_ones(column), (problem.n - 1, alone)], problem.n)
+        for i, near in enumerate(neighbors):
+            mates = _ones([alone, *(column[j] for j in near)], -1)
+            model.row(f"{name}_{i}_{c}", [(1, column[i]), *mates], 0)
+
+
+def _add_hubs(model: Builder[V], problem: Problem, x: Table[V], rule: MaxRadius, name: str) -> None:
+    balls = [np.flatnonzero(row) for row in within(problem, rule.radius)]
+    for c, column in enumerate(zip(*x, strict=True)):
+        hubs = [model.variable(f"{name}_hub_{j}_{c}") for j in range(problem.n)]
+        model.row(f"{name}_one_{c}", _ones(hubs), 1)
+        for i, ball in enumerate(balls):
+            model.row(f"{name}_member_{i}_{c}", [(1, hubs[i]), (-1, column[i])], 0)
+            model.row(f"{name}_{i}_{c}", [(1, column[i]), *((-1, hubs[j]) for j in ball)], 0)
 
 
 def _add_soft_links(
-    model: Builder[V], x: Sequence[Sequence[V]], rule: SoftLinks, name: str
+    model: Builder[V], problem: Problem, x: Table[V], rule: SoftLinks, name: str
 ) -> None:
     for t, ((i, j), penalty) in enumerate(zip(rule.pairs, rule.penalty, strict=True)):
         broken = model.variable(f"{name}_broken_{t}", cost=penalty)
@@ -121,7 +136,7 @@ def _add_soft_links(
                 model.row(f"{name}_{t}_{c}", [*_ones(pair), (-1, broken)], 1)
 
 
-def _add_prior(model: Builder[V], x: Sequence[Sequence[V]], rule: Prior, name: str) -> None:
+def _add_prior(model: Builder[V], problem: Problem, x: Table[V], rule: Prior, name: str) -> None:
     clusters = range(len(x[0]))
     match = {
         old: [model.variable(f"{name}_match_{old}_{c}", rank=0) for c in clusters]
@@ -139,3 +154,53 @@ def _add_prior(model: Builder[V], x: Sequence[Sequence[V]], rule: Prior, name: s
             for c in clusters:
                 model.row(f"{name}_in_{i}_{c}", [(1, stays[c]), (-1, x[i][c])], 0)
                 model.row(f"{name}_matched_{i}_{c}", [(1, stays[c]), (-1, match[old][c])], 0)
+
+
+def _add_ranking(
+    model: Builder[V], problem: Problem, x: Table[V], rule: Monotonic, name: str
+) -> None:
+    """Each cluster takes a rank, and each row that of its cluster. A row that is left out may
+    take the highest rank of the rows below it, so neighbours in the order are enough to compare."""
+    ranks = range(len(x[0]))
+    holds = [[model.variable(f"{name}_rank_{c}_{r}", rank=0) for r in ranks] for c in ranks]
+    for c in ranks:
+        model.row(f"{name}_one_rank_{c}", _ones(holds[c]), 1, True)
+        model.row(f"{name}_one_cluster_{c}", _ones(line[c] for line in holds), 1, True)
+    steps = _dominance_steps(problem)
+    for r in ranks[1:]:
+        reaches = [model.variable(f"{name}_reaches_{i}_{r}") for i in range(problem.n)]
+        for i, j in steps:
+            model.row(f"{name}_{i}_{j}_{r}", [(1, reaches[i]), (-1, reaches[j])], 0)
+        for i, c, sign in product(range(problem.n), ranks, (1, -1)):
+            terms = [(1, x[i][c]), (sign, reaches[i]), *_ones(holds[c][r:], -sign)]
+            model.row(f"{name}_{'high' if sign > 0 else 'low'}_{i}_{c}_{r}", terms, 1)
+
+
+def _dominance_steps(problem: Problem) -> list[tuple[int, int]]:
+    """Pairs of a row and one that is nowhere smaller, from which all such pairs follow."""
+    # Rows come after those below them, so the first that is not yet implied is a neighbour.
+    points = problem.points.numerators.tolist()
+    order = sorted(range(problem.n), key=points.__getitem__)
+    tables = dominance(Problem(problem.points.take(order), 1))
+    packed = (np.packbits(table, axis=1, bitorder="little") for _, table in tables)
+    above = [int.from_bytes(line.tobytes(), "little") for table in packed for line in table]
+    steps = [(j, i) for i, j in pairwise(order) if points[i] == points[j]]
+    for a, mask in enumerate(above):
+        mask &= -2 << a
+        while mask:
+            b = (mask & -mask).bit_length() - 1
+            steps.append((order[a], order[b]))
+            mask &= ~above[b]
+    return steps
+
+
+ROWS: dict[type[Constraint], Callable[..., None]] = {
+    Balanced: _add_balance,
+    MaxRadius: _add_hubs,
+    MinSeparation: _add_separation,
+    Monotonic: _add_ranking,
+    NeighborWithin: _add_neighbors,
+    Prior: _add_prior,
+    SoftCannotLink: _add_soft_links,
+    SoftMustLink: _add_soft_links,
+}

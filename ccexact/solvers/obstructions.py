@@ -11,6 +11,7 @@ from ccexact.check.rules.empty import is_empty
 from ccexact.check.tree import CheckedLeaf
 from ccexact.model.kinds import cluster_counts, sizes_add_up
 from ccexact.model.problem import Problem
+from ccexact.solvers.search import Search
 
 EMPTY: Sequence[Step] = ({"rule": "empty"},)
 # Cliques are hard to find in general, and the tree search decides what this misses.
@@ -22,6 +23,14 @@ COLORING_WORK = 300_000
 class Obstruction:
     reason: str
     proof: Sequence[Step] = EMPTY
+
+
+def obstructed(search: Search) -> bool:
+    """Whether a quick look shows that there is no clustering. If so, the search has the proof."""
+    if found := find_obstruction(search.problem):
+        search.reason = found.reason
+        search.prove(found.proof)
+    return found is not None
 
 
 def find_obstruction(problem: Problem) -> Obstruction | None:

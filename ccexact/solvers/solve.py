@@ -1,11 +1,8 @@
 """Choose a method, run it, and stop it on time."""
 
-import math
 import os
-import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from fractions import Fraction
+from concurrent.futures import wait
 from types import ModuleType
 
 from ccexact.model.discovery import find_module, module_names
@@ -14,7 +11,8 @@ from ccexact.model.labels import Labels
 from ccexact.model.numbers import Number, exact, integer
 from ccexact.model.objectives.pnorm import PNorm
 from ccexact.model.problem import Problem, require_problem
-from ccexact.solvers.obstructions import find_obstruction
+from ccexact.solvers.clock import run_until, seconds_allowed
+from ccexact.solvers.obstructions import obstructed
 from ccexact.solvers.result import Progress, Result
 from ccexact.solvers.search import Search
 
@@ -57,12 +55,13 @@ def solve(
     )
     if start is not None:
         search.offer(start)
-    # The method has a thread of its own, so that no library call can delay the answer.
-    pool = ThreadPoolExecutor(1, thread_name_prefix="ccexact")
-    running = pool.submit(_run, _module(name), search)
-    pool.shutdown(wait=False)
+
+    def tick() -> None:
+        if progress:
+            progress(search.progress())
+
     try:
-        interrupted = _watch(running, search, progress)
+        running, interrupted = run_until(lambda: _run(_module(name), search), search.deadline, tick)
     finally:
         search.stop.set()
     if wait([running], GRACE_SECONDS).done:
@@ -93,15 +92,6 @@ def method_refusal(name: str, problem: Problem) -> str | None:
     return refusal
 
 
-def seconds_allowed(time_limit: Number | None) -> float:
-    if time_limit is None or time_limit == math.inf:
-        return math.inf
-    seconds = exact(time_limit, "time limit")
-    if seconds < 0:
-        raise InputError(f"the time limit must not be negative, not {shown(time_limit)}")
-    return float(min(seconds, Fraction(10**9)))
-
-
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -115,10 +105,7 @@ def _module(name: str) -> ModuleType:
 
 
 def _run(method: ModuleType, search: Search) -> None:
-    if obstruction := find_obstruction(search.problem):
-        search.reason = obstruction.reason
-        search.prove(obstruction.proof)
-    else:
+    if not obstructed(search):
         method.run(search)
     problem, best = search.problem, search.best
     # A rational cost needs no closed form, and that of many rows is never short.
@@ -127,18 +114,3 @@ def _run(method: ModuleType, search: Search) -> None:
         from ccexact.solvers.closed_forms import closed_forms
 
         search.details["closed_forms"] = closed_forms(problem, best.labels)
-
-
-def _watch(
-    running: Future[None], search: Search, progress: Callable[[Progress], None] | None
-) -> bool:
-    """Wait for the method or the deadline. True if Ctrl-C came first."""
-    try:
-        while (left := search.deadline - time.monotonic()) > 0:
-            if wait([running], min(left, 0.2)).done:
-                break
-            if progress:
-                progress(search.progress())
-    except KeyboardInterrupt:
-        return True
-    return False

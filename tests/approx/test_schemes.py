@@ -11,7 +11,7 @@ import sympy
 
 import ccexact as cc
 from ccexact.approx import approximate, candidate_tuples, requirements, select
-from ccexact.approx.schemes.base import seeding_ratio
+from ccexact.approx.schemes.unconstrained import seeding_ratio
 from ccexact.audit.lemmas import list_property
 from ccexact.io import read_table
 from ccexact.model.constraints.outliers import Outliers
@@ -203,7 +203,7 @@ def test_running_out_of_time_is_no_claim(name):
 @pytest.mark.parametrize(
     ("name", "problem", "given", "message"),
     [
-        ("lloyd", GATHER, {}, "no algorithm 'lloyd'"),
+        ("lloyd", GATHER, {}, "unknown algorithm 'lloyd'"),
         ("peeling", [1, 2], {}, "expected a Problem"),
         ("peeling", GATHER, {"depth": 2}, "no parameter 'depth'"),
         ("peeling", GATHER, {"epsilon": 0}, "epsilon must be positive"),
@@ -211,7 +211,7 @@ def test_running_out_of_time_is_no_claim(name):
         ("peeling", GATHER, {"candidates": 10**9}, "at most 1,000,000"),
         ("list-kmeans", GATHER, {"sample_size": 2, "subset_size": 3}, "above sample_size"),
         ("list-kmeans", GATHER.replace(objective="kl"), {}, "μ-similar only away from 0"),
-        ("list-kmedian", GATHER, {}, "takes kmedian, not kmeans"),
+        ("list-kmedian", GATHER, {}, "is for kmedian, not kmeans"),
         ("constant", GATHER.replace(k=None), {}, "needs k"),
     ],
 )

@@ -55,7 +55,7 @@ def test_the_rank_tests_on_a_clear_order():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"algorithms": ["nonesuch"]}, "no algorithm"),
+        ({"algorithms": ["nonesuch"]}, "unknown algorithm"),
         ({"algorithms": ["3shacc"] * 2}, "twice"),
         ({"classes": [1, 2]}, "2 classes for 6 rows"),
         ({"parameters": {"doubling": {}}}, "not compared"),

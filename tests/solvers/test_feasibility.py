@@ -10,13 +10,13 @@ import pytest
 
 import ccexact as cc
 from ccexact.cli import main
+from ccexact.model.clustering import infeasibility
 from ccexact.model.constraints.geometry import MinSeparation, NeighborWithin
 from ccexact.model.constraints.loads import MaxLoad, MinLoad
 from ccexact.solvers.feasibility import (
     clean_links,
     dead_end,
     feasible,
-    infeasibility,
     least_infeasibility,
     with_any_k,
 )

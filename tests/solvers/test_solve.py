@@ -1,11 +1,13 @@
 """How a solve ends, and what it refuses."""
 
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import ccexact as cc
+from ccexact.model.labels import clusters_of
 from ccexact.solvers.methods import enumerate as enumeration
 from ccexact.solvers.search import Search
 
@@ -63,3 +65,28 @@ def test_only_feasible_and_cheaper_clusterings_are_taken():
 def test_bad_options_are_refused(options):
     with pytest.raises(cc.InputError):
         cc.solve(SMALL, **options)
+
+
+@dataclass(frozen=True)
+class EvenRowSums(cc.Constraint):
+    """A user's rule that has no view and no linear rows."""
+
+    name = "even_row_sums"
+
+    def violations(self, problem, labels):
+        odd = [rows for rows in clusters_of(labels) if rows.sum() % 2]
+        return [cc.Violation.of_cluster(self, rows, "has an odd sum") for rows in odd]
+
+    def describe(self):
+        return "even sums of row numbers"
+
+
+@pytest.mark.parametrize("rule", [EvenRowSums(), cc.Monotonic()])
+@pytest.mark.parametrize("objective", ["kmeans", "kmedoids"])
+def test_the_default_method_takes_any_rule_beyond_tiny_inputs(rule, objective):
+    points = [(i * i % 17, i * 5 % 13) for i in range(13)]
+    problem = cc.Problem(points, 2, [rule], objective)
+    result = cc.solve(problem)
+    assert result.status == "optimal" and result.method != "enumerate"
+    assert result.upper_bound == cc.solve(problem, "enumerate").upper_bound
+    assert cc.feasible(problem).status == "feasible"

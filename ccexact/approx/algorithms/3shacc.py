@@ -14,20 +14,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from ccexact.approx.pairwise.linked import (
-    NO_GUARANTEE,
-    Cloud,
-    broken_links,
-    components,
-    links_of,
-)
-from ccexact.approx.parameters import Parameter, flag, positive, whole
+from ccexact.approx.pairwise.linked import NO_GUARANTEE, components, links_of
 from ccexact.approx.result import Outcome
 from ccexact.approx.scope import cluster_count
+from ccexact.model.clustering import infeasibility
 from ccexact.model.constraints.links import Links
 from ccexact.model.constraints.penalties import SoftLinks
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, flag, positive, whole
+from ccexact.solvers.kmeans.geometry import Geometry
 
 MAX_ROWS = 2000
 MAX_COLUMNS = 1000
@@ -62,7 +58,7 @@ def run(
     links = [link for link in links_of(problem) if link.penalty and link.i != link.j]
     pairs = np.array([link[:2] for link in links], np.int64).reshape(-1, 2)
     joins = np.array([link.joins for link in links], bool)
-    points = Cloud.of(problem).points
+    points = Geometry.of(problem).points
     points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
 
     weights = stages.link_weights(points, pairs, joins, runs, np.random.default_rng(seed))
@@ -74,7 +70,7 @@ def run(
     merges = enumerate(linkage[: n - k, :2].astype(int).tolist(), n)
     labels = components(2 * n - k, [(part, name) for name, parts in merges for part in parts])[:n]
     details = {
-        "links_broken": broken_links(problem, labels),
+        "links_broken": infeasibility(problem, labels),
         "links": pairs,
         "link_weights": weights,
         "metric": metric,

@@ -12,25 +12,25 @@ from fractions import Fraction
 from typing import Any
 
 from ccexact.approx.grids import Point
-from ccexact.approx.parameters import Parameter, positive, whole
 from ccexact.approx.result import Guarantee, Outcome
-from ccexact.approx.schemes.base import base_centers, proved_ratio, seeding_ratio
 from ccexact.approx.schemes.scheme import (
     INFEASIBLE,
     LATE,
     MAX_CANDIDATES,
     POLISH,
     TIME_LIMIT,
-    clock,
     finished,
 )
 from ccexact.approx.schemes.selection import priced
 from ccexact.approx.schemes.space import Space, check_problem
 from ccexact.approx.schemes.tuples import best_tuple, constrained_ratio, tuple_count
+from ccexact.approx.schemes.unconstrained import base_centers, proved_ratio, seeding_ratio
 from ccexact.check.node import Node
 from ccexact.check.rules.empty import is_empty
 from ccexact.model.matrix import rational_matrix
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, positive, whole
+from ccexact.solvers.clock import stop_after
 from ccexact.solvers.partition.costs import Costs, exact_costs
 
 OBJECTIVES = ("kmeans", "mahalanobis", "kmedian")
@@ -65,7 +65,7 @@ def run(
     time_limit: Fraction | None,
 ) -> Outcome:
     k = check_problem(problem, "constant", OBJECTIVES)
-    root, stopped = Node(problem), clock(time_limit)
+    root, stopped = Node(problem), stop_after(time_limit)
     if is_empty(root):
         return INFEASIBLE
     centers = base_centers(Space(problem), k, restarts, seed)

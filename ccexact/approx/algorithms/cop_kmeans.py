@@ -19,7 +19,6 @@ from ccexact.approx.pairwise.linked import (
     ITERATIONS,
     NO_GUARANTEE,
     RESTARTS,
-    Cloud,
     components,
     fill_empty,
 )
@@ -28,13 +27,14 @@ from ccexact.approx.scope import cluster_count
 from ccexact.model.constraints.links import Links
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.solvers.kmeans.geometry import Geometry
 
 PARAMETERS = (RESTARTS, ITERATIONS)
 
 
 def run(problem: Problem, *, seed: int, restarts: int, iterations: int) -> Outcome:
     k = cluster_count(problem, "cop-kmeans", ("kmeans",), (Links,))
-    rng, cloud = np.random.default_rng(seed), Cloud.of(problem)
+    rng, geometry = np.random.default_rng(seed), Geometry.of(problem)
     group = components(problem.n, problem.together)
     enemies: dict[int, list[int]] = defaultdict(list)
     for i, j in problem.apart:
@@ -46,10 +46,10 @@ def run(problem: Problem, *, seed: int, restarts: int, iterations: int) -> Outco
         return _dead_end(f"the must-links leave too few groups to fill {k} clusters", 0)
     best, least, dead_ends, stuck = None, np.inf, 0, 0
     for _ in range(restarts):
-        centers = cloud.points[rng.choice(problem.n, k, replace=False)]
+        centers = geometry.points[rng.choice(problem.n, k, replace=False)]
         order, before = rng.permutation(list(enemies)).tolist(), None
         for _ in range(iterations):
-            table = np.stack([np.bincount(group, x) for x in cloud.squares(centers).T], axis=1)
+            table = np.stack([np.bincount(group, x) for x in geometry.costs(centers).T], axis=1)
             labels = _assign(table, enemies, order)
             if labels.min() < 0:
                 dead_ends += 1
@@ -59,8 +59,8 @@ def run(problem: Problem, *, seed: int, restarts: int, iterations: int) -> Outco
             labels = labels[group]
             if before is not None and np.array_equal(labels, before):
                 break
-            centers, before = cloud.centers(labels, k), labels
-            paid = cloud.weights @ ((cloud.points - centers[labels]) ** 2).sum(axis=1)
+            centers, before = geometry.centers(labels, k), labels
+            paid = geometry.weights @ ((geometry.points - centers[labels]) ** 2).sum(axis=1)
             if paid < least:
                 best, least = labels, paid
     if best is None:

@@ -19,20 +19,19 @@ from ccexact.approx.pairwise.linked import (
     ITERATIONS,
     NO_GUARANTEE,
     RESTARTS,
-    Cloud,
-    broken_links,
     components,
     passes,
     softened,
 )
-from ccexact.approx.parameters import Parameter, positive
 from ccexact.approx.result import Outcome
 from ccexact.approx.scope import cluster_count
-from ccexact.model.clustering import cost
+from ccexact.model.clustering import cost, infeasibility
 from ccexact.model.constraints.links import Links
 from ccexact.model.constraints.penalties import SoftLinks
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, positive
+from ccexact.solvers.kmeans.geometry import Geometry
 
 PARAMETERS = (
     Parameter(
@@ -50,31 +49,35 @@ def run(
     if penalty is None:
         spread = problem.objective.cluster_cost(problem, np.arange(problem.n)).low
         penalty = spread / problem.n or Fraction(1)
-    soft, cloud, rng = softened(problem, penalty), Cloud.of(problem), np.random.default_rng(seed)
+    soft, geometry, rng = (
+        softened(problem, penalty),
+        Geometry.of(problem),
+        np.random.default_rng(seed),
+    )
     group = components(problem.n, [(i, j) for i, j, joins, _ in soft.soft_links if joins])
 
     def costs(start: Array, labels: Array | None) -> Array:
-        return cloud.squares(start if labels is None else cloud.centers(labels, k))
+        return geometry.costs(start if labels is None else geometry.centers(labels, k))
 
-    unit, found = cloud.length**2 * cloud.mass, []
+    unit, found = geometry.unit, []
     for _ in range(restarts):
-        start = _first_centers(cloud, group, k, rng)
+        start = _first_centers(geometry, group, k, rng)
         for labels in passes(partial(costs, start), soft.soft_links, unit, iterations, rng):
             last = labels
         found.append((cost(soft, last).low, last))
     value, best = min(found, key=lambda pair: pair[0])
-    details = {"objective": value, "penalty": penalty, "links_broken": broken_links(problem, best)}
+    details = {"objective": value, "penalty": penalty, "links_broken": infeasibility(problem, best)}
     return Outcome(best, reason=NO_GUARANTEE, details=details)
 
 
-def _first_centers(cloud: Cloud, group: Array, k: int, rng: np.random.Generator) -> Array:
+def _first_centers(geometry: Geometry, group: Array, k: int, rng: np.random.Generator) -> Array:
     """Farthest-first among the means of the groups, weighted by their sizes. Then random rows."""
     sizes = np.bincount(group)
-    means, sizes = cloud.centers(group, len(sizes))[sizes > 1], sizes[sizes > 1]
+    means, sizes = geometry.centers(group, len(sizes))[sizes > 1], sizes[sizes > 1]
     chosen: list[Array] = []
     gaps = 1 + rng.random(len(sizes)) / len(group)
     while len(chosen) < k and gaps.any():
         chosen.append(means[(sizes * gaps).argmax()])
         away = np.linalg.norm(means - chosen[-1], axis=1)
         gaps = np.minimum(gaps, away) if len(chosen) > 1 else away
-    return np.array([*chosen, *cloud.points[rng.choice(len(group), k - len(chosen), False)]])
+    return np.array([*chosen, *geometry.points[rng.choice(len(group), k - len(chosen), False)]])

@@ -17,24 +17,19 @@ from functools import partial
 
 import numpy as np
 
-from ccexact.approx.pairwise.linked import (
-    ITERATIONS,
-    NO_GUARANTEE,
-    RESTARTS,
-    Cloud,
-    broken_links,
-    passes,
-)
+from ccexact.approx.pairwise.linked import ITERATIONS, NO_GUARANTEE, RESTARTS, passes
 from ccexact.approx.pairwise.monotonic import cluster_ranks, non_monotonicity, pckm_problem
-from ccexact.approx.parameters import Parameter, positive
 from ccexact.approx.result import Outcome
 from ccexact.approx.scope import cluster_count
-from ccexact.model.clustering import cost, numbered
+from ccexact.model.clustering import cost, infeasibility, numbered
 from ccexact.model.constraints.links import Links
 from ccexact.model.constraints.monotonic import MAX_ROWS, Monotonic
 from ccexact.model.constraints.penalties import SoftLinks
+from ccexact.model.matrix import reduced
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, positive
+from ccexact.solvers.kmeans.geometry import Geometry
 
 OBJECTIVE = "preference"
 PARAMETERS = (Parameter("penalty", positive, Fraction(1), "for a hard link"), RESTARTS, ITERATIONS)
@@ -47,13 +42,14 @@ def run(
     k = cluster_count(problem, "pckm-mono", ("preference", "kmeans"), rules)
     soft, rng = pckm_problem(problem, penalty), np.random.default_rng(seed)
     # r(x, μ) − r(μ, x) is the difference of the coordinate sums, so only those matter.
-    line = Cloud.of(problem, problem.points.numerators.astype(object).sum(axis=1, keepdims=True))
+    sums = problem.points.numerators.astype(object).sum(axis=1, keepdims=True)
+    line = Geometry.of(problem.replace(points=reduced(sums, problem.points.denominator)))
 
     def costs(start: Array, labels: Array | None) -> Array:
         centers = start if labels is None else line.centers(labels, k)
         return np.asarray(np.abs(line.points - centers.T) * line.weights[:, None])
 
-    unit, runs = line.length * line.mass, []
+    unit, runs = line.unit / line.length, []
     for _ in range(restarts):
         start = line.points[rng.choice(problem.n, k, replace=False)]
         history: list[Fraction] = []
@@ -67,7 +63,7 @@ def run(
     indices = non_monotonicity(problem, best) if problem.n <= MAX_ROWS else None
     details = {
         "objective": min(history),
-        "links_broken": broken_links(problem, best),
+        "links_broken": infeasibility(problem, best),
         "nmi1": indices and indices.pairs,
         "nmi2": indices and indices.rows,
         "ranks": cluster_ranks(problem, best),

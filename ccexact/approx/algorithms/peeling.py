@@ -14,19 +14,20 @@ from typing import Any
 import numpy as np
 
 from ccexact.approx.algorithms.constant import OBJECTIVES
-from ccexact.approx.parameters import Parameter, whole
 from ccexact.approx.result import Outcome
 from ccexact.approx.schemes import scheme
-from ccexact.approx.schemes.base import base_centers, seeding_ratio
 from ccexact.approx.schemes.peeling import FINEST, Peeler, radius_factors
 from ccexact.approx.schemes.sampling import sample_sizes
 from ccexact.approx.schemes.space import Space, check_problem
 from ccexact.approx.schemes.theory import UNVERIFIED, peeling_needs, theorem_epsilon
 from ccexact.approx.schemes.tree import grow
 from ccexact.approx.schemes.tuples import best_tuple, constrained_ratio
+from ccexact.approx.schemes.unconstrained import base_centers, seeding_ratio
 from ccexact.check.node import Node
 from ccexact.model.matrix import rational_matrix
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, whole
+from ccexact.solvers.clock import stop_after
 from ccexact.solvers.partition.assign import assigned_cost
 from ccexact.solvers.partition.costs import exact_costs
 
@@ -100,7 +101,7 @@ def _upper_bound(space: Space, k: int, seed: int, time_limit: Fraction | None) -
     """The cost of the constant approximation without penalties, or else the unconstrained one."""
     problem = space.problem
     costs = exact_costs(problem, rational_matrix(base_centers(space, k, RESTARTS, seed)))
-    stopped = scheme.clock(time_limit and time_limit / 4)
+    stopped = stop_after(time_limit and time_limit / 4)
     best = best_tuple(Node(problem), costs.high, costs.unit, scheme.FEW_STEPS, stopped)
     if best.labels is None:
         paid = assigned_cost(costs.high, costs.high.argmin(axis=1))

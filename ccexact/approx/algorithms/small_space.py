@@ -11,16 +11,16 @@ Clustering Part I".
 
 from collections.abc import Iterable
 
-from ccexact.approx.parameters import Parameter, one_of, whole
 from ccexact.approx.result import Outcome
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, choice, whole
 
 OBJECTIVE = "kmedoids"
 PARAMETERS = (
     Parameter(
         "form",
-        one_of("two-level", "recursive", "streaming"),
+        choice(["two-level", "recursive", "streaming"]),
         "streaming",
         "two-level, recursive or streaming",
     ),

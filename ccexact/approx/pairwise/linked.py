@@ -1,53 +1,19 @@
-"""A problem as the pairwise methods see it: points in floats, and links with prices."""
+"""Links with prices, and the passes over the rows that heed them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from ccexact.approx.parameters import Parameter, whole
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLink, SoftLinks, SoftMustLink
-from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem
-from ccexact.solvers.kmeans.lloyd import means
+from ccexact.parameters import Parameter, whole
 
 NO_GUARANTEE = "a heuristic, with no guarantee"
 RESTARTS = Parameter("restarts", whole(), 1, "keep the best of this many runs")
 ITERATIONS = Parameter("iterations", whole(), 100, "the most passes over the rows in a run")
-
-
-@dataclass(frozen=True)
-class Cloud:
-    """Centred points of size about 1 and weights up to 1, and what one of each is worth."""
-
-    points: Array
-    weights: Array
-    length: Fraction
-    mass: Fraction
-
-    @classmethod
-    def of(cls, problem: Problem, numerators: Array | None = None) -> "Cloud":
-        values = (problem.points.numerators if numerators is None else numerators).astype(object)
-        values = values - values.sum(axis=0) // len(values)
-        weights = problem.weight_numerators.astype(object)
-        size, heaviest = max(magnitude(values), 1), magnitude(weights)
-        return cls(
-            (values / size).astype(float),
-            np.maximum((weights / heaviest).astype(float), 1e-100),
-            Fraction(size, problem.points.denominator),
-            Fraction(heaviest, problem.weight_denominator),
-        )
-
-    def centers(self, labels: Array, k: int) -> Array:
-        return means(self.points, self.weights, labels, k)
-
-    def squares(self, centers: Array) -> Array:
-        """Each row's weighted squared distance to each centre."""
-        columns = [((self.points - center) ** 2).sum(axis=1) for center in centers]
-        return np.asarray(np.stack(columns, axis=1) * self.weights[:, None])
 
 
 def softened(problem: Problem, penalty: Number) -> Problem:
@@ -65,11 +31,6 @@ def links_of(problem: Problem) -> list[SoftLink]:
     """Every must-link and cannot-link. A hard one has the penalty 1."""
     rules = [rule for rule in problem.constraints if isinstance(rule, Links | SoftLinks)]
     return list(softened(problem.replace(constraints=rules), 1).soft_links)
-
-
-def broken_links(problem: Problem, labels: Array) -> int:
-    """How many links the labels break, hard or soft."""
-    return sum(bool(labels[i] == labels[j] >= 0) != joins for i, j, joins, _ in links_of(problem))
 
 
 def passes(

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from ccexact.approx.parameters import Parameter, whole
 from ccexact.approx.schemes.scheme import (
     MAX_SAMPLE,
     MAX_SUBSET,
@@ -18,6 +17,7 @@ from ccexact.approx.schemes.subsets import subset_centers
 from ccexact.approx.schemes.tree import Path, grow
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, whole
 
 SAMPLING_PARAMETERS = (
     Parameter("sample_size", whole(1, MAX_SAMPLE), None, "N, the draws at a node (default: 3kM)"),

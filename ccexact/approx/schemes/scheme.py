@@ -1,7 +1,6 @@
 """From a list of tuples to an outcome: the budgets, the selection, and the optional polish."""
 
 import math
-import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -10,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ccexact.approx.parameters import Parameter, flag, positive, whole
 from ccexact.approx.result import Outcome
 from ccexact.approx.schemes.screening import Screening
 from ccexact.approx.schemes.selection import lloyd, serve
@@ -21,11 +19,11 @@ from ccexact.check.node import Node
 from ccexact.check.rules.empty import is_empty
 from ccexact.model.clustering import cost
 from ccexact.model.constraints.sizes import SizeConstraint
-from ccexact.model.numbers import Array, Number
+from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
-from ccexact.solvers.partition.step import Stopped
-from ccexact.solvers.solve import seconds_allowed
+from ccexact.parameters import Parameter, flag, positive, whole
+from ccexact.solvers.clock import Stopped, stop_after
 
 MAX_CANDIDATES = 10**6
 MAX_SAMPLE = 100_000
@@ -81,11 +79,6 @@ def default_steps(problem: Problem) -> int:
     return FEW_STEPS
 
 
-def clock(time_limit: Number | None) -> Stopped:
-    deadline = time.monotonic() + seconds_allowed(time_limit)
-    return lambda: time.monotonic() >= deadline
-
-
 def choose(
     problem: Problem,
     make_list: Callable[..., Listing],
@@ -94,7 +87,7 @@ def choose(
 ) -> Outcome:
     """The best clustering for the list. Making the list may take half of the time."""
     root, limit = Node(problem), settings["time_limit"]
-    stopped, halfway = clock(limit), clock(limit and limit / 2)
+    stopped, halfway = stop_after(limit), stop_after(limit and limit / 2)
     if is_empty(root):
         return INFEASIBLE
     listing = make_list(problem, **settings)

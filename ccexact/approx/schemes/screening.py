@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, cycle
+from itertools import cycle
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from ccexact.approx.schemes.tree import Path
 from ccexact.check.node import Node
 from ccexact.model.clustering import penalty
 from ccexact.model.numbers import Array
-from ccexact.model.problem import Problem
+from ccexact.solvers.clock import Stopped
 from ccexact.solvers.partition.assign import assign
-from ccexact.solvers.partition.step import GRID_BITS, Stopped
+from ccexact.solvers.partition.orders import center_orders
+from ccexact.solvers.partition.step import GRID_BITS
 
 # With more ways than this to deal a tuple's centres to unlike clusters, only one is tried.
 MAX_ORDERS = 24
@@ -35,7 +36,7 @@ class Screening:
         self.places = np.array([[center.place for center in path] for path in paths])
         least = {c: kind.sizes[0] for kind in root.problem.kinds for c in kind.clusters}
         self.least_sizes = np.array([least[c] for c in range(len(least))])
-        self.orders = _orders(root.problem)
+        self.orders = list(map(np.array, center_orders(root.problem, MAX_ORDERS)))
         self.waiting = np.ones(len(paths), bool)
         self.steps, self.infeasible = 0, False
         self.labels: Array | None = None
@@ -144,18 +145,3 @@ def _matched(tables: Array, alike: bool) -> Array:
         return np.asarray(tables.trace(axis1=1, axis2=2))
     clusters = np.arange(tables.shape[1])
     return np.array([table[_best_order(table), clusters].sum() for table in tables])
-
-
-def _orders(problem: Problem) -> list[Array]:
-    """Each way to deal a tuple to the kinds of cluster, or none if there are too many."""
-    seats = np.argsort([c for kind in problem.kinds for c in kind.clusters])
-    dealt: list[tuple[int, ...]] = [()]
-    for kind in problem.kinds:
-        if len(dealt) * math.comb(len(seats) - len(dealt[0]), len(kind.clusters)) > MAX_ORDERS:
-            return []
-        dealt = [
-            taken + more
-            for taken in dealt
-            for more in combinations(sorted({*range(len(seats))} - {*taken}), len(kind.clusters))
-        ]
-    return [np.array(order)[seats] for order in dealt]

@@ -10,10 +10,10 @@ from ccexact.model.matrix import rational_matrix
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
+from ccexact.solvers.clock import Stopped
 from ccexact.solvers.partition import Partition, partition
 from ccexact.solvers.partition.assign import assign, assigned_cost
 from ccexact.solvers.partition.costs import Costs, exact_costs
-from ccexact.solvers.partition.step import Stopped
 
 MAX_LLOYD_STEPS = 100
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ccexact.approx.grids import Point
+from ccexact.approx.scope import require_objective
 from ccexact.model.errors import InputError
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
@@ -23,8 +24,7 @@ WEISZFELD_STEPS = 8
 
 def check_problem(problem: Problem, name: str, objectives: tuple[str, ...]) -> int:
     """Refuse what a scheme does not take, and return k."""
-    if problem.objective.name not in objectives:
-        raise InputError(f"{name} takes {', '.join(objectives)}, not {problem.objective.name}")
+    require_objective(problem, name, objectives)
     if problem.k is None:
         raise InputError(f"{name} lists tuples of k centres, so it needs k")
     if problem.k > MAX_K:

@@ -13,8 +13,8 @@ from ccexact.model.clustering import penalty
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals import radicals
+from ccexact.solvers.clock import Stopped
 from ccexact.solvers.partition.assign import assign, assigned_cost
-from ccexact.solvers.partition.step import Stopped
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.solvers.kmeans.compiled import kernel
+from ccexact.solvers.compiled import kernel
 
 
 def distance_table(points: Array) -> Array:

@@ -8,10 +8,8 @@ from functools import cache
 from itertools import permutations
 
 from ccexact.approx.grids import Point
-from ccexact.approx.parameters import positive
-from ccexact.approx.schemes.base import nearest_cost
-from ccexact.approx.schemes.scheme import clock
 from ccexact.approx.schemes.tuples import best_tuple, tuple_count
+from ccexact.approx.schemes.unconstrained import nearest_cost
 from ccexact.audit.lemmas.finding import Finding, judged, refined
 from ccexact.audit.lemmas.parts import (
     MEANS,
@@ -22,7 +20,7 @@ from ccexact.audit.lemmas.parts import (
     paid,
     parts_of,
     read_points,
-    require_objective,
+    require_coordinates,
     spread,
     square,
     unproved,
@@ -39,6 +37,8 @@ from ccexact.model.problem import Problem
 from ccexact.model.reals import radicals
 from ccexact.model.reals.enclosure import ZERO, Enclosure, greatest
 from ccexact.model.reals.radicals import signed
+from ccexact.parameters import positive
+from ccexact.solvers.clock import stop_after
 from ccexact.solvers.partition.costs import exact_costs
 from ccexact.solvers.solve import solve
 
@@ -59,7 +59,7 @@ def constant_ratio(
     The default is 1 + (1 + √λ)² for means and λ + 2 for medians. Here λ is the centres' cost
     without constraints over the constrained optimum, which is at most their unconstrained ratio.
     """
-    require_objective(problem, "the constant ratio", ("kmeans", "mahalanobis", "kmedian"))
+    require_coordinates(problem, "the constant ratio", ("kmeans", "mahalanobis", "kmedian"))
     if problem.k is None:
         raise InputError("the constant ratio needs k")
     statement, claimed = "best tuple ≤ ratio · OPT", ratio is not None and positive(ratio, "ratio")
@@ -69,7 +69,7 @@ def constant_ratio(
     result = solve(problem, time_limit=time_limit, jobs=1)
     if result.status == "infeasible":
         raise InputError("no clustering meets the constraints")
-    costs, stopped = exact_costs(problem, rational_matrix(places)), clock(time_limit)
+    costs, stopped = exact_costs(problem, rational_matrix(places)), stop_after(time_limit)
     upper = lower = best_tuple(Node(problem), costs.high, costs.unit, MAX_TUPLES, stopped)
     if (costs.low != costs.high).any():
         lower = best_tuple(Node(problem), costs.low, costs.unit, MAX_TUPLES, stopped)
@@ -111,7 +111,7 @@ def key_lemma(
     from 1 by falling weight, then by label. δ² is the average cost. With `constant`, the second
     term is constant·√ε·δ. The tuple's centres may be in any order.
     """
-    require_objective(problem, "the key lemma", ("kmeans",))
+    require_coordinates(problem, "the key lemma", ("kmeans",))
     share = positive(epsilon, "epsilon")
     factor = None if constant is None else amount(constant, "constant")
     parts = sorted(parts_of(problem, labels), key=lambda rows: -weight(problem, rows))
@@ -147,7 +147,7 @@ def list_property(
 
     The labels may be any partition: constraints and penalties play no part.
     """
-    require_objective(problem, "the list property", (*MEANS, "kmedian"))
+    require_coordinates(problem, "the list property", (*MEANS, "kmedian"))
     factor, parts = 1 + amount(epsilon, "epsilon"), parts_of(problem, labels)
     objective, median = problem.objective, problem.objective.name == "kmedian"
     means = [mean(problem, rows) for rows in parts]

@@ -7,14 +7,13 @@ from fractions import Fraction
 import numpy as np
 
 from ccexact.approx.grids import Point, compositions, grid_size
-from ccexact.approx.parameters import positive
 from ccexact.audit.lemmas.finding import Finding, judged, refined
 from ccexact.audit.lemmas.parts import (
     MEANS,
     mean,
     paid,
     read_points,
-    require_objective,
+    require_coordinates,
     spread,
     weight,
 )
@@ -25,6 +24,7 @@ from ccexact.model.objectives.bregman import Bregman
 from ccexact.model.problem import Problem
 from ccexact.model.reals import logarithms
 from ccexact.model.reals.enclosure import ZERO, Enclosure
+from ccexact.parameters import positive
 
 # The most multisets, times the number of points, that an expectation is summed over.
 MAX_WORK = 2_000_000
@@ -41,7 +41,7 @@ def centroid_identity(
 ) -> Finding:
     """Σ w·D(x, c) = Σ w·D(x, m) + (Σ w)·D(m, c), where m is the mean or a claimed `centroid`."""
     problem = Problem(points, 1, objective=objective, weights=weights)
-    require_objective(problem, "the centroid identity", MEANS)
+    require_coordinates(problem, "the centroid identity", MEANS)
     rows = np.arange(problem.n)
     at = read_points(problem, [center], "the centre", 1)[0]
     middle = mean(problem, rows)

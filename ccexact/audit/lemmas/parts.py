@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from ccexact.approx.grids import Point
+from ccexact.approx.scope import require_objective
 from ccexact.audit.lemmas.finding import Finding, refined
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels, clusters_of
@@ -14,7 +15,7 @@ from ccexact.model.numbers import Array, Number
 from ccexact.model.objectives.base import row_weight
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.objectives.kmedian import KMedian
-from ccexact.model.problem import Problem, require_problem
+from ccexact.model.problem import Problem
 from ccexact.model.reals import radicals
 from ccexact.model.reals.enclosure import ZERO, Enclosure
 from ccexact.model.reals.radicals import signed
@@ -25,10 +26,8 @@ MEANS = ("kmeans", "mahalanobis", "kl", "itakura_saito")
 TIME_LIMIT = 60
 
 
-def require_objective(problem: Problem, what: str, objectives: Sequence[str]) -> None:
-    require_problem(problem)
-    if problem.objective.name not in objectives:
-        raise InputError(f"{what} is about {', '.join(objectives)}, not {problem.objective.name}")
+def require_coordinates(problem: Problem, what: str, objectives: Sequence[str]) -> None:
+    require_objective(problem, what, objectives)
     if problem.precomputed:
         raise InputError(f"{what} needs coordinates, not distances")
 

@@ -7,7 +7,6 @@ from itertools import islice
 import numpy as np
 
 from ccexact.approx.grids import Grid, Point, median_grid, simplex_grid
-from ccexact.approx.parameters import positive
 from ccexact.audit.lemmas.finding import Finding, judged
 from ccexact.audit.lemmas.parts import (
     distances,
@@ -27,6 +26,7 @@ from ccexact.model.numbers import Number
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import ROUGH_BITS, greatest
 from ccexact.model.reals.radicals import signed
+from ccexact.parameters import positive
 
 # The most grid points, times the rows that each is measured against.
 MAX_WORK = 500_000

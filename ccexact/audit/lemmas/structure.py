@@ -15,7 +15,7 @@ from ccexact.audit.lemmas.parts import (
     TIME_LIMIT,
     given_or_optimal,
     paid,
-    require_objective,
+    require_coordinates,
     square,
     unproved,
 )
@@ -46,7 +46,7 @@ def separation(
 
     Lin states it strictly, which fails where equal points are split; `strict=False` allows ties.
     """
-    require_objective(problem, "separation", (*MEANS, "pnorm"))
+    require_coordinates(problem, "separation", (*MEANS, "pnorm"))
     if isinstance(problem.objective, PNorm) and problem.objective.p == 1:
         raise InputError("separation needs p > 1, where a cluster has only one centroid")
     statement = f"f on A {'<' if strict else '≤'} f on B"
@@ -74,7 +74,7 @@ def locality(
 
     Where rows pay distances, the margin is a difference of their squares.
     """
-    require_objective(problem, "locality", (*MEANS, "pnorm", "kmedian", "kmedoids", "kcenter"))
+    require_coordinates(problem, "locality", (*MEANS, "pnorm", "kmedian", "kmedoids", "kcenter"))
     statement = "every row is at a nearest centre"
     if (parts := given_or_optimal(problem, labels, time_limit)) is None:
         return unproved(statement)
@@ -91,7 +91,7 @@ def string_property(
     problem: Problem, labels: Labels | None = None, *, time_limit: Number | None = TIME_LIMIT
 ) -> Finding:
     """On a line, each cluster is an interval. Equal values may be split between neighbours."""
-    require_objective(problem, "the string property", list(classes(Objective)))
+    require_coordinates(problem, "the string property", list(classes(Objective)))
     if problem.d != 1:
         raise InputError(f"the string property is about one coordinate, not {problem.d}")
     statement = "the clusters are intervals"

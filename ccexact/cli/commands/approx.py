@@ -7,7 +7,6 @@ from decimal import ROUND_CEILING
 from fractions import Fraction
 from typing import Any
 
-from ccexact.approx.parameters import flag
 from ccexact.approx.result import Approximation, Guarantee
 from ccexact.approx.run import (
     algorithm_names,
@@ -24,6 +23,7 @@ from ccexact.io.files import check_outputs, suffix_of
 from ccexact.io.labels import write_labels
 from ccexact.io.spelling import decimal_text
 from ccexact.model.errors import InputError, notify
+from ccexact.parameters import flag
 
 CODES = {"done": Exit.YES, "broken": Exit.NO, "infeasible": Exit.NO, "failed": Exit.STOPPED}
 SHOWN_VIOLATIONS = 10

@@ -9,6 +9,7 @@ from ccexact.cli.search import seconds_left
 from ccexact.io.documents import write_certificate
 from ccexact.io.files import check_outputs
 from ccexact.io.labels import read_labels, write_labels
+from ccexact.model.clustering import infeasibility
 from ccexact.model.constraints.base import Constraint, Pairs
 from ccexact.model.constraints.links import Links, MustLink
 from ccexact.model.errors import InputError, notify
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> Report:
     if args.clean or args.closure:
         return _links(problem, args.closure)
     if args.count_broken:
-        count = feasibility.infeasibility(problem, _labels(args.count_broken, problem))
+        count = infeasibility(problem, _labels(args.count_broken, problem))
         return Report(Exit.NO if count else Exit.YES, {"broken": count}, [("broken links", count)])
     data: dict[str, Any]
     if args.least_broken:

@@ -13,12 +13,12 @@ from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, loa
 from ccexact.cli.search import add_search_options, cost_text, live_bounds, search_settings
 from ccexact.generate.decision import answer, decide
 from ccexact.io.documents import Instance, write_certificate
-from ccexact.io.files import check_outputs, replacing
+from ccexact.io.files import check_outputs
 from ccexact.io.labels import write_labels
+from ccexact.io.models import export_model
 from ccexact.model.constraints.copies import FaultTolerant, Uncertain
 from ccexact.model.errors import InputError, notify
 from ccexact.model.numbers import exact
-from ccexact.model.problem import Problem
 from ccexact.model.reformulations import item_labels
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import solve
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> Report:
 
         check_solve_picture(args.plot, instance.problem)
     if args.export_model:
-        _export(instance.problem, args.export_model)
+        export_model(instance.problem, args.export_model)
     with live_bounds() as progress:
         settings: dict[str, Any] = search_settings(args) | {"progress": progress}
         if args.decide:
@@ -86,15 +86,6 @@ def _write(result: Result, args: argparse.Namespace) -> None:
         write_labels(args.labels_out, result.labels or ())
     if args.certificate:
         write_certificate(args.certificate, result.certificate)
-
-
-def _export(problem: Problem, path: str) -> None:
-    from ccexact.solvers.formulations import export_model
-
-    if not path.lower().endswith((".lp", ".mps")):
-        raise InputError(f"{path}: the name of a model must end in .lp or .mps")
-    with replacing(path) as draft:
-        export_model(problem, draft)
 
 
 def _report(result: Result, instance: Instance, args: argparse.Namespace) -> Report:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ccexact.generate.parameters import Parameter, check_size, number, whole
+from ccexact.generate.limits import check_size
 from ccexact.generate.reduction import Reduction
 from ccexact.generate.sources import GRAPH, random_graph
 from ccexact.io.dimacs import Graph
@@ -23,6 +23,7 @@ from ccexact.model.objectives.pnorm import MAX_P, PNorm
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import PRECISIONS
 from ccexact.model.reals.powers import Column
+from ccexact.parameters import Parameter, number, whole
 
 SOLUTION = "the vertices of one half"
 PARAMETERS = (

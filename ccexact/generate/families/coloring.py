@@ -7,7 +7,7 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from ccexact.generate.parameters import Parameter, check_size, whole
+from ccexact.generate.limits import MAX_VALUES, check_size
 from ccexact.generate.reduction import Reduction
 from ccexact.generate.sources import GRAPH, random_graph
 from ccexact.io.dimacs import Graph
@@ -15,10 +15,11 @@ from ccexact.io.documents import Instance
 from ccexact.model.constraints.links import CannotLink
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, whole
 
 MAX_VERTICES = 100_000
 SOLUTION = "the colour of each vertex"
-PARAMETERS = (GRAPH, Parameter("k", whole(1), 3, "the most colours"))
+PARAMETERS = (GRAPH, Parameter("k", whole(1, MAX_VALUES), 3, "the most colours"))
 
 
 def reduce(graph: Graph, k: int) -> Reduction:

@@ -5,9 +5,9 @@ from fractions import Fraction
 from random import Random
 
 from ccexact.generate import planting
-from ccexact.generate.parameters import Parameter, choice
 from ccexact.io.documents import Instance
 from ccexact.model.matrix import rational_matrix
+from ccexact.parameters import Parameter, choice
 
 Points = Sequence[Sequence[int | Fraction]]
 

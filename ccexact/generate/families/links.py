@@ -13,7 +13,7 @@ from random import Random
 import numpy as np
 
 from ccexact.generate import planting
-from ccexact.generate.parameters import Parameter, check_size, choice, number, whole
+from ccexact.generate.limits import MAX_VALUES, check_size
 from ccexact.io.documents import Instance
 from ccexact.io.table import read_table
 from ccexact.model.constraints.base import Constraint
@@ -23,6 +23,7 @@ from ccexact.model.errors import InputError, shown
 from ccexact.model.labels import name_numbers
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, choice, number, whole
 
 MAX_LINKS = 200_000
 
@@ -41,7 +42,7 @@ PARAMETERS = (
     Parameter("noise", number(0, 1), 0, "the chance that a link is of the wrong kind"),
     Parameter("penalty", number(0, 10**18), None, "make the links soft, at this price"),
     Parameter("k", whole(1, planting.MAX_CLUSTERS), None, "(default: the table's classes, or 3)"),
-    Parameter("n", whole(2), None, "the number of planted points (default: 12)"),
+    Parameter("n", whole(2, MAX_VALUES), None, "the number of planted points (default: 12)"),
     Parameter("d", whole(1, 1000), None, "their dimension (default: 2)"),
     Parameter("separation", planting.SEPARATION.read, None, "as in planted (default: 3)"),
 )

@@ -9,15 +9,16 @@ from random import Random
 
 import numpy as np
 
-from ccexact.generate.parameters import Parameter, check_size, number, whole
+from ccexact.generate.limits import MAX_VALUES, check_size
 from ccexact.generate.planting import witnessed
 from ccexact.io.documents import Instance
 from ccexact.model.constraints.sizes import Sizes
 from ccexact.model.numbers import fraction_text
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, number, whole
 
 PARAMETERS = (
-    Parameter("k", whole(1), 2, "the number of clusters"),
+    Parameter("k", whole(1, MAX_VALUES), 2, "the number of clusters"),
     Parameter("epsilon", number("1/1000000", 1), "1/25", "the accuracy that the list must give"),
 )
 

@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 
-from ccexact.generate.parameters import Parameter, check_size, number, whole
+from ccexact.generate.limits import MAX_VALUES, check_size
 from ccexact.generate.planting import witnessed
 from ccexact.io.documents import Instance
 from ccexact.model.clustering import cost
@@ -19,11 +19,12 @@ from ccexact.model.constraints.sizes import Sizes
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import fraction_text
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, number, whole
 
 # The least gap between the points outside the heap, whose own width is 1.
 SPACING = 20
 PARAMETERS = (
-    Parameter("n", whole(1), 12, "the number of points, a multiple of k"),
+    Parameter("n", whole(1, MAX_VALUES), 12, "the number of points, a multiple of k"),
     Parameter("k", whole(3, 1000), 3, "the number of clusters"),
     Parameter("ratio", number(1, 10**12), 100, "the sampled centres cost this many optima"),
 )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ccexact.generate.parameters import check_size
+from ccexact.generate.limits import check_size
 from ccexact.generate.reduction import Reduction
 from ccexact.generate.sources import ASSIGNMENT, FORMULA, true_literals
 from ccexact.io.dimacs import Formula

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from ccexact.generate.parameters import check_size
+from ccexact.generate.limits import check_size
 from ccexact.generate.planar.layout import SCALE
 from ccexact.generate.reduction import Reduction
 from ccexact.generate.sources import ASSIGNMENT, FORMULA, true_literals

@@ -9,12 +9,12 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from ccexact.generate.parameters import Parameter, wholes
 from ccexact.generate.reduction import Reduction
 from ccexact.io.documents import Instance
 from ccexact.model.errors import InputError
 from ccexact.model.objectives.pnorm import PNorm
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, wholes
 
 MAX_TERMS = 1000
 MAX_DIGITS = 100

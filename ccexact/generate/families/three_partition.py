@@ -7,7 +7,7 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
-from ccexact.generate.parameters import Parameter, check_size, whole, wholes
+from ccexact.generate.limits import check_size
 from ccexact.generate.reduction import Reduction
 from ccexact.io.documents import Instance
 from ccexact.model.constraints.sizes import Sizes
@@ -17,6 +17,7 @@ from ccexact.model.numbers import fraction_text
 from ccexact.model.objectives.base import Objective
 from ccexact.model.objectives.pnorm import MAX_P, PNorm
 from ccexact.model.problem import Problem
+from ccexact.parameters import Parameter, whole, wholes
 
 MAX_ITEMS = 3000
 MAX_POINTS = 200_000

@@ -3,7 +3,6 @@
 from ccexact.solvers.feasibility.links import (
     CleanLinks,
     clean_links,
-    infeasibility,
     least_infeasibility,
 )
 from ccexact.solvers.feasibility.questions import (
@@ -21,7 +20,6 @@ __all__ = [
     "clean_links",
     "dead_end",
     "feasible",
-    "infeasibility",
     "least_infeasibility",
     "with_any_k",
 ]

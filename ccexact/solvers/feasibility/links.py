@@ -5,13 +5,12 @@ from itertools import combinations, product
 
 import networkx as nx
 
-from ccexact.model.clustering import numbered
+from ccexact.model.clustering import linked_pairs
 from ccexact.model.constraints.base import Constraint
 from ccexact.model.constraints.geometry import DistanceConstraint
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink
 from ccexact.model.errors import InputError
-from ccexact.model.labels import Labels, share
 from ccexact.model.numbers import Number
 from ccexact.model.problem import Problem
 from ccexact.solvers.result import Result
@@ -43,20 +42,16 @@ class CleanLinks:
         return MustLink(joined + self.must), CannotLink([x for a, b in ends for x in product(a, b)])
 
 
-def _pairs(problem: Problem, *kinds: type[Links | SoftMustLink | SoftCannotLink]) -> list[Pair]:
-    return sorted({pair for c in problem.constraints if isinstance(c, kinds) for pair in c.pairs})
-
-
 def clean_links(problem: Problem) -> CleanLinks:
     sets, found = nx.utils.UnionFind(), CleanLinks([], [], [], [], [], [])
-    for i, j in _pairs(problem, MustLink):
+    for i, j in linked_pairs(problem, MustLink):
         # A link from a row to itself keeps the row from being an outlier.
         needed = sets[i] != sets[j] or (i == j and problem.outliers)
         (found.must if needed else found.redundant_must).append((i, j))
         sets.union(i, j)
     found.groups.extend(sorted(sorted(rows) for rows in sets.to_sets() if len(rows) > 1))
     forest, separated = nx.Graph(found.must), set()
-    for i, j in _pairs(problem, CannotLink):
+    for i, j in linked_pairs(problem, CannotLink):
         ends = frozenset((sets[i], sets[j]))
         if i in forest and len(ends) == 1:
             found.contradictions.append(nx.shortest_path(forest, i, j))
@@ -68,21 +63,14 @@ def clean_links(problem: Problem) -> CleanLinks:
     return found
 
 
-def infeasibility(problem: Problem, labels: Labels) -> int:
-    """How many links, hard or soft, the labels break."""
-    labels = numbered(problem, labels)
-    broken = sum(not share(labels, *pair) for pair in _pairs(problem, MustLink, SoftMustLink))
-    return broken + sum(share(labels, *x) for x in _pairs(problem, CannotLink, SoftCannotLink))
-
-
 def least_infeasibility(problem: Problem, *, time_limit: Number | None = None) -> Result:
     """The fewest links, hard or soft, that a clustering under the other rules must break.
 
     The result is that of a problem whose points coincide and whose links cost 1 each.
     """
     rules: list[Constraint] = [
-        SoftMustLink(_pairs(problem, MustLink, SoftMustLink)),
-        SoftCannotLink(_pairs(problem, CannotLink, SoftCannotLink)),
+        SoftMustLink(linked_pairs(problem, MustLink, SoftMustLink)),
+        SoftCannotLink(linked_pairs(problem, CannotLink, SoftCannotLink)),
     ]
     for rule in problem.constraints:
         if isinstance(rule, DistanceConstraint):

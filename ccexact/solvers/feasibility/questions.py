@@ -1,10 +1,9 @@
 """Is there a clustering? If not, which rules conflict? Can a half-built one be finished?"""
 
-import contextlib
 import math
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
 from typing import Any, Literal
@@ -18,10 +17,11 @@ from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels, rows_by_name
 from ccexact.model.numbers import Number, integer, sequence
 from ccexact.model.problem import Problem
-from ccexact.solvers.feasibility.witness import settle
-from ccexact.solvers.obstructions import find_obstruction
+from ccexact.solvers.clock import deadline_after, run_until, time_left
+from ccexact.solvers.feasibility.settle import settle
+from ccexact.solvers.obstructions import obstructed
 from ccexact.solvers.search import Search
-from ccexact.solvers.solve import GRACE_SECONDS, seconds_allowed
+from ccexact.solvers.solve import GRACE_SECONDS
 
 # The steps of enumeration spent on a certificate for what is already known.
 PATIENCE = 1_000_000
@@ -66,7 +66,7 @@ def feasible(
     problem: Problem, *, explain: bool = True, time_limit: Number | None = None
 ) -> Feasibility:
     """Whether any clustering meets the constraints. `explain` looks for a minimal conflict."""
-    deadline = time.monotonic() + seconds_allowed(time_limit)
+    deadline = deadline_after(time_limit)
     search = _search(problem, deadline, PATIENCE)
     result = search.result("feasibility", time.monotonic() < deadline)
     if result.labels is not None:
@@ -91,21 +91,13 @@ def feasible(
 
 def _search(problem: Problem, deadline: float, patience: int) -> _AnyClustering:
     """Run until an answer, the deadline or Ctrl-C. The last two set the search's `stop`."""
-    search = _AnyClustering(problem, time_limit=deadline - time.monotonic())
+    search = _AnyClustering(problem, time_limit=time_left(deadline))
 
     def run() -> None:
-        if obstruction := find_obstruction(problem):
-            search.reason = obstruction.reason
-            search.prove(obstruction.proof)
-        else:
+        if not obstructed(search):
             search.refuted = settle(search, False, patience)
 
-    pool = ThreadPoolExecutor(1, thread_name_prefix="ccexact")
-    running = pool.submit(run)
-    pool.shutdown(wait=False)
-    with contextlib.suppress(KeyboardInterrupt):
-        while not running.done() and (left := deadline - time.monotonic()) > 0:
-            wait([running], min(left, 0.2))
+    running, _ = run_until(run, deadline)
     if not running.done():
         search.stop.set()
     if wait([running], GRACE_SECONDS).done:
@@ -184,7 +176,7 @@ def dead_end(
     With `merging`, as in agglomerative methods, its clusters may yet be joined. Without, as in
     COP-k-means, they stay apart.
     """
-    deadline = time.monotonic() + seconds_allowed(time_limit)
+    deadline = deadline_after(time_limit)
     given = [integer(label, "a label", -1) for label in sequence(labels, "labels")]
     one_per_row(given, "labels", problem)
     clusters = [rows for rows in rows_by_name(given) if given[rows[0]] >= 0]
@@ -193,7 +185,7 @@ def dead_end(
         made.append(CannotLink(list(combinations([rows[0] for rows in clusters], 2))))
     bound = problem.replace(constraints=[*problem.constraints, *made])
     onward = feasible(bound, time_limit=time_limit)
-    overall = feasible(problem, time_limit=max(deadline - time.monotonic(), 0))
+    overall = feasible(problem, time_limit=time_left(deadline))
     if onward.status == "feasible" or overall.status == "infeasible":
         return DeadEnd(False, onward, overall)
     return DeadEnd(None if "unknown" in (onward.status, overall.status) else True, onward, overall)

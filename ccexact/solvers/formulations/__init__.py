@@ -1,9 +1,9 @@
 """Mixed-integer formulations in PuLP.
 
-`assignment` has the variables and constraints that all share. Each other file is named after an
-objective, and has `add_objective(model: Assignment) -> None`.
+`assignment` has the variables and constraints that all share. A file that is named after an
+objective has `add_objective(model: Assignment) -> None`. A sum without one gets `partitioning`.
 """
 
-from ccexact.solvers.formulations.assignment import Assignment, export_model, formulate
+from ccexact.solvers.formulations.assignment import Assignment, formulate
 
-__all__ = ["Assignment", "export_model", "formulate"]
+__all__ = ["Assignment", "formulate"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import combinations, pairwise
-from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pulp
@@ -14,6 +14,7 @@ from ccexact.model.discovery import find_module
 from ccexact.model.errors import InputError
 from ccexact.model.kinds import ClusterKind, cluster_counts
 from ccexact.model.problem import Problem
+from ccexact.solvers.floats import capped_float
 from ccexact.solvers.linear import add_rules, mean_radii
 
 # Formulations grow with n²·k.
@@ -24,7 +25,7 @@ MAX_TERMS = 1_000_000
 class Assignment:
     """`x[i][c]` is 1 when row i is in cluster c, and `used[c]` when cluster c has a row.
 
-    A row that is left out has no 1. An objective's file says `OUTLIERS = True` if it allows that.
+    A row that is left out has no 1.
     """
 
     problem: Problem
@@ -38,7 +39,7 @@ class Assignment:
     ) -> pulp.LpVariable:
         variable = self.milp.add_variable(name, 0, high, pulp.LpInteger)
         if cost:
-            self.penalties.append(float(min(cost, 10**300)) * variable)
+            self.penalties.append(capped_float(cost) * variable)
         return variable
 
     def row(
@@ -51,11 +52,8 @@ class Assignment:
 
 
 def refusal(problem: Problem) -> str | None:
-    objective = find_module(__package__, problem.objective.name)
-    if objective is None:
+    if _objective(problem) is None:
         return f"{problem.objective.name} has no linear formulation"
-    if problem.outliers and not getattr(objective, "OUTLIERS", False):
-        return f"the formulation of {problem.objective.name} leaves no rows out"
     if mean_radii(problem) and problem.n**3 * _slots(problem) > MAX_TERMS:
         return f"a radius around the mean is formulated only up to n³·k = {MAX_TERMS:,}"
     if problem.n**2 * _slots(problem) > MAX_TERMS:
@@ -84,7 +82,7 @@ def formulate(problem: Problem) -> Assignment:
     _add_links(model)
     for t, rule in enumerate(mean_radii(problem)):
         _add_mean_radius(model, rule, f"radius_{t}")
-    objective = find_module(__package__, problem.objective.name)
+    objective = _objective(problem)
     assert objective is not None
     objective.add_objective(model)
     if model.penalties:
@@ -92,17 +90,15 @@ def formulate(problem: Problem) -> Assignment:
     return model
 
 
-def export_model(problem: Problem, path: str | Path) -> None:
-    """Write the formulation as an LP or MPS file, by the name's ending."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".lp", ".mps"):
-        raise InputError(f"{path}: a model's file name must end in .lp or .mps")
-    milp = formulate(problem).milp
-    (milp.writeLP if suffix == ".lp" else milp.writeMPS)(str(path))
-
-
 def _slots(problem: Problem) -> int:
     return problem.k or max(cluster_counts(problem).stop - 1, 1)
+
+
+def _objective(problem: Problem) -> ModuleType | None:
+    own = find_module(__package__, problem.objective.name)
+    return own or (
+        None if problem.objective.bottleneck else find_module(__package__, "partitioning")
+    )
 
 
 def _add_kind(model: Assignment, kind: ClusterKind, c: int) -> None:

@@ -5,8 +5,6 @@ from itertools import combinations
 from ccexact.solvers.formulations.assignment import Assignment
 from ccexact.solvers.formulations.distances import add_largest, weighted_distances
 
-OUTLIERS = True
-
 
 def add_objective(model: Assignment) -> None:
     milp, x = model.milp, model.x

@@ -10,11 +10,8 @@ from ccexact.model.distances import floors, keys
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.base import row_weight
 from ccexact.model.problem import Problem
+from ccexact.solvers.floats import capped_float
 from ccexact.solvers.formulations.assignment import Assignment
-
-
-def coefficient(value: Fraction) -> float:
-    return float(min(value, Fraction(10**300)))
 
 
 def weighted_distances(problem: Problem) -> Array:
@@ -52,5 +49,5 @@ def add_largest(
     """Minimise a variable that counts in units of the table's largest entry, as the result does."""
     milp, unit = model.milp, table.max() or Fraction(1)
     largest = milp.add_variable(name, 0, 1)
-    milp += coefficient(unit) * largest
+    milp += capped_float(unit) * largest
     return largest, (table / unit).astype(float).tolist()

@@ -5,8 +5,6 @@ import pulp
 from ccexact.solvers.formulations.assignment import Assignment
 from ccexact.solvers.formulations.distances import add_centres, add_largest, weighted_distances
 
-OUTLIERS = True
-
 
 def add_objective(model: Assignment) -> None:
     milp, serves = model.milp, add_centres(model)

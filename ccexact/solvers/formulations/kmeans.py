@@ -7,9 +7,8 @@ import pulp
 
 from ccexact.model.gram import gram
 from ccexact.model.objectives.kmeans import cost_unit
+from ccexact.solvers.floats import capped_float
 from ccexact.solvers.formulations.assignment import Assignment
-
-OUTLIERS = True
 
 
 def add_objective(model: Assignment) -> None:
@@ -18,7 +17,7 @@ def add_objective(model: Assignment) -> None:
     numerators = problem.weight_numerators.tolist()
     # Weights count in units of the lightest row, so that z is at most 1.
     unit = min(numerators)
-    w = [_finite(Fraction(weight, unit)) for weight in numerators]
+    w = [capped_float(Fraction(weight, unit)) for weight in numerators]
     smallest = min((kind.sizes[0] for kind in problem.kinds if kind.sizes), default=1)
     top = 1 / sum(sorted(w)[:smallest])
     z = {(i, j): milp.add_variable(f"z_{i}_{j}", 0, top) for i in rows for j in range(i, problem.n)}
@@ -35,14 +34,10 @@ def add_objective(model: Assignment) -> None:
     products = gram(problem.points.numerators)
     scale = cost_unit(problem) / unit
     milp += pulp.lpSum(
-        _finite(
+        capped_float(
             (products[i, i] + products[j, j] - 2 * products[i, j])
             * (numerators[i] * numerators[j] * scale)
         )
         * z[i, j]
         for i, j in combinations(rows, 2)
     )
-
-
-def _finite(value: Fraction) -> float:
-    return float(min(value, Fraction(10**300)))

@@ -5,10 +5,9 @@ from itertools import combinations
 import pulp
 
 from ccexact.model.objectives.base import row_weight
+from ccexact.solvers.floats import capped_float
 from ccexact.solvers.formulations.assignment import Assignment
-from ccexact.solvers.formulations.distances import coefficient, weighted_distances
-
-OUTLIERS = True
+from ccexact.solvers.formulations.distances import weighted_distances
 
 
 def add_objective(model: Assignment) -> None:
@@ -16,7 +15,7 @@ def add_objective(model: Assignment) -> None:
     table, terms = weighted_distances(problem), []
     for i, j in combinations(range(problem.n), 2):
         shares = milp.add_variable(f"shares_{i}_{j}", 0, 1)
-        terms.append(coefficient(table[i, j] * row_weight(problem, j)) * shares)
+        terms.append(capped_float(table[i, j] * row_weight(problem, j)) * shares)
         for c in range(len(model.used)):
             milp += shares >= x[i][c] + x[j][c] - 1, f"shares_{i}_{j}_{c}"
     milp += pulp.lpSum(terms)

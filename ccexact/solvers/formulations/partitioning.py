@@ -7,8 +7,8 @@ import numpy as np
 import pulp
 
 from ccexact.model.errors import InputError
+from ccexact.solvers.floats import capped_float
 from ccexact.solvers.formulations.assignment import Assignment
-from ccexact.solvers.formulations.distances import coefficient
 
 MAX_VARIABLES = 50_000
 
@@ -26,7 +26,7 @@ def add_objective(model: Assignment) -> None:
     for kind, clusters in slots:
         sets = (np.array(s) for size in kind.sizes for s in combinations(range(problem.n), size))
         priced = [
-            (rows.tolist(), coefficient(problem.objective.cluster_cost(problem, rows, 64).low))
+            (rows.tolist(), capped_float(problem.objective.cluster_cost(problem, rows, 64).low))
             for rows in sets
             if kind.admits(rows)
         ]

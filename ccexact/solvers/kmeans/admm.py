@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.solvers.kmeans.compiled import kernel
+from ccexact.solvers.compiled import kernel
 from ccexact.solvers.kmeans.cone import Cone
 from ccexact.solvers.kmeans.cuts import NO_CUTS, Cuts
 from ccexact.solvers.kmeans.hildreth import Boxes, Sweep

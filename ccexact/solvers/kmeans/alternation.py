@@ -8,8 +8,9 @@ from ccexact.check.node import Node
 from ccexact.model.constraints.colors import Distinct
 from ccexact.model.numbers import Array
 from ccexact.solvers.kmeans.geometry import Geometry
-from ccexact.solvers.kmeans.lloyd import means, seed_centers
+from ccexact.solvers.kmeans.lloyd import seed_centers
 from ccexact.solvers.kmeans.local_search import LocalSearch
+from ccexact.solvers.linear import missing_rows
 from ccexact.solvers.partition.step import assign_floats
 from ccexact.solvers.search import Search
 
@@ -58,27 +59,22 @@ class Alternation:
             self.moves.suggest(labels)
         start = time.monotonic()
         if labels.tobytes() not in self.seen and start >= self.resting_until:
-            self._descend(self._centers(labels), start + SECONDS)
+            self._descend(self.geometry.centers(labels, self.k), start + SECONDS)
             self.seen.add(labels.tobytes())
             if self.search.best:
                 self.resting_until = start + (time.monotonic() - start) / SHARE
-
-    def _centers(self, labels: Array) -> Array:
-        kept = labels >= 0
-        return means(self.geometry.points[kept], self.geometry.weights[kept], labels[kept], self.k)
 
     def _descend(self, centers: Array, deadline: float) -> None:
         def stopped() -> bool:
             return self.search.finished or time.monotonic() > deadline
 
-        points, weights = self.geometry.points, self.geometry.weights
-        for _ in range(MAX_STEPS):
+        for _ in range(0 if missing_rows(self.root.problem) else MAX_STEPS):
             if stopped():
                 return
-            table = ((points[:, None] - centers) ** 2).sum(axis=2) * weights[:, None]
+            table = self.geometry.costs(centers)
             labels = assign_floats(self.root, table, stopped, self.geometry.unit)
             if labels is None or labels.tobytes() in self.seen:
                 return
             self.seen.add(labels.tobytes())
             self.search.offer(labels)
-            centers = self._centers(labels)
+            centers = self.geometry.centers(labels, self.k)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.solvers.kmeans.compiled import kernel
+from ccexact.solvers.compiled import kernel
 
 WIDTH = 6
 # Stars tried at each apex in a round. Successive rounds try different ones.

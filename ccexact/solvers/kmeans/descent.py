@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.solvers.kmeans.compiled import kernel
+from ccexact.solvers.compiled import kernel
 
 WEIGHT, HEADS, VALUES = 0, 1, 2
 

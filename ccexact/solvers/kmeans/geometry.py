@@ -10,15 +10,9 @@ from ccexact.model.clustering import ceiling
 from ccexact.model.gram import gram
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
-from ccexact.model.objectives.kmeans import cost_unit
 from ccexact.model.problem import Problem
-
-
-def scaled_floats(integers: Array, bits: int) -> Array:
-    """integers / 2**bits, which works for integers beyond the range of floats."""
-    if integers.dtype == object:
-        return np.asarray(integers / (1 << bits), dtype=float)
-    return np.asarray(np.ldexp(integers.astype(float), -bits))
+from ccexact.solvers.floats import scaled_floats
+from ccexact.solvers.kmeans.lloyd import means
 
 
 @dataclass(frozen=True)
@@ -40,10 +34,25 @@ class Geometry:
         masses = np.maximum(scaled_floats(weights, weight_bits), 1e-60)
         return cls(problem, scaled_floats(centred, point_bits), masses, point_bits, weight_bits)
 
+    @property
+    def length(self) -> Fraction:
+        """The true length that 1 in these floats stands for."""
+        return Fraction(1 << self.point_bits, self.problem.points.denominator)
+
     @cached_property
     def unit(self) -> Fraction:
         """The true cost that a cost of 1 in these floats stands for."""
-        return cost_unit(self.problem) * (1 << 2 * self.point_bits + self.weight_bits)
+        return self.length**2 * Fraction(1 << self.weight_bits, self.problem.weight_denominator)
+
+    def centers(self, labels: Array, k: int) -> Array:
+        """The mean of each cluster. Rows labelled −1 are in none."""
+        kept = labels >= 0
+        return means(self.points[kept], self.weights[kept], labels[kept], k)
+
+    def costs(self, centers: Array) -> Array:
+        """Each row's weighted squared distance to each centre."""
+        columns = [((self.points - center) ** 2).sum(axis=1) for center in centers]
+        return np.asarray(np.stack(columns, axis=1) * self.weights[:, None])
 
     @cached_property
     def ceiling(self) -> Fraction:

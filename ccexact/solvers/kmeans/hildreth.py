@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.solvers.kmeans.compiled import kernel
+from ccexact.solvers.compiled import kernel
 from ccexact.solvers.kmeans.relaxation import Relaxation, Rows
 
 _HUGE = 1e300

@@ -8,7 +8,7 @@ from ccexact.check.node import Node, Split
 from ccexact.model.numbers import Array
 from ccexact.solvers.kmeans.descent import WEIGHT, Items, descend
 from ccexact.solvers.kmeans.geometry import Geometry
-from ccexact.solvers.kmeans.lloyd import means, nearest, seed_centers
+from ccexact.solvers.kmeans.lloyd import nearest, seed_centers
 from ccexact.solvers.search import Search
 
 LARGE = 2000
@@ -84,7 +84,7 @@ def _items(root: Node, geometry: Geometry, k: int) -> Items:
             values.append(np.bincount(root.group_of, [value / scale for value in limit.values]))
             caps.append(np.full(k, 2.0 * n))
             caps[-1][clusters] = max(min(limit.cap, 2 * n * scale), -2 * n * scale) / scale
-    points = means(geometry.points, geometry.weights, root.group_of, size)
+    points = geometry.centers(root.group_of, size)
     weights = np.bincount(root.group_of, geometry.weights)
     return Items(
         points,

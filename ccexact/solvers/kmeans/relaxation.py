@@ -19,8 +19,9 @@ from ccexact.check.rules.matrix import blocks_of, excludable, least_crossing
 from ccexact.model.labels import outliers_alone
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array, fraction_text
+from ccexact.solvers.floats import scaled_floats
 from ccexact.solvers.kmeans.cuts import Cuts
-from ccexact.solvers.kmeans.geometry import Geometry, scaled_floats
+from ccexact.solvers.kmeans.geometry import Geometry
 from ccexact.solvers.packing import pack
 
 # The cost of a pair that cannot share a cluster.

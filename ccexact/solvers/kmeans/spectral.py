@@ -9,7 +9,7 @@ from ccexact.model.kinds import cluster_counts
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import fraction_text
 from ccexact.model.objectives.kmeans import KMeans
-from ccexact.solvers.kmeans.geometry import scaled_floats
+from ccexact.solvers.floats import scaled_floats
 from ccexact.solvers.packing import pack
 from ccexact.solvers.search import Search
 

@@ -23,7 +23,6 @@ from ccexact.model.numbers import Array
 from ccexact.solvers.kmeans.admm import Admm
 from ccexact.solvers.kmeans.geometry import Geometry
 from ccexact.solvers.kmeans.incumbents import Incumbents
-from ccexact.solvers.kmeans.lloyd import means
 from ccexact.solvers.kmeans.prover import bound_root
 from ccexact.solvers.search import Search
 
@@ -104,7 +103,7 @@ def _prove(search: Search, root: Node, bundles: list[list[_Part]]) -> None:
 def _miniatures(geometry: Geometry, labels: Array, count: int, seed: int) -> list[Array]:
     """Deal each cluster evenly to the parts, so that each share has nearly the cluster's mean."""
     rng = np.random.default_rng(seed)
-    centers = means(geometry.points, geometry.weights, labels, labels.max() + 1)
+    centers = geometry.centers(labels, labels.max() + 1)
     offsets = (geometry.points - centers[labels]) * geometry.weights[:, None]
     part_of, filled = np.zeros(len(labels), dtype=int), np.zeros(count)
     for rows in clusters_of(labels):

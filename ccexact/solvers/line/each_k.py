@@ -4,7 +4,7 @@ from ccexact.check.line.costs import line_of
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
 from ccexact.solvers.line.solver import Solver
-from ccexact.solvers.obstructions import find_obstruction
+from ccexact.solvers.obstructions import obstructed
 from ccexact.solvers.result import Result
 from ccexact.solvers.search import Search
 from ccexact.solvers.solve import choose_method
@@ -26,10 +26,7 @@ def solve_each_k(problem: Problem) -> dict[int, Result]:
     solver, results = Solver(line_of(problem)), {}
     for k, each in problems.items():
         search = Search(each)
-        if obstruction := find_obstruction(each):
-            search.reason = obstruction.reason
-            search.prove(obstruction.proof)
-        else:
+        if not obstructed(search):
             solver.run(search)
         results[k] = search.result("line")
     return results

@@ -6,7 +6,7 @@ from ccexact.check.rules.plane import refusal as rule_refusal
 from ccexact.model.problem import Problem
 from ccexact.solvers.plane import bitangent, pivots
 from ccexact.solvers.plane.cloud import Candidate
-from ccexact.solvers.plane.running import decide
+from ccexact.solvers.plane.solver import decide
 from ccexact.solvers.plane.support import Fan
 from ccexact.solvers.search import Search
 

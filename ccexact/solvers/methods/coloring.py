@@ -16,7 +16,7 @@ def preference(problem: Problem) -> int:
 
 
 def run(search: Search) -> None:
-    from ccexact.solvers.feasibility.witness import settle
+    from ccexact.solvers.feasibility.settle import settle
 
     settle(search, soft=True)
     if not search.finished:

@@ -23,7 +23,7 @@ def preference(problem: Problem) -> int:
 
 
 def run(search: Search) -> None:
-    from ccexact.solvers.feasibility.witness import settle
+    from ccexact.solvers.feasibility.settle import settle
 
     problem, node = search.problem, Node(search.problem)
     widest = _widest_group(node)

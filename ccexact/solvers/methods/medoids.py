@@ -19,7 +19,7 @@ def preference(problem: Problem) -> int:
 
 
 def run(search: Search) -> None:
+    from ccexact.solvers.programs.closing import solve_by_count
     from ccexact.solvers.programs.medoids import close_node
-    from ccexact.solvers.programs.shared import solve_by_count
 
     solve_by_count(search, close_node)

@@ -38,7 +38,7 @@ def run(search: Search) -> None:
 
 def _ask_highs(search: Search) -> None:
     from ccexact.solvers.formulations import formulate
-    from ccexact.solvers.highs import offer_milp_answer
+    from ccexact.solvers.formulations.answer import offer_milp_answer
 
     # Without a formulation, the proof tree finds its own incumbents.
     with suppress(InputError):

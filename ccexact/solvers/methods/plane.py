@@ -15,6 +15,6 @@ def preference(problem: Problem) -> int:
 
 
 def run(search: Search) -> None:
-    from ccexact.solvers.plane.running import decide
+    from ccexact.solvers.plane.solver import decide
 
     decide(search, iter)

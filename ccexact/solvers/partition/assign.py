@@ -5,7 +5,7 @@ penalty, it is optimal. Otherwise an integer program decides.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import permutations
 
@@ -18,6 +18,7 @@ from ccexact.model.constraints.penalties import Prior
 from ccexact.model.matching import cheapest_matching
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.solvers.clock import Stopped
 from ccexact.solvers.partition.flow import transport
 
 # Beyond this many ways to match a prior's clusters, the integer program chooses among them.
@@ -25,7 +26,7 @@ MAX_MATCHINGS = 120
 
 
 def assign(
-    root: Node, costs: Array, unit: Fraction, stopped: Callable[[], bool], prove: bool = True
+    root: Node, costs: Array, unit: Fraction, stopped: Stopped, prove: bool = True
 ) -> tuple[Array | None, bool]:
     """The best labels found, and whether it is proved that none are better.
 
@@ -49,7 +50,7 @@ def assigned_cost(costs: Array, labels: Array) -> int:
 
 
 def _relaxations(
-    root: Node, costs: Array, unit: Fraction, stopped: Callable[[], bool]
+    root: Node, costs: Array, unit: Fraction, stopped: Stopped
 ) -> Iterator[tuple[Array, Fraction]]:
     """Optimal labels under only some of the rules, and the penalty that they took into account."""
     problem = root.problem
@@ -77,7 +78,7 @@ def _by_matchings(root: Node, costs: Array) -> Array:
 
 
 def _by_flows(
-    problem: Problem, costs: Array, unit: Fraction, stopped: Callable[[], bool]
+    problem: Problem, costs: Array, unit: Fraction, stopped: Stopped
 ) -> Iterator[tuple[Array, Fraction]]:
     n, k = costs.shape
     sizes = {c: kind.sizes for kind in problem.kinds for c in kind.clusters}

@@ -12,6 +12,7 @@ import numpy as np
 
 from ccexact.model.matrix import magnitude, widened
 from ccexact.model.numbers import Array
+from ccexact.solvers.clock import Stopped
 
 SWEEPS = 30
 # With no more rows astray than this, shortest paths are quicker than another sweep.
@@ -19,7 +20,7 @@ ASTRAY = 8
 
 
 def transport(
-    costs: Array, low: Sequence[int], high: Sequence[int], stopped: Callable[[], bool]
+    costs: Array, low: Sequence[int], high: Sequence[int], stopped: Stopped
 ) -> Array | None:
     """A column for each row, with column c used `low[c]` to `high[c]` times; None if stopped.
 

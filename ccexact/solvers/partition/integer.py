@@ -7,7 +7,7 @@ magnified, and the LP runs again: that settles ties and differences far below fl
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -15,7 +15,8 @@ import highspy
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.solvers.highs import ok
+from ccexact.solvers.clock import Stopped
+from ccexact.solvers.highs import new_solver, ok
 
 FLOAT_BITS = 50
 # Another LP at the same node pays off once the gap is this much smaller than the costs.
@@ -75,9 +76,7 @@ class _Box:
         return replace(self, low=low, high=high)
 
 
-def minimise(
-    program: Program, stopped: Callable[[], bool], prove: bool = True
-) -> tuple[Array | None, bool]:
+def minimise(program: Program, stopped: Stopped, prove: bool = True) -> tuple[Array | None, bool]:
     """The best point found, exactly feasible, and whether it is proved that none is better.
 
     Without `prove`, the search ends at HiGHS's own answer if that is feasible.
@@ -94,7 +93,7 @@ def minimise(
 
 
 class _Search:
-    def __init__(self, program: Program, stopped: Callable[[], bool]) -> None:
+    def __init__(self, program: Program, stopped: Stopped) -> None:
         self.stopped, self.count = stopped, len(program.high)
         self.ranks = np.array(program.ranks)
         high, entries, scales = list(program.high), [], []
@@ -122,14 +121,7 @@ class _Search:
         self.lp = self._solver()
 
     def _solver(self) -> highspy.Highs:
-        highs = highspy.Highs()
-        ok(highs.setOptionValue("output_flag", False))
-
-        def interrupt(event: highspy.HighsCallbackEvent) -> None:
-            event.interrupt(self.stopped())
-
-        highs.cbSimplexInterrupt.subscribe(interrupt)
-        highs.cbMipInterrupt.subscribe(interrupt)
+        highs = new_solver(self.stopped)
         size = len(self.column_scales)
         ok(highs.addVars(size, np.zeros(size), np.zeros(size)))
         caps = _floats(self.caps, self.row_scales)

@@ -1,7 +1,6 @@
 """The assignment as an integer program, for constraints that are no flow."""
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -12,12 +11,13 @@ from ccexact.model.labels import clusters_of, rows_by_name
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.radicals import root
+from ccexact.solvers.clock import Stopped
 from ccexact.solvers.linear import add_rules, mean_radii
 from ccexact.solvers.partition.integer import Program, minimise
 
 
 def by_program(
-    node: Node, costs: Array, unit: Fraction, stopped: Callable[[], bool], prove: bool
+    node: Node, costs: Array, unit: Fraction, stopped: Stopped, prove: bool
 ) -> tuple[Array | None, bool]:
     """The best labels found, and whether it is proved that none are better."""
     problem, program = node.problem, Program()

@@ -2,23 +2,21 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TypeAlias
 
 import numpy as np
 
 from ccexact.check.node import Node
 from ccexact.model.clustering import penalty
 from ccexact.model.errors import InputError
-from ccexact.model.labels import rows_by_name
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem
 from ccexact.model.reals import radicals
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.reals.radicals import minus
+from ccexact.solvers.clock import Stopped, deadline_after
 from ccexact.solvers.partition.assign import assign, assigned_cost
 from ccexact.solvers.partition.costs import (
     center_squares,
@@ -26,10 +24,8 @@ from ccexact.solvers.partition.costs import (
     float_costs,
     read_centers,
 )
+from ccexact.solvers.partition.orders import center_orders
 from ccexact.solvers.result import Status
-from ccexact.solvers.solve import seconds_allowed
-
-Stopped: TypeAlias = Callable[[], bool]
 
 GRID_BITS = 44
 MAX_ORDERS = 100_000
@@ -59,12 +55,15 @@ def partition(
     Centre c serves cluster c. Where clusters differ, as with `Sizes([2, 5])`, `any_order` also
     chooses which centre serves which. With a distance matrix, the centres are row numbers.
     """
-    deadline = time.monotonic() + seconds_allowed(time_limit)
+    deadline = deadline_after(time_limit)
     matrix = read_centers(problem, centers)
     root = _root(problem, len(matrix))
     solver = _bottleneck if problem.objective.bottleneck else _sum
     found: list[Partition] = []
-    for order in _orders(root.problem) if any_order else [tuple(range(len(matrix)))]:
+    orders = center_orders(root.problem, MAX_ORDERS) if any_order else [tuple(range(len(matrix)))]
+    if not orders:
+        raise InputError(f"the centres fit the clusters in more than {MAX_ORDERS:,} orders")
+    for order in orders:
         if found and time.monotonic() >= deadline:
             found.append(Partition("unknown", lower_bound=Fraction(0)))
             break
@@ -115,21 +114,6 @@ def _root(problem: Problem, count: int) -> Node:
     if problem.k not in (None, count):
         raise InputError(f"{count} centres for {problem.k} clusters")
     return Node(problem if problem.k else problem.replace(k=count))
-
-
-def _orders(problem: Problem) -> Iterator[tuple[int, ...]]:
-    """The ways to deal the centres to the kinds of cluster."""
-    from sympy.utilities.iterables import multiset_permutations
-
-    rules = {c: (kind.sizes, kind.limits) for kind in problem.kinds for c in kind.clusters}
-    sets = rows_by_name(rules[c] for c in range(len(rules)))
-    seats = [c for clusters in sets for c in clusters]
-    kinds = [s for s, clusters in enumerate(sets) for _ in clusters]
-    alike = math.prod(math.factorial(len(clusters)) for clusters in sets)
-    if math.factorial(len(seats)) // alike > MAX_ORDERS:
-        raise InputError(f"the centres fit the clusters in more than {MAX_ORDERS:,} orders")
-    for dealt in multiset_permutations(kinds):
-        yield tuple(np.argsort(dealt, kind="stable")[np.argsort(seats)].tolist())
 
 
 def _nothing(proved: bool) -> Partition:

@@ -14,16 +14,9 @@ from ccexact.check.programs.program import Program
 from ccexact.check.programs.steps import check_room, read_pricing, take_step
 from ccexact.check.tree import Bound
 from ccexact.model.clustering import compare, violations
-from ccexact.model.numbers import Array
+from ccexact.model.numbers import Array, json_number
 from ccexact.solvers.programs.gomory import gomory_cuts
-from ccexact.solvers.programs.relaxation import (
-    TOLERANCE,
-    Mark,
-    Relaxation,
-    Solution,
-    float_answer,
-    json_integer,
-)
+from ccexact.solvers.programs.relaxation import TOLERANCE, Mark, Relaxation, Solution, float_answer
 from ccexact.solvers.search import Search
 
 # The search stops with the bound that it has when its proof holds this many numbers.
@@ -184,7 +177,7 @@ class BranchAndCut:
                 return [], lp
             if isinstance(cutoff, Fraction):
                 level = math.ceil(cutoff / program.unit)
-                step = {"step": "tighten", "cutoff": json_integer(level), **solution.multipliers}
+                step = {"step": "tighten", "cutoff": json_number(level), **solution.multipliers}
                 self._record(step)
                 program = program.tightened(pricing, level)
                 # A lone optimum is cheaper to split off than to prove flat.

@@ -14,13 +14,14 @@ from ccexact.check.programs.pricing import SMALL_CLUSTER, Prices
 from ccexact.check.programs.program import Program
 from ccexact.check.programs.subsets import BOXED, MAX_CELLS, MAX_GROUPS, TOP, Halvings
 from ccexact.check.rules.price import MAX_CLUSTERS, MAX_STEPS
-from ccexact.model.numbers import Array
+from ccexact.model.numbers import Array, json_number
 from ccexact.model.objectives.metric import KMedoids, Pairwise
+from ccexact.solvers.floats import float_distances
 from ccexact.solvers.highs import new_solver, ok
-from ccexact.solvers.programs.boxes import choose_halvings
 from ccexact.solvers.programs.branch import BranchAndCut, fractional
-from ccexact.solvers.programs.relaxation import TOLERANCE, json_integer
-from ccexact.solvers.programs.shared import Report, float_distances
+from ccexact.solvers.programs.closing import Report
+from ccexact.solvers.programs.halvings import choose_halvings
+from ccexact.solvers.programs.relaxation import TOLERANCE
 from ccexact.solvers.programs.start import offer_medoids, refute_assignment
 from ccexact.solvers.search import Search
 
@@ -57,7 +58,7 @@ class _Generation:
         self.exponent = size - GRID_BITS
         self.unit, self.halvings = Fraction(2) ** self.exponent, _halvings(clusters)
         self.known: set[Column] = set()
-        frame, self.highs = clusters.frame, new_solver(search)
+        frame, self.highs = clusters.frame, new_solver(lambda: search.finished)
         self.height = len(frame.low)
         # HiGHS sees costs in multiples of this many units.
         self.step = max(self._typical_price() // self.unit >> 6, 1)
@@ -165,8 +166,8 @@ class _Generation:
         return {
             "rule": "price",
             "exponent": self.exponent,
-            "prices": [json_integer(y) for y in prices.values],
-            "margin": json_integer(margin),
+            "prices": [json_number(y) for y in prices.values],
+            "margin": json_number(margin),
             "halvings": None if self.halvings is None else [list(x) for x in self.halvings],
             "clusters": [list(members(column.groups)) for column in columns],
             "roles": [column.role for column in columns],

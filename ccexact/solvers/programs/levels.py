@@ -11,12 +11,14 @@ from ccexact.check.rules.threshold import program_of
 from ccexact.model.clustering import violations
 from ccexact.model.distances import weighted_keys
 from ccexact.model.labels import clusters_of
-from ccexact.model.numbers import Array
+from ccexact.model.numbers import Array, json_number
 from ccexact.model.objectives.metric import KCenter
+from ccexact.solvers.floats import float_distances
 from ccexact.solvers.programs.branch import BranchAndCut, single_columns
+from ccexact.solvers.programs.cliques import clique_cover
+from ccexact.solvers.programs.closing import Report
 from ccexact.solvers.programs.medoids import regions
-from ccexact.solvers.programs.relaxation import float_answer, json_integer
-from ccexact.solvers.programs.shared import Report, clique_cover, farthest_first, float_distances
+from ccexact.solvers.programs.relaxation import float_answer
 from ccexact.solvers.programs.start import nearest_labels
 from ccexact.solvers.search import Search
 
@@ -57,7 +59,7 @@ class Levels:
         self.centred = self.problem.objective == KCenter()
         self.keys, self.distances = key_table(node), float_distances(self.problem)
         firsts = node.firsts
-        self.order = farthest_first(self.distances[np.ix_(firsts, firsts)])
+        self.order = _farthest_first(self.distances[np.ix_(firsts, firsts)])
         self.sample = self.order[: node.count.stop + self.problem.outliers]
         self.proof: dict[str, Any] | None = None
         centres = firsts[self.order[: node.count[-1]]]
@@ -77,7 +79,7 @@ class Levels:
         apart = (
             self.node.apart_table() if far is None or self.centred else conflicts(self.node, far)
         )
-        head = {"rule": "threshold", "level": None if level is None else json_integer(level)}
+        head = {"rule": "threshold", "level": None if level is None else json_number(level)}
         while far is not None and not search.finished:
             cliques = [] if self.centred else clique_cover(search, apart, self.sample)
             # With a clique first, the order of the colours settles much of the colouring.
@@ -163,3 +165,13 @@ class Levels:
             self.search.offer(labels[self.node.group_of])
             return []
         return [g for g in ranking if labels[g] < 0 and g not in self.sample]
+
+
+def _farthest_first(distances: Array) -> list[int]:
+    order = [int(distances.sum(axis=1).argmax())]
+    nearest = distances[order[0]].copy()
+    while len(order) < len(distances):
+        nearest[order[-1]] = -1
+        order.append(int(nearest.argmax()))
+        nearest = np.minimum(nearest, distances[order[-1]])
+    return order

@@ -9,9 +9,11 @@ from ccexact.check.programs.frame import Frame
 from ccexact.check.programs.program import Program
 from ccexact.check.programs.slots import centre_program
 from ccexact.model.numbers import Array
+from ccexact.solvers.floats import float_distances
 from ccexact.solvers.programs.branch import BranchAndCut, fractional
+from ccexact.solvers.programs.cliques import clique_cover
+from ccexact.solvers.programs.closing import Report
 from ccexact.solvers.programs.relaxation import TOLERANCE
-from ccexact.solvers.programs.shared import Report, clique_cover, float_distances
 from ccexact.solvers.programs.start import offer_medoids, refute_assignment
 from ccexact.solvers.search import Search
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from ccexact.check.programs.program import Program
-from ccexact.model.numbers import Array, fraction_text
+from ccexact.model.numbers import Array, json_number
 from ccexact.solvers.highs import new_solver, ok
 from ccexact.solvers.search import Search
 
@@ -18,10 +18,6 @@ COST_BITS = 14
 ROW_BITS = 10
 DUAL_BITS = 30
 _STATUS = highspy.HighsModelStatus
-
-
-def json_integer(value: int) -> int | str:
-    return value if abs(value) < 2**53 else fraction_text(value)
 
 
 def scaled_down(values: Array, shifts: Any) -> Array:
@@ -80,7 +76,7 @@ class Relaxation:
     """
 
     def __init__(self, search: Search, program: Program, wanted: Array, boxed: bool) -> None:
-        self.highs, self.boxed = new_solver(search), boxed
+        self.highs, self.boxed = new_solver(lambda: search.finished), boxed
         ok(self.highs.setOptionValue("presolve", "off"))
         self.matrix, self.shifts = float_rows(program)
         self.costs, self.shift = float_costs(program)
@@ -236,7 +232,7 @@ class Relaxation:
         pairs = zip(whole[rows].tolist(), self.shifts[rows].tolist(), strict=True)
         return {
             "rows": rows.tolist(),
-            "multipliers": [json_integer(int(y) << deepest - shift) for y, shift in pairs],
+            "multipliers": [json_number(int(y) << deepest - shift) for y, shift in pairs],
             "exponent": (0 if costless else self.shift) - DUAL_BITS - deepest,
         }
 
@@ -246,7 +242,7 @@ def float_answer(
 ) -> Array | None:
     """The columns that are 1 in the best solution that HiGHS finds among those wanted."""
     columns = np.flatnonzero(program.high & (wanted | program.low))
-    highs, count = new_solver(search), len(columns)
+    highs, count = new_solver(lambda: search.finished), len(columns)
     matrix, shifts = float_rows(program)
     part, places = matrix[:, columns], np.arange(count)
     ends = (scaled_down(x, shifts) for x in (program.row_low, program.row_high))

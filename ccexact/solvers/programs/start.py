@@ -6,10 +6,13 @@ from ccexact.check.node import Node
 from ccexact.check.rules.threshold import program_of
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array
+from ccexact.solvers.floats import below_one
+from ccexact.solvers.linear import missing_rows
 from ccexact.solvers.partition.step import assign_floats
 from ccexact.solvers.programs.branch import BranchAndCut
+from ccexact.solvers.programs.cliques import clique_cover
+from ccexact.solvers.programs.closing import Report
 from ccexact.solvers.programs.relaxation import float_answer
-from ccexact.solvers.programs.shared import Report, clique_cover, float_weights
 from ccexact.solvers.search import Search
 
 RESTARTS = 8
@@ -19,11 +22,11 @@ ROUNDS = 4
 def offer_medoids(search: Search, node: Node, distances: Array) -> Array:
     """Offer the clusterings around some good centres, and return those."""
     problem, k = node.problem, node.count[-1]
-    costs = distances * float_weights(problem)[:, None]
+    costs = distances * below_one(problem.weight_numerators)[:, None]
     centres = _swap_search(search, costs, k)
     search.offer(nearest_labels(distances, centres))
     root = Node(problem if problem.k else problem.replace(k=k))
-    for _ in range(ROUNDS if problem.constraints else 0):
+    for _ in range(ROUNDS if problem.constraints and not missing_rows(problem) else 0):
         labels = assign_floats(root, costs[:, centres], lambda: search.finished)
         if labels is None or not search.offer(labels):
             break

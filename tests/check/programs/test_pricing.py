@@ -41,7 +41,7 @@ def test_walk_and_table_find_every_cluster(objective):
         typical = int(clusters.ceiling / unit / 8)
         for _ in range(3):
             values = [rng.randint(-typical // 2, typical) for _ in clusters.frame.low]
-            for table in [None] if objective == "mahalanobis" else [None, halvings]:
+            for table in [None] if objective in ("mahalanobis", "preference") else [None, halvings]:
                 prices = Prices(clusters, unit, table, values)
                 reduced = sorted(map(prices.reduced, every)) or [0]
                 margin = reduced[len(reduced) // 3] + typical // 1000

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 import ccexact as cc
-from ccexact.solvers.formulations import export_model, formulate
-from ccexact.solvers.highs import offer_milp_answer
+from ccexact.io.models import export_model
+from ccexact.solvers.formulations import formulate
+from ccexact.solvers.formulations.answer import offer_milp_answer
 from ccexact.solvers.kmeans import dealing, prover
 from ccexact.solvers.search import Search
 from tests.brute import Case, kmeans_cost, optimum

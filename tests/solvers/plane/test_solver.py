@@ -5,7 +5,7 @@ import pytest
 
 import ccexact as cc
 from ccexact.solvers.methods import bitangent, plane
-from ccexact.solvers.plane import running
+from ccexact.solvers.plane import solver
 from ccexact.solvers.search import Search
 from ccexact.solvers.solve import choose_method
 
@@ -48,7 +48,7 @@ class Impatient(Search):
 @pytest.mark.parametrize("rules", [[], [cc.Sizes([20, 40])]])
 @pytest.mark.parametrize("steps", [1, 15])
 def test_a_stopped_run_keeps_a_clustering_and_a_checked_bound(monkeypatch, method, rules, steps):
-    monkeypatch.setattr(running, "BOUND_SECONDS", 0)
+    monkeypatch.setattr(solver, "BOUND_SECONDS", 0)
     problem = cc.Problem(POINTS[:, :2], 2, rules)
     search = Impatient(problem)
     search.steps = steps

@@ -5,10 +5,9 @@ import heapq
 import numpy as np
 
 from ccexact.check.programs.subsets import Halvings
-from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.solvers.programs.relaxation import scaled_down
+from ccexact.solvers.floats import below_one
 
 MOST_BOXES = 400
 
@@ -18,8 +17,7 @@ def choose_halvings(problem: Problem, sets: int, size: int) -> Halvings:
 
     A box costs one evaluation for each row, and spares the exact costs of many sets.
     """
-    shifted = problem.points.numerators - problem.points.numerators.min(axis=0)
-    points = scaled_down(shifted, magnitude(shifted).bit_length())
+    points = below_one(problem.points.numerators - problem.points.numerators.min(axis=0))
 
     def coarseness(low: Array, high: Array) -> float:
         away = np.linalg.norm(points - (low + high) / 2, axis=1)

@@ -1,42 +1,56 @@
-"""How a family declares its parameters. Every reader takes a value or the text of an option."""
+"""How an algorithm or a family declares its parameters, once, for Python and for the command."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import exact, integer, sequence
 
+# Takes a value, or its text on a command line, and the parameter's name.
 Reader: TypeAlias = Callable[[Any, str], Any]
-
-# The most coordinates, and the most links, in a generated instance.
-MAX_VALUES = 2_000_000
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """`read(value, name)` returns the value as the family takes it, or raises InputError.
+    """`sample_size` is the option `--sample-size`. The reader `flag` makes it a switch.
 
-    A `file` stands on the command line by itself. A reduction needs its `source` parameters,
-    unless it is asked to draw them.
+    In a family, a `file` stands on the command line by itself. A reduction needs its `source`
+    parameters, unless it is asked to draw them.
     """
 
     name: str
     read: Reader
-    default: Any
+    default: object
     help: str
     file: bool = False
     source: bool = False
 
 
-def whole(low: int, high: int = MAX_VALUES) -> Reader:
-    def read(value: object, name: str) -> int:
-        if (found := integer(value, name, low)) > high:
-            raise InputError(f"{name} must be at most {high:,}, not {found:,}")
-        return found
+def flag(value: object, what: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{what} must be true or false, not {shown(value)}")
+    return bool(value)
+
+
+def whole(least: int = 1, most: int | None = None) -> Reader:
+    def read(value: object, what: str) -> int:
+        number = integer(value, what, least)
+        if most is not None and number > most:
+            raise InputError(f"{what} must be at most {most:,}, not {shown(value)}")
+        return number
 
     return read
+
+
+def positive(value: object, what: str) -> Fraction:
+    number = exact(value, what)
+    if number <= 0:
+        raise InputError(f"{what} must be positive, not {shown(value)}")
+    return number
 
 
 def number(low: int | str, high: int) -> Reader:
@@ -77,6 +91,16 @@ def wholes(low: int, most: int) -> Reader:
     return read
 
 
-def check_size(count: int, what: str, limit: int = MAX_VALUES) -> None:
-    if count > limit:
-        raise InputError(f"the instance would have {shown(count)} {what}; the limit is {limit:,}")
+def read_parameters(
+    owner: str, declared: Sequence[Parameter], given: Mapping[str, object]
+) -> dict[str, Any]:
+    """Every declared parameter, read and checked. One that is None takes its default."""
+    names = [parameter.name for parameter in declared]
+    for name in given:
+        if name not in names:
+            known = ", ".join(names) or "none"
+            raise InputError(f"{owner} has no parameter {shown(name)}; it has {known}")
+    values = {p.name: p.default if given.get(p.name) is None else given[p.name] for p in declared}
+    return {
+        p.name: None if values[p.name] is None else p.read(values[p.name], p.name) for p in declared
+    }

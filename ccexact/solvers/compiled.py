@@ -1,4 +1,4 @@
-"""How this package's loops are compiled."""
+"""How the loops of the searches are compiled."""
 
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast

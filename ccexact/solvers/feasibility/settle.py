@@ -15,6 +15,7 @@ from ccexact.check.rules.limits import limits_of
 from ccexact.check.tree import MAX_DEPTH, CheckedLeaf
 from ccexact.solvers.coloring import color
 from ccexact.solvers.exhaustive import exhaust
+from ccexact.solvers.linear import missing_rows
 from ccexact.solvers.partition.assign import assign
 from ccexact.solvers.search import Search
 
@@ -35,7 +36,7 @@ def settle(search: Search, soft: bool, patience: int = MAX_STEPS) -> bool:
         search.reason = "the limits on sizes, loads and colours cannot all hold, even in total"
         search.prove([leaf])
         return False
-    refuted = _ask_programs(search, soft)
+    refuted = not missing_rows(search.problem) and _ask_programs(search, soft)
     if not search.finished:
         _tree(search, soft, patience if refuted else MAX_STEPS)
     return refuted
