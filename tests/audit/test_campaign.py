@@ -169,7 +169,7 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
         ({"method": "medoids"}, "does not cover"),
         ({"instances": []}, "no instance"),
         ({"instances": [[0, 1]]}, "is no problem"),
-        ({"algorithm": 5}, "unknown algorithm"),
+        ({"algorithm": 5}, "no algorithm"),
         ({"algorithm": "absent"}, "unknown algorithm"),
         ({"algorithm": "absent.py:run"}, "cannot load"),
     ],
