@@ -1,10 +1,12 @@
 """Exact k-means behind scikit-learn's interface. Needs the extra `ccexact[sklearn]`."""
 
+import sys
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from operator import gt
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,8 @@ from ccexact.model.constraints.sizes import MaxSize, MinSize
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Array, Number, exact, integer
 from ccexact.model.problem import Problem
+from ccexact.solvers.partition.flow import transport
+from ccexact.solvers.partition.step import GRID_BITS
 from ccexact.solvers.result import Progress, Result
 from ccexact.solvers.solve import available_cores, solve
 
@@ -122,6 +126,8 @@ class ExactKMeans(
             raise InputError(f"n_samples={problem.n} should be >= n_clusters={problem.k}")
         result = self._solve(problem)
         assert result.centers and result.objective is not None and result.lower_bound is not None
+        if result.objective > sys.float_info.max:
+            raise InputError("the inertia is too large for a float; scale X, or use ccexact.solve")
         order = list(range(len(result.centers)))
         if not any(rule.named_clusters() for rule in rules):
             order.sort(key=[tuple(center) for center in result.centers].__getitem__)
@@ -149,9 +155,22 @@ class ExactKMeans(
         check_is_fitted(self)
         return self._result.certificate
 
-    def predict(self, X: Any) -> Array:
-        """The nearest centre of each row. The limits on sizes apply only to the training data."""
-        return np.asarray(self._distances(X).argmin(axis=1), dtype=np.int32)
+    def predict(self, X: Any, size_min: Any = None, size_max: Any = None) -> Array:
+        """The nearest centre of each row, or the cheapest assignment under limits given here.
+
+        "init" is the limit of the training data, which otherwise does not apply.
+        """
+        squares = self._distances(X) ** 2
+        n, k = squares.shape
+        limits: Any = ((size_min, self.size_min, 0), (size_max, self.size_max, n))
+        chosen = ((own if isinstance(x, str) else x, free) for x, own, free in limits)
+        low, high = (np.broadcast_to(free if x is None else x, k).tolist() for x, free in chosen)
+        if size_min is None and size_max is None:
+            return np.asarray(squares.argmin(axis=1), dtype=np.int32)
+        if not sum(low) <= n <= sum(high) or any(map(gt, low, high)):
+            raise InputError(f"{n} samples do not fit these limits on sizes")
+        costs = np.rint(squares / (squares.max() or 1) * 2**GRID_BITS).astype(np.int64)
+        return np.asarray(transport(costs, low, high, lambda: False), dtype=np.int32)
 
     def transform(self, X: Any) -> Array:
         """The distance from each row to each centre."""

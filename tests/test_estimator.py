@@ -48,3 +48,14 @@ def test_it_warns_without_a_proof(monkeypatch):
         model = ExactKMeans(2).fit(X)
     assert model.status_ == "feasible" and 0.09 < Fraction(model.lower_bound_) <= Fraction(1, 10)
     assert ExactKMeans(2, gap=0.999).fit(X).status_ == "feasible"
+
+
+def test_predict_takes_limits_only_when_given():
+    model, new = ExactKMeans(2, size_min=2).fit([[0], [1], [10], [11]]), [[0], [1], [2], [11]]
+    assert model.predict(new, size_min=None, size_max=None).tolist() == [0, 0, 0, 1]
+    for limits in ({"size_min": "init"}, {"size_max": 2}):
+        assert model.predict(new, **limits).tolist() == [0, 0, 1, 1]
+    with pytest.raises(ValueError, match="do not fit"):
+        model.predict(new, size_max=1)
+    with pytest.raises(ValueError, match="too large for a float"):
+        ExactKMeans(1).fit([[0], [1e200]])

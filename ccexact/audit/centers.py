@@ -6,6 +6,7 @@ import numpy as np
 
 from ccexact.model.constraints.base import Violation
 from ccexact.model.distances import keys, term
+from ccexact.model.errors import counted
 from ccexact.model.labels import clusters_of
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.numbers import Array
@@ -38,7 +39,7 @@ class Served:
 def serve(problem: Problem, centers: object, time_limit: float) -> Served:
     matrix = read_centers(problem, centers)
     if problem.k not in (None, len(matrix)):
-        message = f"there are {len(matrix)} centres, but there must be {problem.k}"
+        message = f"the answer has {counted(len(matrix), 'centre')}, but k is {problem.k}"
         return Served(violations=(Violation("k", message),))
     objective = problem.objective
     homes = _homes(problem, matrix) if isinstance(objective, Centred) else []

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from ccexact.io.files import naming
@@ -49,13 +50,27 @@ NEEDS = {
 FLAG: dict[str, Any] = {"action": "store_true", "default": None}
 
 
+class Once(argparse.Action):
+    """If the last of two values won, a constraint would be dropped without a word."""
+
+    def __call__(self, parser: Any, args: Any, value: object, option: str | None = None) -> None:
+        if getattr(args, self.dest) not in (None, value):
+            parser.error(f"{option} is given twice; an instance file can state a rule twice")
+        setattr(args, self.dest, value)
+
+
+def option_group(parser: argparse.ArgumentParser, title: str) -> Callable[..., object]:
+    """The function that adds an option of the problem."""
+    return partial(parser.add_argument_group(title).add_argument, action=Once)
+
+
 def listed(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
 def add_constraint_options(parser: argparse.ArgumentParser) -> None:
     each = "one number, or one per cluster"
-    add = parser.add_argument_group("sizes and loads").add_argument
+    add = option_group(parser, "sizes and loads")
     add("--sizes", type=listed, metavar="A,B,..", help="the exact size of each cluster")
     add("--min-size", type=listed, metavar="N", help=each)
     add("--max-size", type=listed, metavar="N", help=each)
@@ -66,7 +81,7 @@ def add_constraint_options(parser: argparse.ArgumentParser) -> None:
     add("--min-load", type=listed, metavar="C", help=f"the least total load: {each}")
     add("--outliers", metavar="N", help="up to N points are left out, with the label -1")
 
-    add = parser.add_argument_group("links, colours and order").add_argument
+    add = option_group(parser, "links, colours and order")
     add("--links", action="append", metavar="FILE", help="lines `ML i j` and `CL i j`, from row 0")
     add("--soft-links", metavar="FILE", help="links that may be broken: `ML i j [penalty]`")
     add("--link-penalty", metavar="P", help="for a soft link that states none (default: 1)")
@@ -78,14 +93,14 @@ def add_constraint_options(parser: argparse.ArgumentParser) -> None:
     add("--distinct-diversity", metavar="L", help="at least L points a cluster, no colour twice")
     add("--monotonic", **FLAG, help="a point that is nowhere larger is in no higher cluster")
 
-    add = parser.add_argument_group("distances").add_argument
+    add = option_group(parser, "distances")
     add("--max-radius", metavar="R", help="every point is within R of its centre")
     add("--radius-around", choices=("mean", "row"), help="which centre --max-radius means")
     add("--max-diameter", metavar="D", help="points of one cluster are at most D apart")
     add("--min-separation", metavar="D", help="points of different clusters are at least D apart")
     add("--neighbor-within", metavar="D", help="a point is alone or has a cluster-mate within D")
 
-    add = parser.add_argument_group("several rows for one item").add_argument
+    add = option_group(parser, "several rows for one item")
     add("--fault-tolerance", metavar="L", help="each point pays for L distinct centres")
     add("--uncertain", metavar="COL", help="the item whose location a row is, with --weights")
     add("--unassigned", **FLAG, help="an uncertain item's cluster may depend on its location")

@@ -1,7 +1,7 @@
 """What a command hands back, and how numbers look on a terminal."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN, Decimal
 from enum import IntEnum
@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from ccexact.io.spelling import decimal_text as decimal_text
+from ccexact.model.constraints.base import Violation
+from ccexact.model.errors import notify
 from ccexact.model.numbers import fraction_text
 from ccexact.model.reals.enclosure import Enclosure
 
@@ -86,6 +88,23 @@ def list_text(values: Iterable[object] | None, most: int = 30) -> str | None:
     items = list(values)
     more = f" … ({len(items):,} in all)" if len(items) > most else ""
     return " ".join(map(str, items[:most])) + more
+
+
+def violation_lines(violations: Sequence[Violation], most: int = 10) -> list[tuple[str, object]]:
+    more = [f"and {len(violations) - most:,} more; --json lists them all"] * (
+        len(violations) > most
+    )
+    return [("broken", text) for text in [*(x.message for x in violations[:most]), *more]]
+
+
+def write_if_any(
+    path: str | None, write: Callable[[str, Any], None], content: Any, lack: str
+) -> None:
+    """Write an output that was asked for, or say what it lacks."""
+    if path and content is None:
+        notify(f"{path} is not written, since {lack}")
+    elif path:
+        write(path, content)
 
 
 def collect_notice(message: Warning | str, *_: object, **__: object) -> None:

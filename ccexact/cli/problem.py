@@ -1,6 +1,7 @@
 """The options that state a problem, shared by every command that takes data."""
 
 import argparse
+import re
 from dataclasses import dataclass, replace
 
 from ccexact.cli.constraints import (
@@ -9,12 +10,14 @@ from ccexact.cli.constraints import (
     check_companions,
     column_constraints,
     listed,
+    option_group,
     row_constraints,
 )
-from ccexact.io.documents import Instance, read_instance
-from ccexact.io.files import name_of, naming, suffix_of
+from ccexact.io.documents import Instance, parse_instance
+from ccexact.io.files import name_of, naming, read_bytes, same_file, suffix_of
 from ccexact.io.grid import DELIMITERS
-from ccexact.io.table import Table, read_table
+from ccexact.io.labels import label_column
+from ccexact.io.table import Table, parse_table, read_matrix
 from ccexact.model.constraints.base import Constraint
 from ccexact.model.errors import InputError, notify
 from ccexact.model.numbers import integer
@@ -43,7 +46,7 @@ class Data:
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
     """Every option is None unless it is given."""
     first = len(parser._actions)
-    add = parser.add_argument_group("problem").add_argument
+    add = option_group(parser, "problem")
     add("-k", metavar="K", help="exactly K non-empty clusters")
     names = sorted(classes(Objective))
     add("--objective", type=_objective_name, choices=names, help="default: kmeans")
@@ -52,7 +55,7 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add("--weights", metavar="COL", help="the column of each point's weight in the cost")
     add_constraint_options(parser)
 
-    add = parser.add_argument_group("table").add_argument
+    add = option_group(parser, "table")
     add("--columns", type=listed, metavar="A,B,..", help="the coordinates, by name or from 0")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is no data")
     add("--delimiter", metavar="{" + ",".join(DELIMITERS) + "}", help="what separates the cells")
@@ -78,22 +81,25 @@ def load_problem(path: str, args: argparse.Namespace) -> Problem:
     return load_data(path, args).instance.problem
 
 
-def load_data(path: str, args: argparse.Namespace) -> Data:
+def load_data(path: str, args: argparse.Namespace, answer: str | None = None) -> Data:
+    """If the file of an `answer` or of --prior is DATA itself, its labels are no coordinate."""
     check_companions(args)
     if [path, *input_paths(args)].count("-") > 1:
         raise InputError("only one file can be standard input")
-    if suffix_of(path) == ".json":
-        return Data(_instance(path, args))
-    table = read_table(
-        path, header=args.header, delimiter=args.delimiter, decimal=args.decimal, sheet=args.sheet
-    )
+    data = read_bytes(path)
+    if suffix_of(path) == ".json" or re.match(rb'\s*\{\s*"', data[:4096]):
+        return Data(_instance(parse_instance(data, name_of(path)), path, args))
+    table = parse_table(data, name_of(path), args.header, args.delimiter, args.decimal, args.sheet)
     others = [table.index(x) for name in COLUMN_OPTIONS if (x := getattr(args, name)) is not None]
+    for file, chosen in ((answer, vars(args).get("label_column")), (args.prior, None)):
+        if file and same_file(file, path) and table.width > 1:
+            others.append(label_column(table) if chosen is None else table.index(chosen))
     columns = list(map(table.index, args.columns)) if args.columns else table.coordinates(others)
     columns = [column for column in columns if column not in others]
     points = table.numbers(columns)
     rules = [*row_constraints(args, len(table)), *column_constraints(args, table)]
     weights = None if args.weights is None else table.numbers([args.weights])
-    k, objective = _cluster_count(args, rules, table), _objective(args) or "kmeans"
+    k, objective = _cluster_count(args, rules, table), _objective(args, len(columns)) or "kmeans"
     with naming(name_of(path)):
         problem = Problem(points, k, rules, objective, weights, bool(args.precomputed))
     names = [table.names[c] for c in columns] if table.names else None
@@ -110,13 +116,12 @@ def amended(problem: Problem, args: argparse.Namespace) -> Problem:
     problem = problem.replace(
         k=problem.k if args.k is None else args.k,
         constraints=[*problem.constraints, *added],
-        objective=_objective(args) or problem.objective,
+        objective=_objective(args, problem.d) or problem.objective,
     )
     return _with_copies(problem, args)
 
 
-def _instance(path: str, args: argparse.Namespace) -> Instance:
-    instance = read_instance(path)
+def _instance(instance: Instance, path: str, args: argparse.Namespace) -> Instance:
     problem = amended(instance.problem, args) if given_options(args) else instance.problem
     if problem == instance.problem:
         return instance
@@ -143,7 +148,7 @@ def _objective_name(text: str) -> str:
     return spelt.get(text.lower().replace("-", ""), text)
 
 
-def _objective(args: argparse.Namespace) -> Objective | str | None:
+def _objective(args: argparse.Namespace, d: int) -> Objective | str | None:
     chosen: str | None = args.objective
     for name, option in PARAMETERS.items():
         if getattr(args, option) is None:
@@ -156,7 +161,7 @@ def _objective(args: argparse.Namespace) -> Objective | str | None:
     if chosen == "pnorm":
         return PNorm(args.p)
     if chosen == "mahalanobis":
-        matrix = read_table(args.matrix, decimal=args.decimal, size_line=False).points()
+        matrix = read_matrix(args.matrix, d, d, args.decimal).points()
         with naming(name_of(args.matrix)):
             return Mahalanobis(matrix)
     return chosen

@@ -1,14 +1,13 @@
-"""Parse the arguments, run one command, print its report, and leave."""
+"""Parse the arguments, run one command, and print its report."""
 
 import argparse
 import json
 import os
 import sys
-import threading
 import time
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from ccexact.cli.output import Exit, Report, collect_notice, print_notices, printable, to_plain
@@ -28,16 +27,6 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit code. Without `argv`, this is the program itself."""
-    code = _run(sys.argv[1:] if argv is None else list(argv))
-    if argv is None and threading.active_count() > 1:
-        # A method that is inside a long library call would keep Python from ending.
-        sys.stderr.flush()
-        os._exit(code)
-    return code
-
-
 def build_parser(names: Sequence[str]) -> Parser:
     parser = Parser(prog="ccexact", description="Exact constrained clustering, with certificates.")
     parser.add_argument("--version", action="store_true", help="print the version")
@@ -52,12 +41,13 @@ def build_parser(names: Sequence[str]) -> Parser:
     return parser
 
 
-def _run(argv: list[str]) -> int:
+def run(argv: list[str], listen: Callable[[], None] = lambda: None) -> int:
+    """Run a command and return its exit code. `listen` is called once it is loaded."""
     started, as_json = time.monotonic(), "--json" in argv
     try:
         with warnings.catch_warnings(action="always", category=Notice):
             warnings.showwarning = collect_notice
-            report = _report(argv, started)
+            report = _report(argv, started, listen)
         print_notices()
         _print(json.dumps(report.data, default=to_plain) if as_json else report.text())
         return int(report.code)
@@ -77,10 +67,11 @@ def _run(argv: list[str]) -> int:
     return int(code)
 
 
-def _report(argv: list[str], started: float) -> Report:
+def _report(argv: list[str], started: float, listen: Callable[[], None]) -> Report:
     names = module_names(COMMANDS)
     # Only the command that runs is imported.
     parser = build_parser(argv[:1] if argv and argv[0] in names else names)
+    listen()
     args = parser.parse_args(argv, argparse.Namespace(started=started))
     if args.version:
         from importlib.metadata import version

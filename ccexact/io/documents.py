@@ -11,7 +11,7 @@ from ccexact.io.files import MAX_BYTES, Source, decode, name_of, naming, read_by
 from ccexact.model.codec import problem_from_json, problem_to_json
 from ccexact.model.errors import InputError, notify, shown
 from ccexact.model.numbers import MAX_DIGITS, MAX_RESULT_DIGITS, exact, fraction_text, integer
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 from ccexact.model.registry import to_json
 
 FORMAT = "ccexact-instance/1"
@@ -46,15 +46,20 @@ class Instance:
 
 
 def read_instance(path: Source) -> Instance:
-    document = parse_json(read_bytes(path), name_of(path))
-    with naming(name_of(path)):
+    return parse_instance(read_bytes(path), name_of(path))
+
+
+def parse_instance(data: bytes, name: str) -> Instance:
+    document = parse_json(data, name)
+    with naming(name):
         return instance_from_json(document)
 
 
 def write_instance(path: Source, instance: Instance | Problem) -> None:
-    write_json(
-        path, instance_to_json(Instance(instance) if isinstance(instance, Problem) else instance)
-    )
+    if not isinstance(instance, Instance):
+        require_problem(instance)
+        instance = Instance(instance)
+    write_json(path, instance_to_json(instance))
 
 
 def instance_to_json(instance: Instance) -> dict[str, Any]:
@@ -104,6 +109,8 @@ def read_certificate(path: Source) -> dict[str, Any]:
 
 
 def write_certificate(path: Source, certificate: Mapping[str, Any]) -> None:
+    if not isinstance(certificate, Mapping):
+        raise InputError("expected a certificate, such as `result.certificate`")
     write_json(path, certificate)
 
 

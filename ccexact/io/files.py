@@ -11,21 +11,25 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, shown
 
 Source: TypeAlias = str | os.PathLike[str]
 
 MAX_BYTES = 256 * 2**20
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# After any byte-order mark. The last takes every byte, so names in other code pages stay distinct.
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+ZERO_BYTES = "has zero bytes; it is no text, or UTF-16 with no byte-order mark"
 
 
 def name_of(path: Source) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the name of a file, not {shown(type(path).__name__)}")
     return "standard input" if path == "-" else os.fspath(path)
 
 
 def suffix_of(path: Source) -> str:
     """The file's extension in lower case, looking past `.gz`."""
-    return Path(os.fspath(path).lower().removesuffix(".gz")).suffix
+    return Path(name_of(path).lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
@@ -37,46 +41,45 @@ def naming(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def read_bytes(path: Source) -> bytes:
-    """The contents of a file, or of standard input for `-`, unpacked if they are gzipped."""
+@contextmanager
+def opened(path: Source) -> Iterator[Any]:
+    """A file, or standard input for `-`, as a binary stream that is unpacked if it is gzipped."""
     name = name_of(path)
-    chunks: list[bytes] = []
     try:
         with ExitStack() as stack:
             stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-            size = 0
-            while size <= MAX_BYTES and (chunk := stream.read(2**20)):
-                chunks.append(chunk)
-                size += len(chunk)
+            yield stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{name}: the gzip data is damaged ({error})") from None
     except OSError as error:
         raise InputError(f"{name}: cannot read it: {error.strerror}") from None
+
+
+def read_bytes(path: Source) -> bytes:
+    chunks, size = [], 0
+    with opened(path) as stream:
+        while size <= MAX_BYTES and (chunk := stream.read(2**20)):
+            chunks.append(chunk)
+            size += len(chunk)
     if size > MAX_BYTES:
-        raise InputError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MiB")
+        raise InputError(f"{name_of(path)}: larger than the limit of {MAX_BYTES >> 20} MiB")
     return b"".join(chunks)
 
 
 def decode(data: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
-    # A table is no prose, so how tidy it looks says nothing: valid Unicode always wins.
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    if match is None:
-        raise InputError(f"{name}: not text in UTF-8, UTF-16 or Windows-1252")
-    if "\0" in str(match):
-        raise InputError(
-            f"{name}: has zero bytes; it is no text, or UTF-16 with no byte-order mark"
-        )
-    return str(match)
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
+    if "\0" in text:
+        raise InputError(f"{name}: {ZERO_BYTES}")
+    return text
 
 
 def check_outputs(outputs: Iterable[Source | None], inputs: Iterable[Source | None] = ()) -> None:
     """Refuse, before any work, a path that cannot be written or that would replace another."""
-    taken = [(path, "an input") for path in inputs if path not in (None, "-")]
+    taken = [(path, "an input") for path in inputs if path is not None]
     for path in outputs:
         if path is None:
             continue
@@ -85,7 +88,7 @@ def check_outputs(outputs: Iterable[Source | None], inputs: Iterable[Source | No
         if _is_stream(path):
             continue
         for other, role in taken:
-            if other is not None and _same_file(path, other):
+            if same_file(path, other):
                 raise InputError(f"{path}: cannot write it: it is also {role} of this command")
         with _draft(path):
             taken.append((path, "another output"))
@@ -106,9 +109,12 @@ def replacing(path: Source) -> Iterator[Path]:
 
 
 def write_text(path: Source, text: str) -> None:
-    """Write UTF-8 atomically, gzipped if the name ends in `.gz`."""
-    data = text.encode()
-    if os.fspath(path).lower().endswith(".gz"):
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Source, data: bytes) -> None:
+    """Write atomically, gzipped if the name ends in `.gz`."""
+    if name_of(path).lower().endswith(".gz"):
         data = gzip.compress(data, compresslevel=4, mtime=0)
     with replacing(path) as draft:
         draft.write_bytes(data)
@@ -143,7 +149,9 @@ def _is_stream(path: Source) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def _same_file(a: Source, b: Source) -> bool:
-    if os.path.exists(a) and os.path.exists(b):
-        return os.path.samefile(a, b)
-    return os.path.realpath(a) == os.path.realpath(b)
+def same_file(a: Source, b: Source) -> bool:
+    """Also by a link, or as the file that standard input is redirected from."""
+    try:
+        return os.path.samestat(*(os.stat(0 if path == "-" else path) for path in (a, b)))
+    except OSError:
+        return os.path.realpath(a) == os.path.realpath(b)

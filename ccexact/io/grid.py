@@ -3,23 +3,22 @@
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ccexact.io.files import MAX_BYTES, Source, decode, name_of, read_bytes
+from ccexact.io.comments import HASHED, is_row
+from ccexact.io.files import decode
 from ccexact.io.spelling import is_number
 from ccexact.model.errors import InputError, notify, shown
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 MAX_CELLS = 20_000_000
 MAX_LINE = 20_000_000
+# Of a line that is only looked at. The csv module takes no longer cell.
+MAX_SAMPLED = 100_000
 
-# Neither a spreadsheet's error value nor a header whose first column is named "#".
-COMMENT = re.compile(r'[ \t]*"?#(?!N/A|[A-Z/0]+[!?]|"?[,;]"?\w)')
 _LINE = re.compile(r".*\n|.+")
 _HINT = re.compile(r'"?sep=(.)"?\s*')
 
@@ -28,20 +27,20 @@ Row = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows that hold something, and the line of each. Arrays count rows from 0 instead."""
+    """The rows that hold something, and the line of each. Arrays count rows from 0 instead.
+
+    `remark` has the cells of a comment straight above the first row, where NumPy puts a header.
+    """
 
     source: str
     rows: list[Row]
     lines: Sequence[int]
     delimiter: str | None = None
     unit: str = "line"
+    remark: Row = ()
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
-
-
-def read_grid(path: Source, delimiter: str | None = None, sheet: str | None = None) -> Grid:
-    return parse_grid(read_bytes(path), name_of(path), delimiter, sheet)
 
 
 def parse_grid(
@@ -72,10 +71,35 @@ def text_grid(text: str, name: str, delimiter: str | None = None) -> Grid:
         raise InputError(f"{name}, line {at}: longer than the limit of {MAX_LINE:,} characters")
     if lines and (hint := _HINT.fullmatch(lines[0])) and hint[1] in DELIMITERS.values():
         delimiter, lines[0] = delimiter or hint[1], "\n"
-    if "#" in text:
-        lines = ["\n" if COMMENT.match(line) else line for line in lines]
-    delimiter = delimiter or _delimiter([line for line in lines if not line.isspace()])
-    return _collected(name, split_lines(lines, delimiter, name), delimiter, "line")
+    # Until there is a delimiter, only lines of which none could be a comment are trusted.
+    filled = [line for line in lines if not line.isspace()]
+    plain = [line for line in filled if not HASHED.match(line)] if "#" in text else filled
+    sample = plain if plain[1:] else [line for line in filled if not re.match(r'\s*"?#+\s', line)]
+    delimiter = delimiter or _delimiter(sample)
+    last = line_cells(plain[-1], delimiter) if plain else ()
+    model = last if plain[1:] or any(map(is_number, last)) else None
+    kept = data_lines(lines, delimiter, model, name) if "#" in text or '""' in text else lines
+    grid = _collected(name, split_lines(kept, delimiter, name), delimiter, "line")
+    above = lines[grid.lines[0] - 2] if grid.rows and grid.lines[0] > 1 else ""
+    return replace(grid, remark=line_cells(above.lstrip("# "), delimiter))
+
+
+def data_lines(lines: Iterable[str], delimiter: str, model: Row | None, name: str) -> Iterator[str]:
+    """The lines, with comments blanked. `model` is a row of the data."""
+    for at, line in enumerate(lines, 1):
+        if HASHED.match(line):
+            cells, quoted = line_cells(line, delimiter), line.lstrip()[0] == '"'
+            spaced = delimiter == " " and not cells[0].strip("#")
+            row = not spaced and is_row(cells, model, quoted, f"{name}, line {at}")
+            yield line if row else "\n"
+        else:
+            # That is how pandas writes a missing value in a single column.
+            yield "NaN\n" if line.strip() == '""' else line
+
+
+def line_cells(line: str, delimiter: str) -> Row:
+    rows = split_lines([line[:MAX_SAMPLED]], delimiter, "the file")
+    return tuple(cell.strip() for _, row in rows for cell in row)
 
 
 def split_lines(lines: Iterable[str], delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
@@ -121,15 +145,20 @@ def _misfit(lines: list[str], delimiter: str) -> tuple[int, bool]:
 def _collected(
     name: str, numbered: Iterable[tuple[int, Iterable[str]]], delimiter: str | None, unit: str
 ) -> Grid:
-    rows, lines, count = [], [], 0
+    rows, lines, count, gap, told = list[Row](), [], 0, 0, False
     for line, cells in numbered:
         row = tuple(map(str.strip, cells))
         count += len(row)
         if count > MAX_CELLS:
             raise _too_many(name)
         if any(row):
+            if gap and not told:
+                notify(f"{name}, {unit} {gap}: a row of empty cells is skipped, and has no number")
+                told = True
             rows.append(row)
             lines.append(line)
+        elif len(row) > 1 and rows and any(map(is_number, rows[-1])):
+            gap = gap or line
     return Grid(name, rows, lines, delimiter, unit)
 
 
@@ -151,32 +180,14 @@ def _array(data: bytes, name: str) -> Grid:
 
 
 def _workbook(data: bytes, name: str, sheet: str | None) -> Grid:
-    import openpyxl
+    from ccexact.io.workbook import sheet_rows
 
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
-            raise InputError(f"{name}: unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            pages = [
-                page
-                for page in book.worksheets
-                if sheet is None or page.title.casefold() == sheet.casefold()
-            ]
-            if not pages:
-                raise InputError(f"{name}: no sheet {shown(sheet)} in {shown(book.sheetnames)}")
-            pages[0].reset_dimensions()
-            cells = (["" if x is None else str(x) for x in row] for row in pages[0].values)
-            grid = _collected(name, enumerate(cells, 1), None, "sheet row")
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets the errors of zip and XML parsers through.
-        raise InputError(f"{name}: not a readable .xlsx workbook ({shown(str(error))})") from None
-    if len(pages) > 1:
-        notify(f"{name}: read the first sheet, {shown(pages[0].title)}; --sheet chooses another")
-    kept = [i for i, row in enumerate(grid.rows) if not COMMENT.match(row[0])]
-    width = max((len(grid.rows[i]) for i in kept), default=0)
-    if width * len(kept) > MAX_CELLS:
+    source, cells = sheet_rows(data, name, sheet)
+    grid = _collected(source, enumerate(cells, 1), None, "sheet row")
+    width = max(map(len, grid.rows), default=0)
+    if width * len(grid.rows) > MAX_CELLS:
         raise _too_many(name)
-    rows = [grid.rows[i] + ("",) * (width - len(grid.rows[i])) for i in kept]
-    return Grid(name, rows, [grid.lines[i] for i in kept], unit=grid.unit)
+    rows = [row + ("",) * (width - len(row)) for row in grid.rows]
+    model = next((row for row in reversed(rows[1:]) if not row[0].startswith("#")), None)
+    kept = [i for i, x in enumerate(rows) if x[0][:1] != "#" or is_row(x, model, True, source)]
+    return replace(grid, rows=[rows[i] for i in kept], lines=[grid.lines[i] for i in kept])

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
+from ccexact.io.comments import is_header_of
 from ccexact.io.grid import Grid, Row
 from ccexact.io.spelling import is_number, is_word
 from ccexact.model.errors import InputError, notify, shown
@@ -31,6 +33,14 @@ def find_heading(grid: Grid, header: bool | None, size_line: bool) -> Heading:
     width = Counter(map(len, reversed(sample))).most_common(1)[0][0]
     if header is False or (header is None and grid.unit == "row"):
         return Heading(0, width)
+    if is_header_of(grid.remark, rows[0]) and len(rows[0]) == width and is_number(rows[0][-1]):
+        if header:
+            raise InputError(
+                f"{grid.place(0)}: this line or the comment above it could be the header; "
+                "leave out --header for the comment, or delete the comment"
+            )
+        if not (size_line and _size_line(grid, 0, header)):
+            return Heading(0, width, grid.remark)
     start = 0
     while start < min(MAX_TITLE_ROWS, len(rows) - 1) and _is_title(grid, start, width):
         start += 1
@@ -42,7 +52,12 @@ def find_heading(grid: Grid, header: bool | None, size_line: bool) -> Heading:
     first = rows[start]
     if size_line and (sizes := _size_line(grid, start, header)):
         return Heading(start + 1, width, k=sizes[2] if len(sizes) == 3 else None)
-    if not (header or _is_header(grid, start, width) or _is_numbering(grid, start)):
+    if not (
+        header
+        or _is_header(grid, start, width)
+        or _is_numbering(grid, start)
+        or _is_corner(grid, start)
+    ):
         return Heading(start, width)
     if start + 1 == len(rows):
         raise InputError(f"{grid.place(start)}: there is a header, but no data")
@@ -75,6 +90,9 @@ def _is_header(grid: Grid, at: int, width: int) -> bool:
     if rising and is_word(row[0]) and not any(cell in row for x in below for cell in x[1:]):
         doubt = f"{shown(' '.join(row))} could be a point, or a header of years"
         raise InputError(f"{grid.place(at)}: {doubt}; {ASK}")
+    if below and all(re.fullmatch(r"[+-]?\d[\d.,]*[^\W\d][\d.,]*", cell) for cell in row):
+        doubt = f"{shown(' '.join(row))} could be a header, or a point with a typing error"
+        raise InputError(f"{grid.place(at)}: {doubt}; {ASK}")
     pairs = (pair for other in below for pair in zip(row, other, strict=False))
     above = any(is_word(name) and not is_word(cell) for name, cell in pairs)
     return _is_wordy(row) and (above or len(row) != width or not below)
@@ -86,7 +104,7 @@ def _filled(row: Row) -> int:
 
 def _is_title(grid: Grid, at: int, width: int) -> bool:
     row, below = grid.rows[at], grid.rows[at + 1]
-    if not is_word(next(filter(None, row))):
+    if not is_word(next(filter(None, row))) or re.fullmatch(r"[\d\s.,]*\d\D?", " ".join(row)):
         return False
     later = grid.rows[at + 1 : at + MAX_TITLE_ROWS]
     if any(map(_is_wordy, later)):
@@ -137,14 +155,29 @@ def _size_line(grid: Grid, at: int, header: bool | None) -> list[int] | None:
 def _is_numbering(grid: Grid, at: int) -> bool:
     """Whether the row is the header 0, 1, 2, … that pandas gives to unnamed columns."""
     row, body = grid.rows[at], grid.rows[at + 1 : at + 200]
-    names = row[1:] if row[0] == "" else row
-    if not body or names != tuple(map(str, range(len(names)))):
+    numbers = list(takewhile(is_number, row[1:] if row[0] == "" else row))
+    named = row[len(numbers) + (row[0] == "") :]
+    if not body or not numbers or numbers != list(map(str, range(len(numbers)))):
+        return False
+    if not all(map(is_word, named)) or any(cell in named for other in body for cell in other):
         return False
     if row[0] == "":
         return True
-    if all("." in cell for other in body for cell in other):
-        doubt = f"{shown(' '.join(row))} could be a point, or the column names that pandas writes"
-        if len(row) > 1:
-            raise InputError(f"{grid.place(at)}: {doubt}; {ASK}")
+    doubt = f"{shown(' '.join(row))} could be a point, or the column names that pandas writes"
+    columns = list(zip(*body, strict=False))[: len(numbers)]
+    # pandas writes 2.0 in a column of floats, and nobody who does so would write a bare 0 there.
+    floats = [cells for cells in columns if all("." in cell for cell in cells)]
+    written = any(re.search(r"\.(0|\d{10,})$", cell) for cells in floats for cell in cells)
+    # The distances from the first of some evenly spaced points also count upwards.
+    long = len(numbers) > 3 and len(grid.rows) - at != len(row)
+    if written or long or len(floats) == len(numbers) > 1:
+        raise InputError(f"{grid.place(at)}: {doubt}; {ASK}")
+    if floats or len(numbers) > 1:
         notify(f"{grid.place(at)}: {doubt}; read as a point, unless you give --header")
     return False
+
+
+def _is_corner(grid: Grid, at: int) -> bool:
+    """Whether an empty corner is followed by the rows' names, as above a distance matrix."""
+    row = grid.rows[at]
+    return not row[0] and list(row[1:]) == [other[0] for other in grid.rows[at + 1 : at + len(row)]]

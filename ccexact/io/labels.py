@@ -1,19 +1,30 @@
 """Answers: one label for each point, or one centre for each cluster."""
 
+import io
+import json
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from ccexact.io.documents import parse_json
-from ccexact.io.files import Source, name_of, naming, read_bytes, suffix_of, write_text
+from ccexact.io.files import Source, name_of, naming, read_bytes, suffix_of, write_bytes, write_text
 from ccexact.io.grid import Grid, parse_grid
 from ccexact.io.heading import MAX_TITLE_ROWS, counts_rows
 from ccexact.io.spelling import is_number, is_word
-from ccexact.io.table import Column, Table, category_names, read_table, rectangle, whole_number
-from ccexact.model.errors import InputError, notify, shown
+from ccexact.io.table import (
+    Column,
+    Table,
+    category_names,
+    read_matrix,
+    rectangle,
+    whole_number,
+)
+from ccexact.model.errors import InputError, counted, notify, shown
+from ccexact.model.frames import LABEL_NAME, is_unnamed_index, role_of
 from ccexact.model.labels import rows_by_name
 from ccexact.model.matrix import RationalMatrix, rational_matrix
-
-_LABEL_NAME = re.compile(r"(cluster|label|class|group|assignment)s?([ _]?(id|label))?", re.I)
+from ccexact.model.numbers import sequence
 
 
 def read_labels(
@@ -34,19 +45,33 @@ def read_labels(
         else:
             labels = _grid_labels(grid, n, column)
     if len(labels) != n:
-        raise InputError(f"{name}: {len(labels)} labels for {n} rows")
-    distinct = set(labels)
-    if len({label.casefold() for label in distinct}) < len(distinct):
-        notify(f"{name}: labels that differ only in letter case are different clusters")
+        raise InputError(f"{name}: {counted(len(labels), 'label')} for {counted(n, 'row')}")
     return labels
 
 
 def write_labels(path: Source, labels: Iterable[int]) -> None:
-    write_text(path, "".join(f"{label}\n" for label in labels))
+    """One a line, unless the name ends in `.json`, `.npy` or `.xlsx`."""
+    numbers = np.asarray(sequence(labels, "labels")).tolist()
+    match suffix_of(path):
+        case ".json":
+            write_text(path, json.dumps(numbers) + "\n")
+        case ".npy":
+            np.save(stream := io.BytesIO(), numbers)
+            write_bytes(path, stream.getvalue())
+        case ".xlsx":
+            from ccexact.io.workbook import column_workbook
+
+            write_bytes(path, column_workbook(numbers))
+        case _:
+            write_text(path, "".join(f"{label}\n" for label in numbers))
 
 
 def read_centers(
-    path: Source, d: int, names: Sequence[str] | None = None, decimal: str | None = None
+    path: Source,
+    d: int,
+    names: Sequence[str] | None = None,
+    decimal: str | None = None,
+    k: int | None = None,
 ) -> RationalMatrix:
     """One centre a row. Where the file has the data's column `names`, they give the order."""
     name = name_of(path)
@@ -55,12 +80,14 @@ def read_centers(
         with naming(name):
             centers = rational_matrix(rows, "centers")
     else:
-        table = read_table(path, decimal=decimal, size_line=False)
+        table = read_matrix(path, k, d, decimal)
         known = {title.casefold() for title in table.names or ()}
         named = names and len(set(names)) == d and all(x.casefold() in known for x in names)
         centers = table.points(names if named else None)
     if (width := centers.numerators.shape[1]) != d:
-        raise InputError(f"{name}: the centres have {width} coordinates, but the points have {d}")
+        raise InputError(
+            f"{name}: the centres have {counted(width, 'coordinate')}, but the points have {d}"
+        )
     return centers
 
 
@@ -89,13 +116,17 @@ def _grid_labels(grid: Grid, n: int, column: Column | None) -> list[str]:
     rows = grid.rows
     if len(rows) < n and column is None:
         # One row of labels, which may be wrapped and bracketed as NumPy prints it.
-        cells = [cell for row in rows for text in row if (cell := text.strip("[]"))]
+        # R starts each line with a position, such as [1].
+        parts = (row[bool(row[1:] and re.fullmatch(r"\[\d+\]", row[0])) :] for row in rows)
+        cells = [cell for row in parts for text in row if (cell := text.strip("[]"))]
         if len(rows) == 1 or (rows and rows[0][0].startswith("[")):
             return category_names(cells, lambda row: f"{grid.source}, label {row}")
     extra = len(rows) - n
     if extra < 0 or extra > MAX_TITLE_ROWS or (extra and not _is_heading(grid, extra)):
         count = len(rows) - (len(rows) > 1 and _is_heading(grid, 1))
-        raise InputError(f"{grid.source}: {count} labels for {n} rows")
+        hint = "; delete the first line if it is the header 0 that pandas writes"
+        hint *= extra == 1 and rows[0] == ("0",)
+        raise InputError(f"{grid.source}: {counted(count, 'label')} for {counted(n, 'row')}{hint}")
     if not extra and n > 2 and _is_header(grid):
         raise InputError(f"{grid.source}: a header and {n - 1} labels for {n} rows")
     if extra:
@@ -106,7 +137,7 @@ def _grid_labels(grid: Grid, n: int, column: Column | None) -> list[str]:
     width = len(rows[extra])
     names = (("",) * width + rows[extra - 1])[-width:] if extra else None
     table = Table(rectangle(grid, extra, width), names)
-    return table.texts(_label_column(table) if column is None else column)
+    return table.texts(label_column(table) if column is None else column)
 
 
 def _is_heading(grid: Grid, count: int) -> bool:
@@ -128,7 +159,7 @@ def _is_header(grid: Grid) -> bool:
     first, rest = grid.rows[0], grid.rows[1:]
     if first in rest or not is_word(first[-1]):
         return False
-    return bool(_LABEL_NAME.fullmatch(first[-1])) or all(is_number(row[-1]) for row in rest)
+    return bool(LABEL_NAME.fullmatch(first[-1])) or all(is_number(row[-1]) for row in rest)
 
 
 def _are_phrases(rows: Sequence[Sequence[str]]) -> bool:
@@ -137,10 +168,11 @@ def _are_phrases(rows: Sequence[Sequence[str]]) -> bool:
     return all(map(is_word, firsts)) and len(set(firsts)) < len(firsts)
 
 
-def _label_column(table: Table) -> int:
+def label_column(table: Table) -> int:
+    """The column that holds the labels, where no option names it."""
     rows = table.grid.rows
     used = [c for c in range(table.width) if any(row[c] for row in rows)]
-    named = [c for c, name in enumerate(table.names or ()) if _LABEL_NAME.fullmatch(name)]
+    named = [c for c, name in enumerate(table.names or ()) if LABEL_NAME.fullmatch(name)]
     if len(named) == 1 and named[0] not in used:
         return named[0]
     if len(used) > 1:
@@ -149,7 +181,11 @@ def _label_column(table: Table) -> int:
         if counts_rows(numbers):
             used = used[1:]
         elif all(numbers) and counts_rows(sorted(numbers, key=int)) and used[0] not in named:
-            if len(used) == 2:
+            title = table.names[used[0]] if table.names else None
+            index = title is not None and (
+                is_unnamed_index(table.names or (), used[0]) or role_of(title, first)
+            )
+            if index or len(used) == 2:
                 raise InputError(
                     f"{table.grid.source}: the row numbers in column {used[0]} are out of order; "
                     "sort the file, or give --label-column to take it as it stands"

@@ -2,12 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import takewhile
 
-from ccexact.io.files import Source
-from ccexact.io.grid import read_grid
-from ccexact.io.spelling import is_number, is_word, read_numbers
+from ccexact.io.files import Source, name_of, read_bytes
+from ccexact.io.grid import parse_grid
+from ccexact.io.spelling import ERROR_VALUE, is_number, is_word, read_numbers
 from ccexact.io.table import whole_number
 from ccexact.model.constraints.base import Constraint, amount
 from ccexact.model.constraints.links import CannotLink, MustLink
@@ -25,13 +24,13 @@ class Link:
     kind: str
     i: int
     j: int
-    penalty: Fraction | None
+    penalty: str | None
     place: str
 
 
 def read_links(path: Source, n: int) -> list[Constraint]:
     """The must-links and cannot-links of a file, between rows 0 to n − 1."""
-    links = _read(path, n, None)
+    links, _ = _read(path, n)
     for link in links:
         if link.penalty is not None:
             raise InputError(f"{link.place}: a link with a penalty is soft; use --soft-links")
@@ -43,17 +42,24 @@ def read_soft_links(
     path: Source, n: int, penalty: Number = 1, decimal: str | None = None
 ) -> list[Constraint]:
     """Links that may be broken. A line may end in its own penalty, in place of `penalty`."""
-    links, usual = _read(path, n, decimal), amount(penalty, "a penalty")
+    (links, delimiter), usual = _read(path, n), amount(penalty, "a penalty")
+    priced = [link for link in links if link.penalty is not None]
+    cells, places = [str(x.penalty) for x in priced], [x.place for x in priced]
+    own = {}
+    if cells:
+        values = read_numbers(cells, 1, places.__getitem__, None, delimiter == ";", decimal)
+        own = {x: amount(values[t][0], f"{x.place}: a penalty") for t, x in enumerate(priced)}
     rules: list[Constraint] = []
     for kind, rule in (("ML", SoftMustLink), ("CL", SoftCannotLink)):
         if chosen := [link for link in links if link.kind == kind]:
-            prices = [usual if link.penalty is None else link.penalty for link in chosen]
+            prices = [own.get(link, usual) for link in chosen]
             rules.append(rule([(link.i, link.j) for link in chosen], prices))
     return rules
 
 
-def _read(path: Source, n: int, decimal: str | None) -> list[Link]:
-    grid = read_grid(path)
+def _read(path: Source, n: int) -> tuple[list[Link], str | None]:
+    """The links, and the file's delimiter."""
+    grid = parse_grid(read_bytes(path), name_of(path))
     if not grid.rows:
         notify(f"{grid.source}: there are no links in it")
     width = max(map(len, grid.rows), default=0)
@@ -64,7 +70,7 @@ def _read(path: Source, n: int, decimal: str | None) -> list[Link]:
     for at, row in enumerate(row[:width] for row in grid.rows):
         place = grid.place(at)
         # No cell of a link has a space in it, so lines may mix their delimiters.
-        cells = list(takewhile(lambda cell: cell[0] != "#", " ".join(row).split()))
+        cells = list(takewhile(_is_no_comment, " ".join(row).split()))
         kinds = [c for c, cell in enumerate(cells) if _kind(cell)]
         if not links and at + 1 < len(grid.rows) and _is_heading(cells, bool(kinds)):
             notify(f"{place}: {shown(' '.join(cells))} is read as a header")
@@ -75,9 +81,13 @@ def _read(path: Source, n: int, decimal: str | None) -> list[Link]:
         if len(kinds) != 1 or len(values) not in (2, 3):
             raise InputError(f"{place}: expected `ML i j` or `CL i j`, not {shown(' '.join(row))}")
         i, j = (_row(cell, n, place) for cell in values[:2])
-        penalty = _penalty(values[2], place, decimal) if values[2:] else None
+        penalty = values[2] if values[2:] else None
         links.append(Link(_kind(cells[kinds[0]]), i, j, penalty, place))
-    return links
+    return links, grid.delimiter
+
+
+def _is_no_comment(cell: str) -> bool:
+    return cell[0] != "#" or bool(ERROR_VALUE.fullmatch(cell) and re.search("[/!?]", cell))
 
 
 def _kind(cell: str) -> str:
@@ -85,7 +95,7 @@ def _kind(cell: str) -> str:
 
 
 def _is_remark(cell: str) -> bool:
-    return is_word(cell) and not _kind(cell) and not re.search(r"\d", cell)
+    return is_word(cell) and not _kind(cell) and cell[0] != "#" and not re.search(r"\d", cell)
 
 
 def _is_heading(cells: list[str], has_kind: bool) -> bool:
@@ -93,7 +103,8 @@ def _is_heading(cells: list[str], has_kind: bool) -> bool:
     if cells in (["0", "1", "2"], ["0", "1", "2", "3"]):  # the column names that pandas writes
         return True
     numbers = sum(any(map(str.isdigit, cell)) and is_number(cell) for cell in cells)
-    return not has_kind and numbers < 2 and any(map(is_word, cells))
+    misspelt = any(re.match(r"[mc]l[\W\d]", cell, re.IGNORECASE) for cell in cells)
+    return not (has_kind or misspelt) and numbers < 2 and any(map(is_word, cells))
 
 
 def _row(cell: str, n: int, place: str) -> int:
@@ -103,7 +114,3 @@ def _row(cell: str, n: int, place: str) -> int:
     if not 0 <= int(digits) < n:
         raise InputError(f"{place}: row {digits} is out of range; rows are 0 to {n - 1}")
     return int(digits)
-
-
-def _penalty(cell: str, place: str, decimal: str | None) -> Fraction:
-    return amount(read_numbers([cell], 1, lambda _: place, decimal)[0][0], f"{place}: a penalty")

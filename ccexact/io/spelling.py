@@ -19,7 +19,7 @@ _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GAP = " '’\u00a0\u2009\u202f"
 _SPELLINGS = {
     name: re.compile(
-        rf"[+−-]?(?:\d+/\d+|(?=[{mark}]?\d)(?:[1-9]\d{{0,2}}([{group}{_GAP}])\d{{3}}(?:\1\d{{3}})*"
+        rf"[+−-]?(?:(?!0\d)\d+/(?!0)\d+|(?=[{mark}]?\d)(?:[1-9]\d{{0,2}}([{group}{_GAP}])\d{{3}}(?:\1\d{{3}})*"
         rf"|\d*)(?:[{mark}]\d*)?{_EXPONENT})",
         re.ASCII,
     )
@@ -35,9 +35,12 @@ _PLAIN = re.compile(
 MISSING = re.compile(
     r"|[+-]?(?:nan|inf|infinity|∞)|n/?a|<na>|null|none|[?.-]|#(?:n/a|[a-z/0]+[!?])", re.IGNORECASE
 )
+# What a spreadsheet shows for a failed formula, in any language: #N/A, #DIV/0!, #NV, #¡VALOR!
+ERROR_VALUE = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я/0.]*[!?]?")
+# A number with a sign, a unit, half a bracket or a remark. 2024/01 is a date.
 _ATTEMPT = re.compile(
-    rf"[(<>~'+−–-]?[$€£¥]? ?-?[.,]?\d[\d.,{_GAP}]*+{_EXPONENT}"
-    r"(?:/\d+|[%$€£¥)-]|(?<= )[^\W\d]{1,3})?"
+    rf"(?:[(<>~'+−–-]|[\[{{]+(?!.*[\]}}]))?[$€£¥]? ?-?[.,]?\d[\d.,{_GAP}]*+(?:[eEdD][+-]?\d+)?"
+    r"(?:/(?!0)\d+|[%$€£¥-]|[)\]};]+,?|(?<= )[^\W\d]{1,3}| *#.*)?"
 )
 
 
@@ -48,6 +51,11 @@ def is_number(cell: str) -> bool:
 def is_word(cell: str) -> bool:
     """Whether the cell is text: no number, no missing value, and no misspelt number either."""
     return not (_ATTEMPT.fullmatch(cell) or MISSING.fullmatch(cell))
+
+
+def check_decimal(decimal: str | None) -> None:
+    if decimal not in (None, *_SPELLINGS):
+        raise InputError(f"the decimal mark is point or comma, not {shown(decimal)}")
 
 
 def decimal_text(value: Fraction, digits: int = 10, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -63,16 +71,18 @@ def read_numbers(
     place: Callable[[int], str],
     decimal: str | None,
     semicolons: bool = False,
+    if_open: str | None = None,
 ) -> RationalMatrix:
     """Cells in row order as an exact matrix. `place` names a cell by its index.
 
     Where `semicolons` separate the cells, a point is as likely to mark thousands as decimals.
+    `decimal` is the mark of these cells, and `if_open` the one to take where they are ambiguous.
     """
     if decimal != "comma" and not (semicolons and decimal is None):
         matrix = _plain_numbers(cells, width, place)
         if matrix is not None:
             return matrix
-    decimal = decimal or decimal_mark(cells, place, semicolons)
+    decimal = decimal or decimal_mark(cells, place, semicolons, if_open)
     for index, cell in enumerate(cells):
         if not _SPELLINGS[decimal].fullmatch(cell):
             cause = f"{shown(cell)} is not a finite number" if cell else "the cell is empty"
@@ -82,7 +92,9 @@ def read_numbers(
     return _plain_numbers(plain, width, place) or _any_numbers(plain, width, place)
 
 
-def decimal_mark(cells: Sequence[str], place: Callable[[int], str], semicolons: bool) -> str:
+def decimal_mark(
+    cells: Sequence[str], place: Callable[[int], str], semicolons: bool, if_open: str | None = None
+) -> str:
     """The mark that the first unambiguous cell uses."""
     doubtful = None
     for index, cell in enumerate(cells):
@@ -94,6 +106,8 @@ def decimal_mark(cells: Sequence[str], place: Callable[[int], str], semicolons: 
                 doubtful = index
     if doubtful is None:
         return "point"
+    if if_open:
+        return if_open
     cell = cells[doubtful]
     point, comma = (cell.translate(table) for table in _TO_PLAIN.values())
     raise InputError(

@@ -3,26 +3,22 @@
 The first lines settle the delimiter, the header and the coordinates.
 """
 
-import codecs
-import gzip
 import io
+import json
 import re
-import sys
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from ccexact.io.files import Source, name_of, suffix_of
-from ccexact.io.grid import COMMENT, MAX_CELLS, MAX_LINE, Grid, Row, split_lines, text_grid
+from ccexact.io.files import ZERO_BYTES, Source, name_of, opened, suffix_of
+from ccexact.io.grid import MAX_CELLS, MAX_LINE, Grid, Row, data_lines, split_lines, text_grid
 from ccexact.io.heading import ASK, find_heading
-from ccexact.io.spelling import decimal_mark
-from ccexact.io.table import SUMMARY, Column, Table, is_one_column, rectangle
-from ccexact.model.errors import InputError, shown
+from ccexact.io.spelling import check_decimal, decimal_mark
+from ccexact.io.table import Column, Table, is_one_column, rectangle, refuse_summary
+from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.numbers import Array
 
@@ -51,28 +47,20 @@ def read_chunks(
 ) -> Iterator[RationalMatrix | Array]:
     """The points of delimited text or `.npy`, gzipped or not. `-` is standard input."""
     name = name_of(path)
-    if decimal not in (None, "point", "comma"):
-        raise InputError(f"the decimal mark is point or comma, not {shown(decimal)}")
-    try:
-        with ExitStack() as stack:
-            data: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            if data.peek(2).startswith(b"\x1f\x8b"):
-                data = stack.enter_context(gzip.GzipFile(fileobj=data))
-            start = data.peek(6)
-            if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or suffix_of(path) == ".json":
-                raise InputError(f"{name}: only delimited text and .npy can be read as a stream")
-            if start.startswith(b"\x93NUMPY"):
-                yield from _array_chunks(data, name, columns)
-                return
-            wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            # A byte that is no text cannot be part of a number, so it never passes for one.
-            text = io.TextIOWrapper(data, "utf-16" if wide else "utf-8-sig", errors="replace")
-            stack.callback(text.detach)
+    check_decimal(decimal)
+    with opened(path) as data:
+        start = data.peek(6)
+        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or suffix_of(path) == ".json":
+            raise InputError(f"{name}: only delimited text and .npy can be read as a stream")
+        if start.startswith(b"\x93NUMPY"):
+            yield from _array_chunks(data, name, columns)
+            return
+        # A byte that is no text cannot be part of a number, so it never passes for one.
+        text = io.TextIOWrapper(data, json.detect_encoding(start), errors="replace")
+        try:
             yield from _text_chunks(_lines(text, name), name, columns, header, delimiter, decimal)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name}: the gzip data is damaged ({error})") from None
-    except OSError as error:
-        raise InputError(f"{name}: cannot read it: {error.strerror}") from None
+        finally:
+            text.detach()
 
 
 def _lines(text: io.TextIOBase, name: str) -> Iterator[str]:
@@ -81,8 +69,7 @@ def _lines(text: io.TextIOBase, name: str) -> Iterator[str]:
             limit = f"the limit of {MAX_LINE:,} characters"
             raise InputError(f"{name}, line {number}: longer than {limit}")
         if "\0" in line:
-            cause = "it is no text, or UTF-16 with no byte-order mark"
-            raise InputError(f"{name}, line {number}: has zero bytes; {cause}")
+            raise InputError(f"{name}, line {number}: {ZERO_BYTES}")
         yield line.rstrip("\x1a")
 
 
@@ -114,6 +101,7 @@ def _text_chunks(
     heading = find_heading(grid, header, size_line=not following)
     table = Table(rectangle(grid, heading.start, heading.width), heading.names, decimal)
     if not following:
+        refuse_summary(table, table.grid.rows[:-1])
         yield table.points(columns)
         return
     chosen = table.coordinates() if columns is None else list(map(table.index, columns))
@@ -124,19 +112,15 @@ def _text_chunks(
         count += len(chunk)
     if announced:
         announced.confirm(count)
-    for column, cell in enumerate(chunk.grid.rows[-1] if columns is None else ()):
-        if SUMMARY.fullmatch(cell) and sum(row[column] == cell for row in table.grid.rows) < 2:
-            raise InputError(
-                f"{chunk.place(len(chunk) - 1, column)}: {shown(cell)} looks like a summary, "
-                "not a point; delete the row, or give --columns to keep it"
-            )
+    refuse_summary(chunk, table.grid.rows)
 
 
 def _chunks(head: Table, lines: Iterable[str]) -> Iterator[Chunk]:
     grid, width, count = head.grid, head.width, 0
     assert grid.delimiter is not None
     used = max(c + 1 for row in grid.rows for c, cell in enumerate(row) if cell)
-    plain = ("\n" if "#" in line and COMMENT.match(line) else line for line in lines)
+    model = next((row for row in grid.rows if not row[0].startswith("#")), None)
+    plain = data_lines(lines, grid.delimiter, model, grid.source)
     split = split_lines(plain, grid.delimiter, grid.source)
     stripped = ((at, tuple(map(str.strip, row))) for at, row in split if at >= grid.lines[0])
     numbered = ((at, row) for at, row in stripped if any(row))
@@ -147,8 +131,8 @@ def _chunks(head: Table, lines: Iterable[str]) -> Iterator[Chunk]:
             if len(row) != width:
                 if len(row) < used or any(row[width:]):
                     raise InputError(
-                        f"{part.place(i)} (row {count + i}): {len(row)} "
-                        f"value{'s' * (len(row) != 1)}, but line {grid.lines[0]} has {width}"
+                        f"{part.place(i)} (row {count + i}): {counted(len(row), 'value')}, "
+                        f"but line {grid.lines[0]} has {width}"
                     )
                 rows[i] = (row + ("",) * width)[:width]
         yield Chunk(part, head.names, first=count)

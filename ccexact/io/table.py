@@ -2,35 +2,40 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 from ccexact.io.files import Source, name_of, read_bytes
 from ccexact.io.grid import Grid, Row, parse_grid
 from ccexact.io.heading import counts_rows, find_heading
-from ccexact.io.spelling import MISSING, is_number, is_word, read_numbers
-from ccexact.model.errors import InputError, notify, shown
-from ccexact.model.frames import is_unnamed_index
+from ccexact.io.spelling import MISSING, check_decimal, is_number, is_word, read_numbers
+from ccexact.model.errors import InputError, counted, notify, shown
+from ccexact.model.frames import is_unnamed_index, role_of
 from ccexact.model.matrix import RationalMatrix
 
 Column = str | int
 
-SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
-_ROW_NUMBER = re.compile(r"id|index|row|no\.?|nr\.?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"((grand |sub)?totale?s?|sum(me|a|ma)?|somm[ae]|totaal|(ins)?gesamt(ergebnis)?|all|overall"
+    r"|итого|合计|合計|mean|average|mittelwert|moyenne):?",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Table:
     """Rows of equal length. A column is given by its name in any case, or its number from 0.
 
-    `k` is the number of clusters that a first line `n d k` states.
+    `k` is the number of clusters that a first line `n d k` states. `if_open` is the decimal mark
+    to take where the cells allow both.
     """
 
     grid: Grid
     names: Row | None = None
     decimal: str | None = None
     k: int | None = None
+    if_open: str | None = None
 
     def __len__(self) -> int:
         return len(self.grid.rows)
@@ -42,7 +47,7 @@ class Table:
     def points(
         self, columns: Iterable[Column] | None = None, without: Iterable[Column] = ()
     ) -> RationalMatrix:
-        """The coordinates: `columns`, or else every numeric column but an index and `without`."""
+        """The coordinates: `columns`, or else those by default, apart from `without`."""
         return self.numbers(self.coordinates(without) if columns is None else columns)
 
     def coordinates(self, without: Iterable[Column] = ()) -> list[int]:
@@ -52,14 +57,16 @@ class Table:
         if not found:
             cell = shown(self.grid.rows[0][0])
             raise InputError(f"{self.place(0, 0)}: {cell} is no coordinate, and no column has any")
-        for column in set(range(self.width)).difference(found):
-            cells = self._cells(column)
-            if SUMMARY.fullmatch(cells[-1]) and cells.count(cells[-1]) == 1:
-                raise InputError(
-                    f"{self.place(len(self) - 1, column)}: {shown(cells[-1])} looks like a "
-                    "summary, not a point; delete the row, or give --columns to keep it"
-                )
-        return found
+        # Words in a comment, such as `# two clusters`, may be no names at all.
+        names = None if (self.names, self.grid.delimiter) == (self.grid.remark, " ") else self.names
+        roles = {c: names and role_of(names[c], self._cells(c)) for c in found}
+        for c in found if len(found) > 1 else ():
+            about = f"{self.grid.source}: column {self._title(c)}"
+            if roles[c] and not all(roles.values()):
+                notify(f"{about} {roles[c]}, and is left out unless --columns names it")
+            elif c == 0 and len(self) > 4 and counts_rows(self._cells(c)):
+                notify(f"{about} counts the rows, but is a coordinate unless --columns omits it")
+        return [c for c in found if not roles[c]] or found
 
     def numbers(self, columns: Iterable[Column]) -> RationalMatrix:
         """These columns, exactly."""
@@ -76,7 +83,7 @@ class Table:
 
         semicolons = self.grid.delimiter == ";"
         try:
-            return read_numbers(cells, len(chosen), place, self.decimal, semicolons)
+            return read_numbers(cells, len(chosen), place, self.decimal, semicolons, self.if_open)
         except InputError as error:
             words = [cell for cell in cells[: len(chosen)] if re.search(r"[^\W\d]", cell)]
             if self.names is None and not all(is_number(x) or MISSING.fullmatch(x) for x in words):
@@ -129,8 +136,6 @@ class Table:
         if not numeric and (any(map(is_word, cells)) or not any(cells)):
             notify(f"{about} holds {'text' if any(cells) else 'nothing'}, and is left out")
             return False
-        if name and _ROW_NUMBER.fullmatch(name) and counts_rows(cells):
-            notify(f"{about} counts the rows, but is a coordinate unless --columns leaves it out")
         return True
 
 
@@ -141,21 +146,54 @@ def read_table(
     delimiter: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
-    size_line: bool = True,
 ) -> Table:
-    """Read delimited text, `.npy` or `.xlsx`. The options settle what the file leaves open.
-
-    Without `size_line`, a first line such as `150 4` is always a row of the table.
-    """
-    if decimal not in (None, "point", "comma"):
-        raise InputError(f"the decimal mark is point or comma, not {shown(decimal)}")
+    """Read delimited text, `.npy` or `.xlsx`. The options settle what the file leaves open."""
     data, name = read_bytes(path), name_of(path)
+    return parse_table(data, name, header, delimiter, decimal, sheet)
+
+
+def parse_table(
+    data: bytes,
+    name: str,
+    header: bool | None,
+    delimiter: str | None,
+    decimal: str | None,
+    sheet: str | None,
+) -> Table:
+    check_decimal(decimal)
     grid = parse_grid(data, name, delimiter, sheet)
     if delimiter is None and grid.delimiter == "," and is_one_column(grid, header, decimal):
         grid = parse_grid(data, name, "tab")
-    heading = find_heading(grid, header, size_line)
-    body = rectangle(grid, heading.start, heading.width)
-    return Table(body, heading.names, decimal, heading.k)
+    heading = find_heading(grid, header, size_line=True)
+    table = Table(rectangle(grid, heading.start, heading.width), heading.names, decimal, heading.k)
+    refuse_summary(table, table.grid.rows[:-1])
+    return table
+
+
+def read_matrix(path: Source, rows: int | None, width: int, decimal: str | None = None) -> Table:
+    """A table beside the data, whose shape settles what the data's options would.
+
+    It may come from another program, so `decimal` holds only where its own cells are ambiguous.
+    """
+    check_decimal(decimal)
+    data, name = read_bytes(path), name_of(path)
+    grid, header = parse_grid(data, name), None
+    if width == 1 and grid.delimiter == "," and is_one_column(grid, None, decimal):
+        grid = parse_grid(data, name, "tab")
+    if rows and grid.rows and all(map(is_number, grid.rows[0])):
+        header = len(grid.rows) == rows + 1 and grid.rows[0] == tuple(map(str, range(width)))
+    heading = find_heading(grid, header, size_line=False)
+    return Table(rectangle(grid, heading.start, heading.width), heading.names, if_open=decimal)
+
+
+def refuse_summary(table: Table, earlier: Sequence[Row]) -> None:
+    """A last row such as `Total` is no point, unless earlier rows have that name too."""
+    for column, cell in enumerate(table.grid.rows[-1] if earlier else ()):
+        if _SUMMARY.fullmatch(cell) and all(row[column] != cell for row in earlier):
+            raise InputError(
+                f"{table.place(len(table) - 1, column)}: {shown(cell)} looks like a summary, "
+                "not a point; delete the row, or rename it to keep it"
+            )
 
 
 def frame_table(frame: Any) -> Table:
@@ -181,11 +219,11 @@ def rectangle(grid: Grid, start: int, width: int) -> Grid:
             if len(row) < used or any(row[width:]):
                 other = next(j for j, full in enumerate(rows) if used <= len(full) <= width)
                 raise InputError(
-                    f"{grid.place(start + i)} (row {i}): {len(row)} value{'s' * (len(row) != 1)}, "
+                    f"{grid.place(start + i)} (row {i}): {counted(len(row), 'value')}, "
                     f"but {grid.unit} {grid.lines[start + other]} has {len(rows[other])}"
                 )
             rows[i] = (row + ("",) * width)[:width]
-    return Grid(grid.source, rows, grid.lines[start:], grid.delimiter, grid.unit)
+    return replace(grid, rows=rows, lines=grid.lines[start:])
 
 
 def category_names(cells: Sequence[str], place: Callable[[int], str]) -> list[str]:
@@ -199,6 +237,11 @@ def category_names(cells: Sequence[str], place: Callable[[int], str]) -> list[st
             raise InputError(f"{place(cells.index(cell))}: {shown(cell)} is a missing value")
         if numeric:
             notify(f"{place(cells.index(cell))}: among numbers, {shown(cell)} is a name of its own")
+    folded: dict[str, str] = {}
+    for cell in others:
+        if (other := folded.setdefault(cell.casefold(), cell)) != cell:
+            notify(f"{place(cells.index(cell))}: {shown(cell)} is not the name {shown(other)}")
+            break
     return [names[cell] for cell in cells]
 
 

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ccexact.check import check
+from ccexact.check.certificate import check
 from ccexact.model.problem import Problem
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import solve

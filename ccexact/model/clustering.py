@@ -7,7 +7,7 @@ import numpy as np
 from ccexact.model.constraints.base import Violation
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLinks, SoftMustLink
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.kinds import match_kinds
 from ccexact.model.labels import Labels, clusters_of, outliers_alone, renumbered, share
 from ccexact.model.numbers import Array
@@ -22,7 +22,7 @@ def numbered(problem: Problem, labels: Labels) -> Array:
     """
     array = np.asarray(labels)
     if array.shape != (problem.n,):
-        raise InputError(f"{array.size} labels for {problem.n} rows")
+        raise InputError(f"{counted(array.size, 'label')} for {counted(problem.n, 'row')}")
     if array.dtype.kind not in "iu":
         raise InputError("labels must be integers")
     array = _in_order(array) if problem.outliers and array.dtype.kind == "i" else renumbered(array)
@@ -40,7 +40,9 @@ def violations(problem: Problem, labels: Array) -> list[Violation]:
     count = int(labels.max()) + 1
     found = []
     if problem.k not in (None, count):
-        found.append(Violation("k", f"there are {count} clusters, but there must be {problem.k}"))
+        found.append(
+            Violation("k", f"the labels form {counted(count, 'cluster')}, but k is {problem.k}")
+        )
     if not problem.outliers and labels.min() < 0:
         rows = tuple(np.flatnonzero(labels < 0).tolist())
         found.append(Violation("k", f"row {rows[0]} is in no cluster", rows))

@@ -22,3 +22,8 @@ def shown(value: object) -> str:
     except ValueError:  # Python refuses to print very long integers
         return "a huge number"
     return text if len(text) <= 40 else text[:37] + "..."
+
+
+def counted(count: int, thing: str) -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{count:,} {thing}{'s' * (count != 1)}"

@@ -10,7 +10,7 @@ import numpy as np
 
 from ccexact.model.decimals import shortest_decimals
 from ccexact.model.errors import InputError
-from ccexact.model.frames import frame_rows
+from ccexact.model.frames import frame_values
 from ccexact.model.numbers import Array, exact, sequence
 
 MAX_DENOMINATOR_BITS = 20_000
@@ -98,8 +98,8 @@ def rational_matrix(data: object, what: str = "points") -> RationalMatrix:
     if np.ma.is_masked(data):
         raise InputError(f"{what}: some values are masked; fill them or leave their rows out")
     if hasattr(data, "itertuples"):
-        data = frame_rows(data, what)
-    elif hasattr(data, "__array__"):
+        data = frame_values(data, what)
+    if hasattr(data, "__array__"):
         array = np.asarray(data)
         if array.ndim not in (1, 2) or array.size == 0:
             raise InputError(f"{what} must be a non-empty table, not of shape {array.shape}")

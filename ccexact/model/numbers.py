@@ -63,6 +63,9 @@ def integer(value: object, what: str, minimum: int = 0) -> int:
 
 def sequence(values: object, what: str) -> list[Any]:
     """The items of an ordered collection. Text, sets and mappings are refused."""
+    if hasattr(values, "itertuples"):  # a DataFrame, which would list its columns' names
+        rows = values.itertuples(index=False, name=None)
+        return [row[0] if len(row) == 1 else row for row in rows]
     if isinstance(values, np.ndarray) and values.ndim == 0:
         values = values.item()
     if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):

@@ -12,7 +12,7 @@ import numpy as np
 from ccexact.model.constraints.base import Constraint, Pairs, Penalty
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.penalties import Prior, SoftLink, SoftLinks
-from ccexact.model.errors import InputError, shown
+from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.kinds import ClusterKind, cluster_kinds
 from ccexact.model.matrix import RationalMatrix, rational_matrix
 from ccexact.model.numbers import Array, integer, sequence
@@ -142,9 +142,9 @@ class Problem:
     def describe(self) -> str:
         """The problem in one line."""
         data = "with given distances" if self.precomputed else f"in dimension {self.d}"
-        rows = "weighted rows" if self.weights else "rows"
+        rows = counted(self.n, "weighted row" if self.weights else "row")
         parts = [
-            f"{self.objective.describe()} on {self.n} {rows} {data}",
+            f"{self.objective.describe()} on {rows} {data}",
             "any k" if self.k is None else f"k = {self.k}",
         ]
         return "; ".join(parts + [rule.describe() for rule in self.constraints])
@@ -180,10 +180,12 @@ def _validate_distances(matrix: RationalMatrix, objective: Objective) -> None:
         raise InputError(f"{objective.name} needs coordinates for its centres, not distances")
     table = matrix.numerators
     if table.shape[0] != table.shape[1]:
-        raise InputError(f"a distance matrix is square, not {table.shape[0]}×{table.shape[1]}")
+        rows, columns = table.shape
+        hint = "; is its first row a header?" * (rows == columns + 1)
+        raise InputError(f"a distance matrix is square, not {rows}×{columns}{hint}")
     for wrong, cause in (
         (table < 0, "is negative"),
-        (table != table.T, "differs from its mirror image"),
+        (table != table.T, "differs from its mirror image; if by rounding, use (D + D.T)/2"),
         (np.diag(table.diagonal() != 0), "is on the diagonal and is not 0"),
     ):
         for i, j in np.argwhere(wrong)[:1]:

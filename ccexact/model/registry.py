@@ -28,8 +28,17 @@ def classes(base: type) -> dict[str, Any]:
     }
 
 
+def _own_classes(base: Any) -> dict[str, Any]:
+    """Those that this process has defined anywhere. Of two with one name, the later counts."""
+    found: dict[str, Any] = {}
+    for subclass in base.__subclasses__():
+        found |= {vars(subclass)["name"]: subclass} if "name" in vars(subclass) else {}
+        found |= _own_classes(subclass)
+    return found
+
+
 def from_json(base: type[Part], data: object) -> Part:
-    what, known = base.__name__.lower(), classes(base)
+    what, known = base.__name__.lower(), _own_classes(base) | classes(base)
     name = data.get("type") if isinstance(data, dict) else None
     if not isinstance(data, dict) or not isinstance(name, str) or name not in known:
         raise InputError(f"unknown {what} {shown(name or data)}; choose from {', '.join(known)}")

@@ -9,6 +9,7 @@ from ccexact.check.fields import Rejected, Step
 from ccexact.check.node import Node
 from ccexact.check.rules.empty import is_empty
 from ccexact.check.tree import CheckedLeaf
+from ccexact.model.errors import counted
 from ccexact.model.kinds import cluster_counts, sizes_add_up
 from ccexact.model.problem import Problem
 from ccexact.solvers.search import Search
@@ -47,7 +48,9 @@ def find_obstruction(problem: Problem) -> Obstruction | None:
         homeless = zip(root.groups, zip(*root.sizes, strict=True), strict=True)
         rows = [int(row) for rows, sizes in homeless if not any(sizes) for row in rows]
         few = "must-links leave too few groups for the clusters"
-        return Obstruction(f"no cluster has room for row(s) {listed(rows)}" if rows else few)
+        return Obstruction(
+            f"no cluster has room for row{'s' * (len(rows) > 1)} {listed(rows)}" if rows else few
+        )
     return _total_obstruction(root)
 
 
@@ -74,7 +77,7 @@ def listed(rows: Sequence[int]) -> str:
 def _size_reason(problem: Problem) -> str | None:
     n, k = problem.n, problem.k
     if k is not None and k > n:
-        return f"{n} points cannot fill {k} clusters"
+        return f"{counted(n, 'point')} cannot fill {k} clusters"
     if sizes_add_up(n, problem.kinds, cluster_counts(problem), problem.outliers):
         return None
     rules = [c for c in problem.constraints if c.sizes(n, k, 0) is not None]
@@ -88,7 +91,7 @@ def _size_reason(problem: Problem) -> str | None:
         lows.append(max([1, *(s.start if isinstance(s, range) else s[0] for s in sets)]))
         highs.append(min([n, *(s.stop - 1 if isinstance(s, range) else s[-1] for s in sets)]))
     repeats = 1 if named else k or 1
-    clusters = f"{k or 1} cluster{'s' * ((k or 1) > 1)}"
+    clusters = counted(k or 1, "cluster")
     if (need := sum(lows) * repeats) > n:
         return f"{clusters} of {listed(lows)} would need {need} points, but there are {n}"
     if k and sum(highs) * repeats < n - problem.outliers:
@@ -111,7 +114,7 @@ def _link_obstruction(root: Node) -> Obstruction | None:
             return Obstruction(f"rows {i} and {j} must be apart, but must-links join them: {chain}")
     if not root.count:
         return Obstruction(
-            f"must-links leave {len(root.groups)} group(s), too few for the clusters"
+            f"must-links leave {counted(len(root.groups), 'group')}, too few for the clusters"
         )
     for rows, sizes in zip(root.groups, zip(*root.sizes, strict=True), strict=True):
         if len(rows) > 1 and not any(sizes):
@@ -140,7 +143,7 @@ def _link_obstruction(root: Node) -> Obstruction | None:
     core = nx.k_core(graph, most)
     for clique in islice(nx.find_cliques(core), CLIQUES_TRIED):
         if len(clique) > most:
-            why = f"must all be apart, which takes more than {most} cluster{'s' * (most > 1)}"
+            why = f"must all be apart, which takes more than {counted(most, 'cluster')}"
             return witness("clique", clique[: most + 1], why)
     if core and (found := color(root, False, budget=COLORING_WORK)) and found.labels is None:
         names = listed(found.leaf["parts"][0])

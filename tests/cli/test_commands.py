@@ -176,3 +176,17 @@ def test_numbers_of_any_size_are_shown_honestly():
     assert number_text(Fraction(1, 3)) == "1/3 ≈ 0.3333333333"
     assert number_text(Fraction(10**5000)) == "1e+5000"
     assert number_text(Fraction(1, 3 * 10**400)) == "≈ 3.333333333e-401"
+
+
+@pytest.mark.parametrize("option", ["", "--label-column side"])
+def test_labels_in_the_data_file_are_no_coordinate(run, option):
+    name = "side" if option else "cluster"
+    table = f"x,{name}\n0,0\n0.2,0\n0.8,0\n1,1\n"
+    found = run(f"verify a.csv a.csv -k 2 {option} --json", a_csv=table)
+    assert (found.data["verdict"], found.data["upper_bound"]) == ("violated", "1/25")
+
+
+@pytest.mark.parametrize("options", ["--max-size 1 --max-size 3", "--columns 0 --columns 1"])
+def test_a_repeated_option_never_drops_the_first(run, options):
+    found = run(f"solve a.csv -k 2 {options}", a_csv="1 1\n2 5\n3 9\n")
+    assert found.code == 2 and "given twice" in found.err

@@ -90,3 +90,32 @@ def test_absurd_files_are_refused_within_a_memory_cap(tmp_path):
         done.stderr.splitlines(), ("256 MiB", "nested", "exponent"), strict=True
     ):
         assert cause in line
+
+
+def test_the_file_behind_standard_input_is_an_input(tmp_path):
+    (path := tmp_path / "a.json").write_text(
+        '{"format": "ccexact-instance/1", "points": [1], "k": 1}'
+    )
+    before, command = path.read_bytes(), [sys.executable, "-m", "ccexact", "solve", "-"]
+    for more, code in ((["--labels-out", path], 2), ([], 0)):
+        with path.open() as stream:
+            assert subprocess.run([*command, *more], stdin=stream, cwd=ROOT).returncode == code
+    assert path.read_bytes() == before
+
+
+def test_ctrl_c_while_loading_ends_cleanly():
+    script = """
+import builtins, os, signal, sys
+from ccexact.cli import main
+load = builtins.__import__
+def pressed(name, *rest, **more):
+    if name == "flint":
+        os.kill(os.getpid(), signal.SIGINT)
+    return load(name, *rest, **more)
+builtins.__import__ = pressed
+sys.argv[1:] = ["solve", "instances/iris.csv", "-k", "3", "--json"]
+sys.exit(main())
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.strip()) == (3, '{"error": "interrupted"}')
+    assert "Traceback" not in done.stderr

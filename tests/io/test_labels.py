@@ -21,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::ccexact.io.Notice")
         "a,a,b,c",
         "[1 1\n 0 2]",
         "[1, 1, 0, 2]",
+        "[1] 1 1 3\n[4] 2\n",
         '{"status": "optimal", "labels": [1, 1, 0, 2]}',
         ",0\n0,1\n1,1\n2,0\n3,2\n",
         '"x"\n"1" 2\n"2" 2\n"3" 1\n"4" 3\n',
@@ -44,6 +45,8 @@ def test_every_form_gives_the_same_clusters(saved, content):
         ("0\nNA\n1\n1\n", "line 2.*missing"),
         ("id,cluster\n0,\n1,\n2,\n3,\n", "line 2.*missing"),
         ("2,0\n0,0\n1,1\n3,1\n", "out of order"),
+        (",x,cluster\n2,5,0\n0,5,0\n1,6,1\n3,7,1\n", "out of order"),
+        ("0\n1\n1\n0\n2\n", "header 0 that pandas writes"),
         ("5,0\n5,0\n1,1\n3,1\n", "--label-column"),
         ("[0, null, 1, 1]", "row 1"),
     ],
@@ -71,5 +74,23 @@ def test_centres_follow_the_column_names_of_the_data(saved):
     assert read_centers(saved("Y,size,X\n1,9,2\n"), 2, ["x", "y"])[0] == (2, 1)
     assert len(read_centers(saved("1 2\n3 4\n"), 2)) == 2
     assert read_centers(saved('{"centers": [["1/2", 3]]}', "c.json"), 2)[0] == (0.5, 3)
-    with pytest.raises(InputError, match="have 1 coordinates, but the points have 2"):
+    with pytest.raises(InputError, match="have 1 coordinate, but the points have 2"):
         read_centers(saved("1\n2\n"), 2)
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.npy", "a.xlsx", "a.csv"])
+def test_labels_are_written_in_the_format_of_their_name(tmp_path, name):
+    write_labels(tmp_path / name, np.array([0, -1, 1]))
+    assert read_labels(tmp_path / name, 3) == ["0", "-1", "1"]
+    start = {"a.json": b"[0", "a.npy": b"\x93N", "a.xlsx": b"PK", "a.csv": b"0\n"}[name]
+    assert (tmp_path / name).read_bytes()[:2] == start
+
+
+def test_centres_keep_their_own_decimal_mark_and_header(saved):
+    def first(content, **options):
+        return read_centers(saved(content), 2, **options)[0]
+
+    assert first("1.500,3.250\n", decimal="comma") == (1.5, 3.25)
+    assert first("1,500;3,250\n", decimal="comma") == (1.5, 3.25)
+    assert first("0,1\n1.5,3.0\n2.5,4.0\n", k=2) == (1.5, 3)
+    assert first("0,1\n1.5,3.0\n", k=2) == (0, 1)

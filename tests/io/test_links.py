@@ -15,6 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::ccexact.io.Notice")
     [
         "ML 0 1\nCL 2 3\n",
         "# links\r\nml\t1 0  # twins\r\n\r\ncl 2 3\r\n",
+        "ML 0 1\n#ML 1 2\n#CL,0,1\nCL 2 3 #A\n",
         "type;i;j;note\nmust-link;0;1;seen\nCannot_Link;2.0;3;seen\n",
         ",0,1,2\n0,ML,0,1\n1,CL,2,3\n",
         "0,1,ML\n2,3,CL\n".encode("utf-16"),
@@ -30,6 +31,7 @@ def test_every_form_gives_the_same_links(saved, content):
         ("ML 0 1\nCL 2 4\n", "line 2: row 4 is out of range"),
         ("ML -1 1\n", "line 1: row -1 is out of range"),
         ("XL 0 1\nCL 2 3\n", "line 1: expected"),
+        ("ML(0,3)\nCL 0 1\n", "line 1: expected"),
         ("ML 0\n", "line 1: expected"),
         ("ML 0 1.5\n", "line 1: '1.5' is not a row number"),
         ("ML 0 1 2\n", "line 1: .*--soft-links"),
@@ -45,3 +47,11 @@ def test_a_soft_link_has_its_own_penalty_or_the_usual_one(saved):
         SoftMustLink([(0, 1)], "2.5"),
         SoftCannotLink([(2, 3)], 7),
     ]
+
+
+def test_penalties_share_one_decimal_mark_and_none_is_lost(saved):
+    [rule] = read_soft_links(saved("ML;0;3;2,5\nML;1;2;1.200\n"), 4)
+    assert rule.penalty == (2.5, 1200)
+    for content, cause in (("ML;1;2;1.200\n", "ambiguous"), ("ML,0,3,#DIV/0!\n", "#DIV/0!")):
+        with pytest.raises(InputError, match=f"line 1.*{cause}"):
+            read_soft_links(saved(content), 4)

@@ -5,6 +5,7 @@ import random
 from fractions import Fraction
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -47,6 +48,13 @@ SAME = {
     "R's write.csv": '"","x","y"\n"1",5.1,-3\n"2",1200.25,0.5\n"3",7,2\n',
     "R's write.table": '"x" "y"\n"1" 5.1 -3\n"2" 1200.25 0.5\n"3" 7 2\n',
     "text and dates": "a b,5.1,2024-01-02,-3\nc;d,1200.25,2024-01-03,0.5\ne,7,2024-01-04,2\n",
+    "NumPy's header": "# x,y\n5.1,-3\n1200.25,0.5\n7,2\n",
+    "a row commented out": "x,y\n5.1,-3\n#9,9\n#####\n1200.25,0.5\n#note\n7,2\n",
+    "text that starts with #": "c,x,y\n#ff0000,5.1,-3\n#00ff00,1200.25,0.5\n#2,7,2\n",
+    "a quoted #": 'c,x,y\na,5.1,-3\n"#2 pencil",1200.25,0.5\nb,7,2\n',
+    "a column named #": "#,x,y\n1,5.1,-3\n2,1200.25,0.5\n3,7,2\n",
+    "ids and classes": "CustomerID,x,y,Class\n17,5.1,-3,0\n4,1200.25,0.5,0\n9,7,2,1\n",
+    "months": "m,x,y\n2024/01,5.1,-3\n2024/02,1200.25,0.5\n2024/03,7,2\n",
     "line n d k": "3 2 2\n5.1 -3\n1200.25 0.5\n7 2\n",
 }
 
@@ -84,6 +92,17 @@ def test_arrays_workbooks_and_frames(tmp_path):
         ("a,,\nb,1,2\nc,3,4\n", "line 1 .*empty"),
         ("1.2.3\n4\n5\n", "line 1 .*'1.2.3'"),
         ("x,y\n#N/A,2\n3,4\n", "line 2 .*'#N/A'"),
+        ("x;y\n1;2\n#NV;3\n3;4\n", "line 3 .*'#NV'"),
+        ("x\n1\n#¡VALOR!\n3\n", "line 3 .*'#¡VALOR!'"),
+        ("x,y\n1,2\n#Н/Д,#Н/Д\n3,4\n", "line 3 .*'#Н/Д'"),
+        ("c,x\na,1\n#b,2\nc,3\n", "line 3: '#b' could start a comment or a row"),
+        ('x\n1.5\n""\n3\n', "line 3 .*'NaN'"),
+        ("1.5 2.25;\n3 4;\n", "line 1 .*'2.25;'"),
+        ("[1.5, 2, 4]\n[3, 4, 5]\n", r"line 1 .*'\[1.5'"),
+        ("1.5,2.25 # a\n3,4 # b\n", "line 1 .*2.25"),
+        ("1.5 2.25D+00\n3 4.00D+00\n", "line 1 .*'2.25D"),
+        ("1.5 2.25x\n2.0,3.5\n1.25,4.0\n", "line"),
+        ("name;x\na;1\nb;2\nSumme;3\n", "line 4 .*summary"),
         ("x,y\n1,5%\n2,6%\n", "line 2 .*'5%'"),
         ("1 2\n3\n4 5\n", "line 2 .*1 value, but line 1 has 2"),
         ("1 2\n3 4 9\n4 5\n", "line 2 .*3 values"),
@@ -113,6 +132,10 @@ def test_bad_tables_name_the_file_the_place_and_the_cause(saved, content, cause)
         ("2 2\n1 2\n3 4\n", "header", True, (1, 2)),
         ("2 2\n1 2\n3 4\n", "header", False, (2, 2)),
         ("0,1\n0.5,2.0\n1.5,3.0\n", "header", True, (Fraction(1, 2), 2)),
+        ("0,1,name\n0.5,2.0,a\n1.5,3.5,b\n", "header", True, (Fraction(1, 2), 2)),
+        ("0,1\n2.0,7\n1.5,3\n", "header", True, (2, 7)),
+        ("0,1,2,3\n5,6,7,9\n", "header", True, (5, 6, 7, 9)),
+        ("1O\n2\n3\n", "header", True, (2,)),
         ("town,2019,2020\na,1,2\n", "header", True, (1, 2)),
         ("400 nm,500 nm\n1,2\n3,4\n", "header", True, (1, 2)),
         ("x;y\n1,234;5\n", "decimal", "point", (1234, 5)),
@@ -173,3 +196,43 @@ def test_numbers_are_the_decimals_written():
 def test_one_extreme_value_cannot_inflate_a_large_table():
     with pytest.raises(InputError, match="needs over 512 MiB"):
         read_numbers(["1e-1000", "1e1000"] + ["1"] * 700_000, 1, str, "point")
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["0\n0.1\n0.2\n", "0,1\n1,1\n5,5\n", "0,1,2,3\n1,0,1,2\n2,1,0,1\n3,2,1,0\n", "id\n0\n5\n"],
+)
+def test_typed_points_that_count_upwards_are_points(saved, content):
+    assert read_table(saved(content)).points()[0][0] == 0
+
+
+def test_a_comment_above_the_data_names_the_columns_and_drops_none(saved):
+    assert read_table(saved("# x,w\n7,2\n3,4\n")).points(["w"])[0] == (2,)
+    assert read_table(saved("# two clusters\n7 2\n3 2\n")).points()[0] == (7, 2)
+    with pytest.raises(InputError, match="or the comment above it"):
+        read_table(saved("# x,y\n1,2\n3,4\n"), header=True)
+
+
+def test_a_distance_matrix_with_numbered_rows(saved):
+    assert read_table(saved(",1,2\n1,0,5\n2,5,0\n")).points()[0] == (0, 5)
+
+
+def test_workbook_cells_are_never_lost(tmp_path):
+    def table(*rows):
+        book = openpyxl.Workbook()
+        for row in (("name", "x"), ("a", 1), *rows):
+            book.active.append(row)
+        book.save(tmp_path / "a.xlsx")
+        return read_table(tmp_path / "a.xlsx")
+
+    assert len(table(("#2", 5), ("# a remark",)).points()) == 2
+    with pytest.raises(InputError, match="cell B3: the formula was never calculated"):
+        table((None, "=B2+1"), ("b", 3))
+
+
+def test_a_dataframe_follows_the_rules_of_a_file():
+    extra = {"id": [7, 3, 5], "when": pd.date_range("2024", periods=3), "ok": [True, False, True]}
+    assert rational_matrix(FRAME.assign(**extra)) == POINTS
+    assert rational_matrix(pd.DataFrame({"t": [2**60 + 1], "x": [0.1]}))[0][0] == 2**60 + 1
+    with pytest.raises(InputError, match="row 1, column 'y'"):
+        rational_matrix(FRAME.assign(y=[1, None, 2]))

@@ -91,3 +91,9 @@ def test_a_frame_loses_its_index_and_its_text_but_no_bad_cell():
         assert cc.Problem(frame, 1) == cc.Problem([0.1, 2], 1)
     with pytest.raises(cc.InputError, match="row 1"):
         cc.Problem(pd.DataFrame({"x": [1, 2], "y": ["3", "oops"]}), 1)
+
+
+def test_labels_and_links_may_be_dataframes():
+    links = cc.MustLink(pd.DataFrame({"i": [0], "j": [1]}))
+    problem = cc.Problem([0, 1, 9], 2, [links])
+    assert links.pairs == ((0, 1),) and cc.verify(problem, pd.DataFrame({"label": list("aab")}))

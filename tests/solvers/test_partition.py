@@ -119,7 +119,7 @@ def test_no_time_gives_no_claim():
 @pytest.mark.parametrize(
     ("objective", "centers", "cause"),
     [
-        ("kmeans", [[0]], "1 centres for 2 clusters"),
+        ("kmeans", [[0]], "1 centre for 2 clusters"),
         ("kmeans", [[0, 1], [2, 3]], "2 coordinates"),
         ("diameter", [[0], [1]], "has no centres"),
     ],

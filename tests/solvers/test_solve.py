@@ -1,5 +1,6 @@
 """How a solve ends, and what it refuses."""
 
+import json
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -90,3 +91,4 @@ def test_the_default_method_takes_any_rule_beyond_tiny_inputs(rule, objective):
     assert result.status == "optimal" and result.method != "enumerate"
     assert result.upper_bound == cc.solve(problem, "enumerate").upper_bound
     assert cc.feasible(problem).status == "feasible"
+    assert cc.check(json.loads(json.dumps(result.certificate)), problem)

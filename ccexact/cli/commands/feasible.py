@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ccexact.cli.output import Exit, Report, list_text
+from ccexact.cli.output import Exit, Report, list_text, write_if_any
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_problem
 from ccexact.cli.search import seconds_left
 from ccexact.io.documents import write_certificate
@@ -72,6 +72,8 @@ def run(args: argparse.Namespace) -> Report:
     data |= {"status": found.status, "reason": found.reason}
     report = _report(CODES[found.status], problem, data, found.labels)
     title = "minimal conflict" if found.minimal else "conflict"
+    if args.dead_end and found.conflict:
+        notify("the clusters of LABELS count as must-links")
     return Report(
         report.code,
         {**report.data, "conflict": to_json(found.conflict), "minimal": found.minimal},
@@ -84,19 +86,15 @@ def _labels(path: str, problem: Problem) -> list[int]:
 
 
 def _report(code: Exit, problem: Problem, data: dict[str, Any], labels: list[int] | None) -> Report:
-    lines = [(key.replace("_", " "), value) for key, value in data.items()]
+    plain = {key: ("no", "yes")[x] if isinstance(x, bool) else x for key, x in data.items()}
+    lines = [(key.replace("_", " "), value) for key, value in plain.items()]
     lines = [("problem", problem.describe()), *lines, ("labels", list_text(labels))]
     return Report(code, data | {"labels": labels}, lines)
 
 
 def _write(args: argparse.Namespace, labels: list[int] | None, certificate: Any) -> None:
-    if args.labels_out and labels:
-        write_labels(args.labels_out, labels)
-    if args.certificate and certificate:
-        write_certificate(args.certificate, certificate)
-    for path, content in ((args.labels_out, labels), (args.certificate, certificate)):
-        if path and not content:
-            notify(f"{path} is not written, since the answer has nothing for it")
+    write_if_any(args.labels_out, write_labels, labels, "there is no clustering")
+    write_if_any(args.certificate, write_certificate, certificate, "no proof was found for it")
 
 
 def _link_lines(word: str, pairs: Pairs) -> list[str]:

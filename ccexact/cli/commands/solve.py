@@ -1,14 +1,21 @@
 """Find the optimal clustering and prove it."""
 
 import argparse
-import json
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from decimal import ROUND_FLOOR
 from typing import Any
 
-from ccexact.cli.output import Exit, Report, list_text, number_text, percent_text, to_plain
+from ccexact.cli.output import (
+    Exit,
+    Report,
+    list_text,
+    number_text,
+    percent_text,
+    write_if_any,
+)
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
 from ccexact.cli.search import add_search_options, cost_text, live_bounds, search_settings
 from ccexact.generate.decision import answer, decide
@@ -80,10 +87,7 @@ def run(args: argparse.Namespace) -> Report:
 
 
 def _write(result: Result, args: argparse.Namespace) -> None:
-    if args.labels_out and result.labels is None:
-        notify(f"{args.labels_out} is not written, since there is no clustering")
-    elif args.labels_out:
-        write_labels(args.labels_out, result.labels or ())
+    write_if_any(args.labels_out, write_labels, result.labels, "there is no clustering")
     if args.certificate:
         write_certificate(args.certificate, result.certificate)
 
@@ -119,7 +123,7 @@ def _report(result: Result, instance: Instance, args: argparse.Namespace) -> Rep
         ("sizes", list_text(sizes)),
         ("rows left out", list_text(left_out) if left_out else None),
         ("labels", list_text(result.labels)),
-        *((key.replace("_", " "), _detail(value)) for key, value in result.details.items()),
+        *_details(result.details),
         ("time", f"{seconds:.2f} s, method {result.method}"),
     ]
     if (threshold := instance.threshold) is not None:
@@ -136,7 +140,9 @@ def _report(result: Result, instance: Instance, args: argparse.Namespace) -> Rep
     return Report(Exit.YES if optimal or close else Exit.STOPPED, data, lines)
 
 
-def _detail(value: object) -> object:
-    if isinstance(value, list | tuple):
-        return list_text(map(_detail, value))
-    return json.dumps(value, default=to_plain) if isinstance(value, dict) else value
+def _details(details: Mapping[str, Any]) -> list[tuple[str, object]]:
+    """What a reader wants of them. --json has them all."""
+    return [
+        ("closed form", details.get("closed_forms", {}).get("cost")),
+        ("breaks before", list_text(details.get("break_values")) or None),
+    ]

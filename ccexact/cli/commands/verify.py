@@ -1,25 +1,25 @@
 """Decide whether an answer is feasible and costs at most (1 + epsilon) times the optimum."""
 
 import argparse
+import os
 import time
 from dataclasses import asdict
 from decimal import ROUND_CEILING, ROUND_FLOOR
+from typing import Any
 
 from ccexact.audit.verify import Verification, verify
-from ccexact.cli.output import Exit, Report, list_text, number_text
+from ccexact.cli.output import Exit, Report, list_text, number_text, violation_lines, write_if_any
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
 from ccexact.cli.search import add_search_options, live_bounds, search_settings
-from ccexact.cli.witness import witness_in
-from ccexact.io.documents import write_certificate
-from ccexact.io.files import check_outputs
+from ccexact.io.documents import parse_json, write_certificate
+from ccexact.io.files import check_outputs, read_bytes, suffix_of
 from ccexact.io.labels import read_centers, read_labels, write_labels
 from ccexact.io.spelling import decimal_text
 from ccexact.model.constraints.copies import FaultTolerant
-from ccexact.model.errors import InputError, notify
+from ccexact.model.errors import InputError
+from ccexact.model.problem import Problem
 
 CODES = {"holds": Exit.YES, "violated": Exit.NO, "infeasible": Exit.NO, "undecided": Exit.STOPPED}
-SHOWN_VIOLATIONS = 10
-SHOWN_LABELS = 200
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,11 +45,11 @@ def run(args: argparse.Namespace) -> Report:
         raise InputError("--label-column is for labels, not for --centers")
     outputs = [args.labels_out, args.certificate, args.plot]
     check_outputs(outputs, [args.data, args.answer, *input_paths(args)])
-    data = load_data(args.data, args)
+    data = load_data(args.data, args, None if args.centers else args.answer)
     problem, labels, centers = data.instance.problem, None, None
     if args.centers:
         d = 1 if problem.precomputed else problem.d
-        centers = read_centers(args.answer, d, data.names, args.decimal)
+        centers = read_centers(args.answer, d, data.names, args.decimal, problem.k)
     else:
         copies = [rule.items for rule in problem.constraints if isinstance(rule, FaultTolerant)]
         labels = read_labels(args.answer, problem.n, args.label_column, *copies[:1])
@@ -67,18 +67,14 @@ def run(args: argparse.Namespace) -> Report:
             if centers and problem.precomputed
             else centers,
             claimed_cost=args.claimed_cost,
-            witness=witness_in(args.answer, problem),
+            witness=_witness_in(args.answer, problem),
             progress=progress,
             **search_settings(args),
         )
-    if args.labels_out and found.better_labels is None:
-        notify(f"{args.labels_out} is not written, since no better clustering was found")
-    elif args.labels_out:
-        write_labels(args.labels_out, found.better_labels or ())
-    if args.certificate and found.certificate is None:
-        notify(f"{args.certificate} is not written, since there was no search")
-    elif args.certificate:
-        write_certificate(args.certificate, found.certificate or {})
+    lack = "no better clustering was found"
+    write_if_any(args.labels_out, write_labels, found.better_labels, lack)
+    proof = found.certificate if args.certificate else None
+    write_if_any(args.certificate, write_certificate, proof, "there was no search")
     if args.plot:
         draw_verification(args.plot, found, data.names, centers)
     return _report(found, args)
@@ -105,18 +101,16 @@ def _report(found: Verification, args: argparse.Namespace) -> Report:
         False: f"{args.claimed_cost} does not match the cost",
         None: None,
     }[found.claimed_cost_matches]
-    hidden = len(found.violations) - SHOWN_VIOLATIONS
     lines = [
         ("problem", found.problem.describe()),
         ("verdict", found.verdict),
         ("reason", found.reason),
-        *(("broken", violation.message) for violation in found.violations[:SHOWN_VIOLATIONS]),
-        ("broken", f"and {hidden:,} more; --json lists them all" if hidden > 0 else None),
+        *violation_lines(found.violations),
         ("cost", number_text(bounds)),
         ("claimed cost", claim),
         ("optimum", _optimum(found)),
         ("better cost", number_text(found.upper_bound) if found.better_labels else None),
-        ("better labels", list_text(found.better_labels, SHOWN_LABELS)),
+        ("better labels", list_text(found.better_labels)),
         ("time", f"{seconds:.2f} s"),
     ]
     code = Exit.NO if found.claimed_cost_matches is False else CODES[found.verdict]
@@ -131,3 +125,14 @@ def _optimum(found: Verification) -> str | None:
         return number_text(lower)
     low, high = decimal_text(lower, 10, ROUND_FLOOR), decimal_text(upper, 10, ROUND_CEILING)
     return f"between {low} and {high}"
+
+
+def _witness_in(path: str, problem: Problem) -> Any:
+    """The witness of a JSON answer, if it has one and the problem can use it."""
+    usable = problem.objective.bottleneck and problem.k and not problem.outliers
+    # A pipe cannot be read a second time.
+    if not usable or suffix_of(path) != ".json" or not os.path.isfile(path):
+        return None
+    document = parse_json(read_bytes(path), path)
+    details = document.get("details") if isinstance(document, dict) else None
+    return details.get("witness") if isinstance(details, dict) else None

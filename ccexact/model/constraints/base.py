@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar
 
-from ccexact.model.errors import InputError, shown
+from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.numbers import Array, exact, sequence
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Penalty(Constraint):
 
 def one_per_row(values: Sized, what: str, problem: Problem) -> None:
     if len(values) != problem.n:
-        raise InputError(f"{what}: {len(values)} values for {problem.n} rows")
+        raise InputError(f"{what}: {counted(len(values), 'value')} for {counted(problem.n, 'row')}")
 
 
 def amount(value: object, what: str) -> Fraction:

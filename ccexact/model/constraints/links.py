@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ccexact.model.constraints.base import Constraint, Pairs, Violation
-from ccexact.model.errors import InputError, shown
+from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.labels import share
 from ccexact.model.numbers import Array, integer, sequence
 
@@ -45,7 +45,7 @@ class Links(Constraint):
         return True
 
     def describe(self) -> str:
-        return f"{len(self.pairs)} {self.name.replace('_', '-')}{'s' * (len(self.pairs) != 1)}"
+        return counted(len(self.pairs), self.name.replace("_", "-"))
 
 
 class MustLink(Links):

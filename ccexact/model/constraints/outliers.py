@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ccexact.model.constraints.base import Constraint, Violation
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.numbers import Array, integer
 
 if TYPE_CHECKING:
@@ -42,4 +42,4 @@ class Outliers(Constraint):
         return [Violation(self.name, message, rows)] if len(rows) > self.count else []
 
     def describe(self) -> str:
-        return f"at most {self.count} outlier{'s' * (self.count != 1)}"
+        return f"at most {counted(self.count, 'outlier')}"

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from ccexact.model.constraints.base import Penalty, amount, amounts, one_per_row
 from ccexact.model.constraints.links import check_range, read_pair
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.labels import share
 from ccexact.model.matching import cheapest_matching
 from ccexact.model.numbers import Array, Number, exact_text, integer, sequence
@@ -64,7 +64,7 @@ class SoftLinks(Penalty):
 
     def describe(self) -> str:
         kind = "must" if self.joins else "cannot"
-        return f"{len(self.pairs)} soft {kind}-link{'s' * (len(self.pairs) != 1)}"
+        return counted(len(self.pairs), f"soft {kind}-link")
 
 
 class SoftMustLink(SoftLinks):

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from ccexact.model.distances import squared_distances
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.matrix import RationalMatrix, rational_matrix
 from ccexact.model.numbers import Array, integer, sequence
 from ccexact.model.objectives.pnorm import PNorm
@@ -39,7 +39,9 @@ def read_centers(problem: Problem, centers: object) -> RationalMatrix:
     matrix = rational_matrix(centers, "centres")
     if matrix.numerators.shape[1] != problem.d:
         width = matrix.numerators.shape[1]
-        raise InputError(f"the centres have {width} coordinates, but the points have {problem.d}")
+        raise InputError(
+            f"the centres have {counted(width, 'coordinate')}, but the points have {problem.d}"
+        )
     return matrix
 
 

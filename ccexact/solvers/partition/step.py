@@ -9,7 +9,7 @@ import numpy as np
 
 from ccexact.check.node import Node
 from ccexact.model.clustering import penalty
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem
@@ -112,7 +112,7 @@ def assign_floats(
 
 def _root(problem: Problem, count: int) -> Node:
     if problem.k not in (None, count):
-        raise InputError(f"{count} centres for {problem.k} clusters")
+        raise InputError(f"{counted(count, 'centre')} for {counted(problem.k or 0, 'cluster')}")
     return Node(problem if problem.k else problem.replace(k=count))
 
 

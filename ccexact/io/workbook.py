@@ -1,0 +1,74 @@
+"""Excel workbooks."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
+
+from ccexact.io.files import MAX_BYTES
+from ccexact.model.errors import InputError, notify, shown
+
+
+def sheet_rows(data: bytes, name: str, sheet: str | None) -> tuple[str, Iterator[list[str]]]:
+    """What to call the sheet in messages, and its cells as text."""
+    with _reading(name):
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        if all(part.filename.endswith(".npy") for part in parts):
+            raise InputError(f"{name}: an .npz archive; save the one array with numpy.save")
+        if sum(part.file_size for part in parts) > MAX_BYTES:
+            raise InputError(f"{name}: unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    pages = [x for x in book.worksheets if sheet is None or x.title.casefold() == sheet.casefold()]
+    if not pages:
+        raise InputError(f"{name}: no sheet {shown(sheet)} in {shown(book.sheetnames)}")
+    if len(pages) > 1:
+        name += f" (its first sheet, {shown(pages[0].title)}; --sheet chooses another)"
+        notify(f"reading {name}")
+    return name, _rows(data, name, pages[0])
+
+
+def column_workbook(values: Iterable[int]) -> bytes:
+    book, stream = openpyxl.Workbook(write_only=True), io.BytesIO()
+    page = book.create_sheet()
+    for value in values:
+        page.append([value])
+    book.save(stream)
+    return stream.getvalue()
+
+
+def _rows(data: bytes, name: str, page: Any) -> Iterator[list[str]]:
+    blank: set[tuple[int, int]] = set()
+    with _reading(name):
+        page.reset_dimensions()
+        for row in page.rows:
+            stored = (x for x in row if x is not EMPTY_CELL and x.value is None)
+            blank.update((x.row, x.column) for x in stored if x.data_type == "n")
+            yield ["" if x.value is None else str(x.value) for x in row]
+        if not blank:
+            return
+        # A program that writes a formula stores no value for it, which looks like an empty cell.
+        page = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[page.title]
+        page.reset_dimensions()
+        for cell in (x for row in page.rows for x in row if x.data_type == "f"):
+            if (cell.row, cell.column) in blank:
+                raise InputError(
+                    f"{name}, cell {cell.coordinate}: the formula was never calculated; "
+                    "open the workbook in a spreadsheet program, and save it"
+                )
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+            yield
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets the errors of zip and XML parsers through.
+        raise InputError(f"{name}: not a readable .xlsx workbook ({shown(str(error))})") from None
