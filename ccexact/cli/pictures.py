@@ -16,7 +16,8 @@ from ccexact.plot import (
     save_animation,
     save_figure,
 )
-from ccexact.plot.canvas import FORMATS, check_format, short
+from ccexact.plot.canvas import FORMATS, check_format, legend, short
+from ccexact.plot.rules import fault_lines
 from ccexact.plot.sweep import MAX_POINTS
 from ccexact.solvers.result import Result
 
@@ -35,8 +36,10 @@ def draw_result(path: str, result: Result, names: Names) -> None:
         ax = new_figure()[1][0]
         save_animation(animate_sweep(problem.points, _sweep_size(problem), ax), path)
         return
-    # A search that met one clustering and one bound has no history worth a panel.
-    figure, axes = new_figure(2 if len(result.history) > 3 else 1)
+    # Without three values that the eye tells apart, the bounds have no history worth a panel.
+    bounds = {x for now in result.history for x in (now.lower_bound, now.upper_bound) if x}
+    top = max(bounds, default=1)
+    figure, axes = new_figure(2 if len({round(x / top, 3) for x in bounds}) > 2 else 1)
     plot_clustering(problem, result.labels, axes[0], title=result.status, names=names)
     for ax in axes[1:]:
         plot_bounds(result, ax)
@@ -52,6 +55,8 @@ def draw_verification(
     if found.labels is None or result is None or result.labels is None:
         figure, axes = new_figure()
         plot_clustering(found.problem, found.labels, axes[0], title=title, names=names)
+        if found.labels is None:
+            legend(axes[0], fault_lines(found.violations))
     else:
         figure, axes = new_figure(2)
         plot_comparison(

@@ -55,16 +55,28 @@ def label(ax: Axes, title: str, x: str, y: str) -> None:
     ax.spines[["top", "right"]].set_visible(False)
 
 
-def legend(ax: Axes) -> None:
-    """Below the axes, where it hides nothing."""
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(
+def legend(ax: Axes, notes: Sequence[str] = ()) -> None:
+    """Below the axes, where it hides nothing. The notes may hold a user's text."""
+    handles, texts = ax.get_legend_handles_labels()
+    if handles or notes:
+        box = ax.legend(
+            handles,
+            texts,
+            title="\n".join(notes),
             loc="upper center",
-            bbox_to_anchor=(0.5, -0.14),
+            bbox_to_anchor=(0.5, 0),
+            borderaxespad=4.2,
+            labelspacing=0.9,
             ncols=3,
             frameon=False,
             fontsize="small",
+            title_fontsize="small",
         )
+        box.get_title().set_parse_math(False)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def short(value: Fraction) -> str:

@@ -5,17 +5,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from ccexact.model.clustering import cost, numbered
-from ccexact.model.constraints.links import CannotLink, MustLink
-from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink
-from ccexact.model.labels import Labels, clusters_of, share
+from ccexact.model.labels import Labels, clusters_of
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.plot.canvas import COLORS, FAINT, FAULT, INK, label, legend, short, shown_axes
+from ccexact.plot.canvas import COLORS, FAINT, INK, counted, label, legend, short, shown_axes
 from ccexact.plot.projection import Centers, Projection, project
+from ccexact.plot.rules import draw_rules, spread
 
 MARKERS = "os^Dv"
 # More points than this only darken the picture, so an even sample stands for them.
@@ -31,21 +29,21 @@ def plot_clustering(
     title: str = "clustering",
     names: Sequence[str] | None = None,
 ) -> Axes:
-    """Draw the clusters, their centres and the links, broken ones in red.
+    """Draw the clusters, their centres, the links and colours, and what the labels break.
 
     Without labels, it draws the points and links alone. `names` are those of the coordinates.
     """
     ax = ax or shown_axes()[0]
-    view = project(problem.points, names, problem.precomputed)
+    view = spread(problem, project(problem.points, names, problem.precomputed))
     if labels is None:
         xy = view.xy[:: problem.n // MAX_DRAWN + 1]
         ax.scatter(xy[:, 0], xy[:, 1], color=FAINT, **_dots(problem.n))
-        _links(ax, problem, view.xy, None)
-        _finish(ax, problem, view, title)
+        _finish(ax, view, title, draw_rules(ax, problem, view.xy, None))
     else:
         array = numbered(problem, labels)
-        _draw(ax, problem, view, array, range(array.max() + 1))
-        _finish(ax, problem, view, f"{title}: cost {short(cost(problem, array).high)}")
+        xy = _draw(ax, problem, view, array, range(array.max() + 1))
+        priced = f"{title}: cost {short(cost(problem, array).high)}"
+        _finish(ax, view, priced, draw_rules(ax, problem, xy, array))
     return ax
 
 
@@ -64,7 +62,7 @@ def plot_comparison(
     `centers` are the answer's own, in place of the best ones for its clusters.
     """
     axes = shown_axes(2) if axes is None else axes
-    view = project(problem.points, names, problem.precomputed)
+    view = spread(problem, project(problem.points, names, problem.precomputed))
     first, second = numbered(problem, answer), numbered(problem, optimum)
     styles = _matching_styles(first, second)
     differing = np.take([*styles, -1], first) != second
@@ -85,7 +83,7 @@ def plot_comparison(
                 label=text,
             )
         priced = title if given else f"{title}: cost {short(cost(problem, labels).high)}"
-        _finish(ax, problem, view, priced)
+        _finish(ax, view, priced, draw_rules(ax, problem, xy, labels))
     return axes
 
 
@@ -114,76 +112,51 @@ def _draw(
     styles: Sequence[int],
     centers: Centers | None = None,
 ) -> Array:
-    """Draw everything but the texts, and return where the points are."""
-    on_line = _on_line(problem)
+    """Draw the points and the centres, and return where the points are."""
     style = np.take([*styles, -1], labels)
-    xy = np.c_[view.xy[:, 0], style] if on_line else view.xy
+    xy = view.xy + np.outer(style, [0, view.on_line])
     step, looks = problem.n // MAX_DRAWN + 1, len(COLORS) * len(MARKERS)
     # Clusters that look alike are drawn together, since there may be very many.
     for look, rows in enumerate(clusters_of(np.where(style < 0, -1, style % looks))):
         if len(rows):
             x, y = xy[rows[::step]].T
             color, marker = COLORS[look % len(COLORS)], MARKERS[look % len(MARKERS)]
-            text = _count(len(rows), "point") if len(styles) <= MAX_LEGEND else None
+            text = counted(len(rows), "point") if len(styles) <= MAX_LEGEND else None
             ax.scatter(x, y, c=color, marker=marker, label=text, **_dots(problem.n))
     if (labels < 0).any():
         out = xy[labels < 0]
         ax.scatter(
-            out[:, 0], out[:, 1], c=FAINT, marker="x", s=25, label=_count(len(out), "outlier")
+            out[:, 0], out[:, 1], c=FAINT, marker="x", s=25, label=counted(len(out), "outlier")
         )
-    _links(ax, problem, xy, labels)
     if view.place and len(styles) <= MAX_DRAWN // 100:
         own = centers is None
         if drawn := centers or problem.objective.centers(problem, labels):
             places = view.place(drawn)
-            if on_line:
+            if view.on_line:
                 places[:, 1] = styles if own else -0.5
-            ax.scatter(
-                places[:, 0],
-                places[:, 1],
-                c=INK,
-                marker="+",
-                s=90,
-                lw=1.5,
-                zorder=4,
-                label="centre",
-            )
+            if own:
+                # A cluster in one place is its own centre, and a cross would hide it.
+                places = places[[np.ptp(xy[rows], axis=0).any() for rows in clusters_of(labels)]]
+            _crosses(ax, places)
     return xy
 
 
-def _links(ax: Axes, problem: Problem, xy: Array, labels: Array | None) -> None:
-    for kinds, joins, name, dashes in (
-        ((MustLink, SoftMustLink), True, "must-link", "solid"),
-        ((CannotLink, SoftCannotLink), False, "cannot-link", "dashed"),
-    ):
-        pairs = [x for rule in problem.constraints if isinstance(rule, kinds) for x in rule.pairs]
-        broken = {x for x in pairs if labels is not None and share(labels, *x) != joins}
-        for chosen, text, color, width in (
-            (set(pairs) - broken, name, FAINT, 0.8),
-            (broken, f"broken {name}", FAULT, 1.6),
-        ):
-            if chosen:
-                lines = LineCollection(list(xy[np.array(sorted(chosen))]), linestyles=dashes)
-                lines.set(color=color, linewidth=width, label=_count(len(chosen), text))
-                lines.set_zorder(3 if color == FAULT else 0)
-                ax.add_collection(lines)
+def _crosses(ax: Axes, places: Array) -> None:
+    """The more centres there are, the smaller and lighter, so that the points stay in view."""
+    if len(places):
+        scale = float(np.clip(10 / len(places), 0.1, 1))
+        x, y = places.T
+        ax.scatter(x, y, 90 * scale, INK, marker="+", lw=1.5 * scale**0.5, zorder=4, label="centre")
 
 
-def _finish(ax: Axes, problem: Problem, view: Projection, title: str) -> None:
-    on_line = _on_line(problem)
-    label(ax, title, view.names[0], "cluster" if on_line else view.names[1])
-    if on_line:
+def _finish(ax: Axes, view: Projection, title: str, notes: Sequence[str]) -> None:
+    label(ax, title, view.names[0], "cluster" if view.on_line else view.names[1])
+    if view.on_line:
         ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.margins(y=0.3)
     else:
         # Distances on the page are the distances that the cost measures.
         ax.set_aspect("equal", adjustable="datalim")
-    legend(ax)
-
-
-def _on_line(problem: Problem) -> bool:
-    return problem.d == 1 and not problem.precomputed
-
-
-def _count(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    if not view.to_scale:
+        ax.set(xticks=[], yticks=[])
+    legend(ax, notes)

@@ -18,17 +18,18 @@ def plot_bounds(result: Result, ax: Axes | None = None) -> Axes:
     history = result.history
     bounds = [x for now in history for x in (now.lower_bound, now.upper_bound) if x is not None]
     unit, note = unit_of(max(bounds, default=Fraction(0)))
-    for name, color, values in (
-        ("best clustering", COLORS[1], [now.upper_bound for now in history]),
-        ("proved lower bound", COLORS[0], [now.lower_bound for now in history]),
+    # The upper bound is the wider line, so that it shows where the two meet.
+    for name, color, width, values in (
+        ("best clustering", COLORS[1], 3.5, [now.upper_bound for now in history]),
+        ("proved lower bound", COLORS[0], 1.5, [now.lower_bound for now in history]),
     ):
         known = [(now.seconds, x) for now, x in zip(history, values, strict=True) if x is not None]
         # The bound of 0 that every search starts from would flatten all that follows.
         if known := [(t, x) for t, x in known if x] or known:
             times, heights = [t for t, _ in known], [float(x / unit) for _, x in known]
             text = f"{name}: {short(known[-1][1])}"
-            ax.plot(times, heights, ".-", drawstyle="steps-post", color=color, label=text)
-    ax.set_xlim(left=0)
+            [line] = ax.step(times, heights, ".-", where="post", color=color, label=text)
+            line.set(linewidth=width, markersize=4 * width)
     gap = (
         "" if result.gap is None or result.status == "optimal" else f", gap {float(result.gap):.2%}"
     )

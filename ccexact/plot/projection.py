@@ -23,6 +23,8 @@ class Projection:
     xy: Array
     place: Callable[[Centers], Array] | None
     names: tuple[str, str]
+    on_line: bool = False
+    to_scale: bool = True
 
 
 def project(
@@ -58,7 +60,7 @@ def project(
         numerators = np.array([list(center) for center in centers], object) * points.denominator
         return np.asarray((floats(numerators) - mean) @ axes)
 
-    return Projection((xy - mean) @ axes, place, (titles[0], titles[1]))
+    return Projection((xy - mean) @ axes, place, (titles[0], titles[1]), d == 1)
 
 
 def _scaling(distances: RationalMatrix) -> Projection:

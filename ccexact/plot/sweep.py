@@ -15,7 +15,17 @@ from ccexact.io.files import Source, replacing
 from ccexact.model.errors import InputError
 from ccexact.model.matrix import rational_matrix
 from ccexact.model.numbers import Array
-from ccexact.plot.canvas import COLORS, FAULT, INK, check_format, label, short, shown_axes
+from ccexact.plot.canvas import (
+    COLORS,
+    FAULT,
+    INK,
+    check_format,
+    counted,
+    label,
+    legend,
+    short,
+    shown_axes,
+)
 from ccexact.plot.projection import project
 from ccexact.solvers.plane import bitangent_sweep
 
@@ -40,6 +50,12 @@ def animate_sweep(points: object, size: int, ax: Axes | None = None) -> FuncAnim
     middle, reach = (xy.min(axis=0) + xy.max(axis=0)) / 2, 0.58 * np.ptp(xy, axis=0).max() or 1
     canvas.set(xlim=middle[0] + [-reach, reach], ylim=middle[1] + [-reach, reach], aspect="equal")
     label(canvas, "", *view.names)
+    # Empty stand-ins, so that the legend is the same in every frame.
+    for count, color in zip((size, len(xy) - size), COLORS, strict=False):
+        canvas.scatter([], [], c=color, s=30, label=counted(count, "point"))
+    canvas.plot([], [], color=FAULT, lw=1, label="bitangent")
+    canvas.scatter([], [], s=170, facecolors="none", edgecolors=INK, label="swapped")
+    legend(canvas)
     drawn: list[Artist] = []
 
     def draw(frame: int) -> list[Artist]:

@@ -1,16 +1,21 @@
 """Each picture shows what it says."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from matplotlib.path import Path
 from PIL import Image
 
 import ccexact as cc
 from ccexact import plot
+from ccexact.cli import pictures
+from ccexact.generate import reduce
 from ccexact.model.matrix import rational_matrix
 from ccexact.plot.projection import project
 from ccexact.solvers.plane import all_sizes, bitangent_sweep
+from ccexact.solvers.result import Progress
 
 POINTS = [[0, 0], [1, 0], [0, 2], [7, 7]]
 
@@ -26,9 +31,85 @@ def test_clusters_centres_and_broken_links(tmp_path):
     parts = drawn(ax)
     assert parts["1 broken must-link"].get_segments()[0].tolist() == POINTS[2:]
     assert {"1 must-link", "1 cannot-link", "3 points"} < set(parts)
-    assert np.allclose(parts["centre"].get_offsets(), [[1 / 3, 2 / 3], [7, 7]])
+    assert np.allclose(parts["centre"].get_offsets(), [[1 / 3, 2 / 3]])  # none hides (7, 7)
     plot.save_figure(figure, tmp_path / "a.png")
     assert Image.open(tmp_path / "a.png").format == "PNG"
+
+
+def picture(problem, labels):
+    ax = plot.plot_clustering(problem, labels, plot.new_figure()[1][0])
+    ax.figure.draw_without_rendering()
+    return ax
+
+
+def notes(ax):
+    return ax.get_legend().get_title().get_text()
+
+
+def texts(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+def test_broken_rules_are_told_and_their_rows_marked():
+    problem = cc.Problem(POINTS, 2, [cc.MinSize(2)])
+    ax = picture(problem, [0, 0, 0, 1])
+    assert notes(ax) == "broken: the cluster of row 3 has size 1, but must have at least 2"
+    assert drawn(ax)["1 row at fault"].get_offsets().tolist() == [[7, 7]]
+    assert texts(ax) == ["row 3"]
+    assert not notes(picture(problem, [0, 0, 1, 1]))
+
+
+def test_many_faults_are_counted():
+    ax = picture(cc.Problem(range(5), 5, [cc.MinSize(2)]), range(5))
+    assert notes(ax).endswith("and 2 more") and "5 rows at fault" not in drawn(ax)
+
+
+def test_infeasible_centres_say_why(monkeypatch):
+    monkeypatch.setattr(pictures, "save_figure", lambda figure, _: saved.extend(figure.axes))
+    saved, found = [], cc.verify(cc.Problem(POINTS, 2), centers=[[0, 0]])
+    pictures.draw_verification("a.png", found, None, None)
+    assert "but there must be 2" in notes(saved[0])
+
+
+def test_colours_are_named_as_plain_text():
+    colors = [r"$\oops$", r"$\oops$", "red", "blue"]
+    ax = picture(cc.Problem(POINTS, 2, [cc.Chromatic(colors)]), [0, 0, 0, 1])
+    assert texts(ax)[-4:] == list("AABC") and notes(ax).endswith(r"A: $\oops$, B: red, C: blue")
+    colors = [rf"$\x{i}$" for i in range(13)]
+    assert texts(picture(cc.Problem(range(13), 1, [cc.Chromatic(colors)]), None)) == colors
+
+
+@pytest.mark.parametrize("points", [[0, 0, 0, 0], [0, 0, 0, 5], [[1, 1]] * 3 + [[4, 5]]])
+def test_links_between_coinciding_points_can_be_seen(points):
+    ax = picture(cc.Problem(points, 2, [cc.MustLink([(0, 1), (1, 2)])]), [0, 0, 0, 1])
+    ends = np.concatenate(drawn(ax)["2 must-links"].get_segments())
+    assert len(np.unique(ends, axis=0)) == 3 and "coincid" in ax.get_xlabel()
+
+
+def test_many_centres_are_smaller_than_the_points():
+    ax = picture(cc.Problem(range(200), 100), np.arange(200) // 2)
+    assert drawn(ax)["centre"].get_sizes() < ax.collections[0].get_sizes()
+
+
+@pytest.mark.parametrize(("lows", "panels"), [([0, 9999, 9999.5, 10000], 1), ([5000, 9000], 2)])
+def test_bounds_get_a_panel_only_if_they_move(monkeypatch, lows, panels):
+    monkeypatch.setattr(pictures, "save_figure", lambda figure, _: saved.extend(figure.axes))
+    saved = []
+    history = [Progress(9 + i / 99, Fraction(x), Fraction(10000), 0) for i, x in enumerate(lows)]
+    pictures.draw_result("a.png", replace(cc.solve(cc.Problem(POINTS, 2)), history=history), None)
+    assert len(saved) == panels
+    for ax in saved[1:]:
+        left, right = ax.get_xlim()
+        assert (history[-1].seconds - left) / (right - left) < 0.97
+
+
+def test_the_formula_can_be_read_from_its_layout():
+    layout = reduce("planar-3sat", formula=(2, [[1, -2], [2]])).layout
+    ax = plot.plot_layout(layout, None, plot.new_figure()[1][0])
+    assert sorted(texts(ax)) == ["+", "+", "C1", "C2", "x1", "x2", "−"]
+    assert " ".join(notes(ax).split()).startswith("C1: x1 ∨ ¬x2 C2: x2")
+    minus = ax.texts[texts(ax).index("−")].get_position()
+    assert Path(layout.circuits[2]).contains_point(minus)
 
 
 def test_a_comparison_rings_only_the_points_that_move():
@@ -62,3 +143,9 @@ def test_the_sweep_has_a_frame_for_each_step_and_ends_on_the_optimum(tmp_path):
     plot.save_animation(plot.animate_sweep(points, 1, ax), tmp_path / "a.gif")
     assert Image.open(tmp_path / "a.gif").n_frames == len(list(bitangent_sweep(points, 1))) + 1
     assert ax.get_title().startswith("the optimum: cost 1,")
+    assert [x.get_text() for x in ax.get_legend().get_texts()] == [
+        "1 point",
+        "2 points",
+        "bitangent",
+        "swapped",
+    ]
