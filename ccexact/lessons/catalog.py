@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from ccexact.io.files import Source
 from ccexact.lessons.claims import Claim, Experiment, Verdict
 from ccexact.lessons.prover import Prover, Unproved
-from ccexact.model.discovery import hyphenated_names, named_module
+from ccexact.lessons.topics import COURSE
+from ccexact.model.discovery import named_module
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Number
 from ccexact.solvers.clock import seconds_allowed
@@ -82,7 +83,8 @@ def overall(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def lesson_names() -> tuple[str, ...]:
-    return hyphenated_names(TOPICS)
+    """In the order of a course."""
+    return COURSE
 
 
 def lesson_title(name: str) -> str:

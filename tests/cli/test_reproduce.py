@@ -22,6 +22,11 @@ def test_the_guide_shows_the_real_table(run):
     assert "Voronoi boundary" in Path("a.svg").read_text(encoding="utf-8")
 
 
+def test_corrected_is_explained_where_it_occurs(run):
+    assert reproduce.CORRECTED in run("reproduce r-gather").out
+    assert "corrected" not in run("reproduce l-diversity").out
+
+
 def test_json_has_exact_values(run):
     data = run("reproduce planar-3sat --json").data
     assert (data["verdict"], data["figure"]) == ("confirmed", None)

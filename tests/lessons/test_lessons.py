@@ -1,15 +1,18 @@
 """Every lesson confirms its claims and draws them, and a wrong or unproved claim shows."""
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ccexact as cc
 from ccexact.lessons import Claim, lesson_names, prover, reproduce
 from ccexact.lessons.topics import iris, planar_3sat, sqrt_sum
+from ccexact.model.discovery import hyphenated_names
 from ccexact.plot import new_figure
 
 ERRATA = {"r-gather", "separation", "planar-3sat"}
@@ -27,6 +30,7 @@ def test_a_lesson_confirms_its_claims_and_fills_its_panels(name):
     assert {claim.verdict for claim in lesson.claims} == expected
     assert lesson.verdict == "confirmed" and lesson.text and lesson.source
     assert not any(isinstance(x, float) for c in lesson.claims for x in (c.obtained, c.claimed))
+    assert not any("beside" in claim.statement for claim in lesson.claims)
     axes = lesson.plot(new_figure(lesson.experiment.panels)[1])
     assert all(ax.get_title() and (ax.has_data() or ax.tables) for ax in axes)
     with pytest.raises(cc.InputError, match="axes, not 0"):
@@ -47,6 +51,48 @@ def test_a_lesson_confirms_its_claims_and_fills_its_panels(name):
 )
 def test_a_verdict_follows_from_the_values(claim, verdict):
     assert claim.verdict == verdict
+
+
+def test_the_course_has_every_lesson_in_the_order_of_the_guide():
+    guide = (Path(__file__).parents[2] / "docs" / "lessons.md").read_text(encoding="utf-8")
+    table = guide.partition("## The lessons")[2].partition("## ")[0]
+    assert tuple(re.findall(r"^\| `(.*?)`", table, re.MULTILINE)) == lesson_names()
+    assert sorted(lesson_names()) == sorted(hyphenated_names("ccexact.lessons.topics"))
+
+
+def panels(name):
+    lesson = reproduce(name, time_limit=None)
+    figure, axes = new_figure(lesson.experiment.panels)
+    lesson.plot(axes)
+    figure.draw_without_rendering()
+    return axes
+
+
+def test_the_separating_curves_are_named_and_leave_the_frame():
+    for ax in panels("separation"):
+        assert ax.get_legend().get_texts()[-1].get_text() == "separating curve"
+        ends = ax.collections[-1].get_paths()[0].vertices[[0, -1]]
+        assert not any(ax.viewLim.contains(*end) for end in ends)
+
+
+def test_the_contours_around_the_median_are_closed():
+    for path in panels("median-outside")[0].collections[0].get_paths():
+        assert np.allclose(path.vertices[0], path.vertices[-1])
+
+
+def test_the_centroid_is_marked_at_the_least_cost():
+    lines = {line.get_label(): line for line in panels("sqrt-sum")[0].lines}
+    [(x, y)] = lines["centroid: least cost"].get_xydata()
+    assert 18 < x < 18.001 and y <= min(lines["cost"].get_ydata())
+
+
+def test_no_link_crosses_a_name():
+    for ax in panels("dead-ends"):
+        [links] = [x for x in ax.collections if "link" in x.get_label()]
+        paths = [ax.transData.transform_path(path) for path in links.get_paths()]
+        boxes = [text.get_window_extent() for text in ax.texts]
+        assert len(boxes) == 4
+        assert not any(path.intersects_bbox(box, filled=False) for path in paths for box in boxes)
 
 
 def test_a_moved_clause_point_fails_the_lesson(monkeypatch):

@@ -15,6 +15,7 @@ from ccexact.model.errors import InputError, notify
 
 CODES = {"confirmed": Exit.YES, "failed": Exit.NO, "undecided": Exit.STOPPED}
 DIGITS = 6
+CORRECTED = "corrected: the source's claim is wrong as stated, and the obtained value refutes it"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> Report:
 def _listing() -> Report:
     titles = {name: lesson_title(name) for name in lesson_names()}
     data = {"lessons": [{"lesson": name, "title": title} for name, title in titles.items()]}
-    hint = "Run one with: ccexact reproduce LESSON --plot figure.png"
+    hint = "These are in course order. Run one with: ccexact reproduce LESSON --plot figure.png"
     return Report(Exit.YES, data, [*titles.items(), "", hint])
 
 
@@ -92,6 +93,8 @@ def _lines(lesson: Lesson, figure: str | None) -> list[str]:
     rows = [("", "claimed", "obtained", ""), *map(_row, lesson.claims)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    if any(claim.verdict == "corrected" for claim in lesson.claims):
+        lines += ["", CORRECTED]
     drawn = f"the figure is in {figure}" if figure else "--plot F draws the figure"
     return [*lines, "", f"{lesson.verdict} in {lesson.seconds:.1f} s; {drawn}"]
 

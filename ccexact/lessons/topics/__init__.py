@@ -9,6 +9,23 @@ The first line of the file's docstring is the title, and the rest is the text fo
 Every optimum comes from the prover, which keeps the time limit and checks the certificate.
 """
 
+# Every lesson, in the order of a course: a lesson may rely on those before it.
+COURSE = (
+    "r-gather",
+    "l-diversity",
+    "simplex-lemma",
+    "median-outside",
+    "center-copies",
+    "list-bound",
+    "separation",
+    "bitangent-sweep",
+    "planar-3sat",
+    "sqrt-sum",
+    "dead-ends",
+    "doubling",
+    "iris",
+)
+
 DING = "Ding and Xu, A Unified Framework for Clustering Constrained Data without Locality Property"
 BHATTACHARYA = "Bhattacharya, Kumar and Jaiswal, Faster Algorithms for Constrained k-Means Problem"
 LIN = "Lin, Size constrained clustering problems in fixed dimension"

@@ -1,11 +1,13 @@
 """The bitangent sweep visits every cluster that a line cuts off.
 
-By the separation property, the best cluster of m points in the plane is an m-set: one that a line
-cuts off. Turn the line until it touches both convex hulls, swap the two points that it touches,
+Split n points in the plane into clusters of m and n − m. By the lesson `separation`, the best
+cluster of m is an m-set: m points that a line cuts off. Turn the line until it touches the convex
+hulls of both sides: it is then a bitangent. Swap the two points that it touches, update the cost,
 and turn on. One full turn meets every m-set, and there are only O(n·m^(1/3)) of them.
 
-Here n = 13 and m = 5, so all 1,287 subsets can be priced for comparison. Turning a line about
-each point solves every size at once (Full 2-RCC). --plot F.gif animates the sweep.
+Here n = 13 and m = 5, so all 1,287 subsets can be priced for comparison. Full 2-RCC (Relaxed
+Constraints Clustering with two clusters) asks for the best split for every m up to n/2. Turning a
+line about each point solves them all at once. --plot F.gif animates the sweep.
 """
 
 from collections.abc import Sequence
@@ -45,16 +47,11 @@ def run(prover: Prover) -> Experiment:
     priced = sum(x.cost == _cost(sorted(rows)) for x, rows in zip(steps, visited, strict=True))
     least = min(map(_cost, combinations(range(N), M)))
     claims = [
-        Claim(
-            "m-sets met, of those from all pairs of points",
-            len(m_sets & {*visited}),
-            "=",
-            len(m_sets),
-        ),
-        Claim("swaps in one turn", len(steps) - 1, "=", len(m_sets)),
-        Claim("steps whose updated cost is exact", priced, "=", len(steps)),
-        Claim("least cost met, beside that of all subsets", steps[at].cost, "=", least),
-        Claim("sizes for which Full 2-RCC has the optimum", agreeing, "=", N // 2),
+        Claim("the sweep meets all the m-sets", len(m_sets & {*visited}), "=", len(m_sets)),
+        Claim("one turn has as many swaps as there are m-sets", len(steps) - 1, "=", len(m_sets)),
+        Claim("the cost is exact at the start and after each swap", priced, "=", len(steps)),
+        Claim("the least cost met is the least of all subsets", steps[at].cost, "=", least),
+        Claim("values of m for which Full 2-RCC finds the optimum", agreeing, "=", N // 2),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:
@@ -67,7 +64,7 @@ def run(prover: Prover) -> Experiment:
         axes[1].axhline(float(least), color=FAULT, lw=1, label="best of all subsets")
         label(axes[1], f"one turn of the line, m = {M}", "swap", "cost")
         plot_sizes(splits, axes[2])
-        axes[2].set_title("Full 2-RCC")
+        axes[2].set_title("Full 2-RCC: the optimum for each size")
         for ax in axes:
             legend(ax)
 

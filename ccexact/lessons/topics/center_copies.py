@@ -1,9 +1,15 @@
 """Why D²-sampling needs copies of the centres.
 
-With r = 20, the second optimal cluster is ten far points and ten from the heap around the first
-centre. D²-sampling almost never draws those ten, so every subset of the sample has its mean among
-the far points, and none is a good centre. Copies of the first centre stand in for the missing
-half, and then some subset's mean is good. Here ε = 1/4, with 12 draws and subsets of 4.
+D²-sampling draws a point with a chance in proportion to its squared distance from the centres so
+far. The algorithm list-kmeans tries the mean of each subset of such a sample as the next centre.
+
+Here 30 points lie in a heap and 10 far away, and each of two clusters must have at least 20. So
+the second optimal cluster is the far points and ten from the heap around the first centre. Those
+ten are almost never drawn, so every subset has its mean among the far points. Copies of the first
+centre, added to the sample, stand in for the missing half, and then some subset's mean is good.
+
+A mean's ratio is the cost of the optimal clusters with it as the second centre, over the optimum.
+Good means at most 1 + ε. Here ε = 1/4, with 12 draws and subsets of 4.
 """
 
 from collections.abc import Sequence
@@ -56,12 +62,12 @@ def run(prover: Prover) -> Experiment:
     listed = list_property(problem, best.labels, tuples, EPSILON)
     claims = [
         Claim("chance that every draw is a far point", all_far, ">", Fraction(9, 10)),
-        Claim("ratio of any mean of far points, at least", least, ">", 1 + EPSILON),
+        Claim("lower bound on the ratio of a mean of far points", least, ">", 1 + EPSILON),
         Claim(
             "best ratio in one sample, without copies", ratio(chosen["without"]), ">", 1 + EPSILON
         ),
         Claim("best ratio in that sample, with copies", ratio(chosen["with"]), "≤", 1 + EPSILON),
-        Claim("the list of list-kmeans has a good tuple", listed.verdict, "=", "holds"),
+        Claim("list-kmeans lists a good pair of centres", listed.verdict, "=", "holds"),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:

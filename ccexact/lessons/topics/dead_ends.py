@@ -1,8 +1,13 @@
 """Dead ends under cannot-links.
 
-Four points have the cannot-links a–b, b–c and c–d. Merging the closest pair, a and d, breaks no
-link. But then no merge is legal, with three clusters left, although {a, c}, {b, d} is feasible.
-COP-k-means falls into the same trap. With must-links alone, no merge is ever a dead end.
+A cannot-link keeps two points in different clusters, and a must-link keeps them in one. Start with
+each point alone, and merge clusters until k = 2 are left. A merge is legal if it breaks no link. A
+dead end is a partition that breaks no link, but from which legal merges cannot reach k clusters.
+
+Four points have the cannot-links a–b, b–c and c–d. Merging the closest pair, a and d, is legal.
+But then no merge is, with three clusters left, although {a, c}, {b, d} is feasible. COP-k-means,
+which puts each point at the nearest centre that breaks no link, falls into the same trap. With
+must-links alone, no merge is ever a dead end.
 
 What is hard is reaching a given k, which is graph colouring. With any number of clusters allowed,
 cannot-links alone are always feasible.
@@ -38,16 +43,16 @@ def run(prover: Prover) -> Experiment:
     greedy, best = _merge_closest(problem), prover.optimum(problem)
     failures = sum(approximate("cop-kmeans", problem, seed=s).labels is None for s in range(SEEDS))
     claims = [
-        Claim("clusters when no merge is legal, beside k", len(set(greedy)), ">", 2),
+        Claim("merging the closest stops at more than k clusters", len(set(greedy)), ">", 2),
         Claim("links that these clusters break", infeasibility(problem, greedy), "=", 0),
         Claim("the problem with k = 2", feasible(problem).status, "=", "feasible"),
-        Claim("dead ends among all legal merges", _dead_ends(problem), ">", 0),
-        Claim("the same with the must-link a–b instead", _dead_ends(joined), "=", 0),
+        Claim("dead ends among all partitions", _dead_ends(problem), ">", 0),
+        Claim("dead ends with only the must-link a–b", _dead_ends(joined), "=", 0),
         Claim(f"failures of COP-k-means in {SEEDS} runs", failures, ">", 0),
         Claim(
             "a triangle of cannot-links, k = 2", prover.result(triangle).status, "=", "infeasible"
         ),
-        Claim("the same with any k", feasible(with_any_k(triangle)).status, "=", "feasible"),
+        Claim("that triangle with any k", feasible(with_any_k(triangle)).status, "=", "feasible"),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:

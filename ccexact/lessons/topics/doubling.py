@@ -1,8 +1,12 @@
 """The doubling algorithm's phases: k-center in one pass, within 8.
 
-The algorithm keeps at most k centres, at least d apart, with every point so far within 2d of one.
-A point beyond that reach becomes a centre. When there are k + 1, the phase ends: they witness
-that any k clusters have a diameter of at least d. Then d doubles, and close centres merge.
+Here n = 40 points arrive one at a time, and k = 3 clusters are to have a small largest radius, or
+a small largest diameter. A ratio is the algorithm's value over the optimum.
+
+The algorithm keeps a distance d and at most k centres, at least d apart, with every point so far
+within 2d of one. A point beyond that reach becomes a centre. When there are k + 1, the phase ends.
+They are a witness: any k clusters put two of them together, and so have a diameter of at least d.
+Then d doubles, and close centres merge.
 
 The witness bounds the diameter by d, and the radius only by d/2. A random first d improves the
 ratio to 2e, but in expectation only. The mean of some runs estimates that, and proves nothing.
@@ -54,7 +58,9 @@ def run(prover: Prover) -> Experiment:
         gap = min(squared(*pair) for pair in combinations(apart, 2))
         reach = max(min(squared(x, c) for c in phase.centers) for x in phase.seen)
         claims += [
-            Claim(f"phase {number}: (gap between centres / d)²", gap / phase.level, "≥", 1),
+            Claim(
+                f"phase {number}: (least distance between centres / d)²", gap / phase.level, "≥", 1
+            ),
             Claim(f"phase {number}: (largest radius / d)²", reach / phase.level, "≤", 4),
         ]
     radius, diameter = (Problem(points, K, objective=x) for x in ("kcenter", "diameter"))
@@ -63,10 +69,12 @@ def run(prover: Prover) -> Experiment:
     bound = root(min(squared(*pair) for pair in combinations(witness, 2))).low
     mean = sum(_cost("doubling-random", diameter, s) for s in range(SEEDS)) / Fraction(SEEDS)
     claims += [
-        Claim("optimal diameter, beside the last witness", least_diameter, "≥", bound),
+        Claim("the optimal diameter meets the last witness's bound", least_diameter, "≥", bound),
         Claim("ratio of the radius", _cost("doubling", radius) / least_radius, "≤", 8),
         Claim("ratio of the diameter", _cost("doubling", diameter) / least_diameter, "≤", 8),
-        Claim(f"mean ratio of {SEEDS} random runs, beside 2e", mean / least_diameter, "≤", TWO_E),
+        Claim(
+            f"mean ratio of {SEEDS} random runs is at most 2e", mean / least_diameter, "≤", TWO_E
+        ),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:

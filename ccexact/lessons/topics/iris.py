@@ -1,9 +1,10 @@
 """The published optima of Iris, as exact fractions.
 
 Iris is 150 flowers with four measurements each, by E. Anderson, published by R. A. Fisher in 1936.
-Gallagher lists its k-means optima as decimals, after du Merle et al., and we take ten digits. The
-value for equal sizes is from the solver cc-sos-sdp. Each optimum is proved here in exact
-arithmetic, its certificate is checked, and the fraction must round to the decimal.
+Its k-means optimum is the least sum of squared distances to the means of k clusters. Gallagher
+lists these as decimals, after du Merle et al., and we take ten digits. The value for equal sizes
+is from the solver cc-sos-sdp. Each optimum is proved here in exact arithmetic, its certificate is
+checked, and the fraction must round to the decimal.
 
 The first run also compiles the solver. What the time limit leaves unproved is undecided.
 """
@@ -50,8 +51,11 @@ def run(prover: Prover) -> Experiment:
             optima[k] = prover.optimum(Problem(points, k))
     costs = {k: optimum.high for k, optimum in optima.items()}
     claims = [
-        Claim("three clusters of 50", best.high, "≈", EQUAL_SIZES),
-        *(Claim(f"k = {k}", costs.get(k), "≈", value) for k, value in PUBLISHED.items()),
+        Claim("optimum for three clusters of 50", best.high, "≈", EQUAL_SIZES),
+        *(
+            Claim(f"optimum for k = {k}", costs.get(k), "≈", value)
+            for k, value in PUBLISHED.items()
+        ),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:

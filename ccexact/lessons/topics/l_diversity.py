@@ -1,11 +1,13 @@
 """The l-diversity table: anonymous groups can still reveal a diagnosis.
 
-The talk shows twelve patients in two tables. In the first, each hides in a group of four, but
-one whole group has cancer. In the second, no condition fills more than half of a group.
+The talk shows patients 1 to 12 in two tables of three groups. In the first, each hides in a group
+of four, but one whole group has cancer. The second is 2-diverse, where l-diverse means that no
+condition fills more than 1/l of a group. No table is 3-diverse, since five of the twelve have
+cancer, and that is more than a third.
 
-Both are exact optima: the first for clusters of at least four, and the second with 2-diversity
-as well. A patient's point is what the tables reveal: four digits of the zip code, and an age of
-25, 35 or 45 for the three bands. The conditions are those of the second table.
+Both tables are k-means optima: the first for clusters of at least four, and the second with
+2-diversity as well. A patient's point is what the tables reveal: four digits of the zip code, and
+an age of 25, 35 or 45 for the three bands. The conditions are those of the second table.
 """
 
 from collections import Counter
@@ -42,12 +44,12 @@ def run(prover: Prover) -> Experiment:
     first, second = (_groups(x.labels) for x in optima)
     fewest = min(len({CONDITIONS[i] for i in group}) for group in second)
     claims = [
-        Claim("anonymous groups", _text(first), "=", FIRST_TABLE),
-        Claim("  largest share of a condition", _largest_share(first), "=", 1),
-        Claim("2-diverse groups", _text(second), "=", SECOND_TABLE),
-        Claim("  largest share of a condition", _largest_share(second), "≤", Fraction(1, 2)),
-        Claim("  fewest different conditions", fewest, "=", 3),
-        Claim("no share above a third", prover.result(too_diverse).status, "=", "infeasible"),
+        Claim("best groups of at least four", _text(first), "=", FIRST_TABLE),
+        Claim("  largest share of one condition", _largest_share(first), "=", 1),
+        Claim("best 2-diverse groups", _text(second), "=", SECOND_TABLE),
+        Claim("  largest share of one condition", _largest_share(second), "≤", Fraction(1, 2)),
+        Claim("  fewest conditions in a group", fewest, "=", 3),
+        Claim("3-diverse groups", prover.result(too_diverse).status, "=", "infeasible"),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:

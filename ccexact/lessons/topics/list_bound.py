@@ -1,12 +1,16 @@
 """The list lower bound: no short list serves every clustering.
 
-Take the km unit vectors, for m = 1/√ε. Every split into k clusters of m costs k(m − 1), so a
-constraint can make any of them the optimum. If two splits differ on D points, one tuple of
-centres serves both within 1 + ε only if D ≤ 2εkm(m − 1). Counting then shows that a list needs
-2^Ω(k/√ε) tuples, up to logarithms in the exponent.
+A tuple of k centres serves a clustering if its ratio is at most 1 + ε: the clusters' cost at these
+centres, over that at their own means. A list algorithm needs such a tuple for every clustering.
 
-The first claims try every split for k = 2 and m = 5. The others evaluate the count at m = 40,
-against 2^(km/2). The talk gives only the order of growth; the instance and the 1/2 are not in it.
+Take the km unit vectors, for m = 1/√ε. Every split into k clusters of m costs k(m − 1), so a
+constraint can make any of them the optimum. If two splits differ on D points, one tuple serves
+both only if D ≤ 2εkm(m − 1). Counting then shows that a list needs 2^Ω(k/√ε) tuples, up to
+logarithms in the exponent.
+
+The first four rows try every split for k = 2 and m = 5. The others show that at m = 40 the count
+is over 2^(km/2). For small m it is lower, which is no conflict: Ω speaks only of large m.
+The talk gives only the order of growth; the instance and the 1/2 are not in it.
 """
 
 from collections.abc import Sequence
@@ -49,12 +53,22 @@ def run(prover: Prover) -> Experiment:
             served += [differing] * bool(list_property(problem, split, [halfway], EPSILON))
     bits = {k: [_list_bits(k, m) for m in SIZES] for k in (2, 3, 4)}
     claims = [
-        Claim("cost of the cheapest split", min(costs), "=", optimum),
-        Claim("cost of the dearest split", max(costs), "=", optimum),
-        Claim("largest D that one tuple serves", max(served), "≤", 2 * EPSILON * n * (M - 1)),
-        Claim("ratio of the best tuple for D = 4", ratios[4], ">", 1 + EPSILON),
+        Claim("the cheapest split costs k(m − 1)", min(costs), "=", optimum),
+        Claim("so does the dearest", max(costs), "=", optimum),
+        Claim(
+            "largest D at which one tuple serves two splits",
+            max(served),
+            "≤",
+            2 * EPSILON * n * (M - 1),
+        ),
+        Claim("at D = 4 the best tuple's ratio is above 1 + ε", ratios[4], ">", 1 + EPSILON),
         *(
-            Claim(f"log₂ of the list's length, k = {k}, at least", x[-1], "≥", k * SIZES[-1] // 2)
+            Claim(
+                f"k = {k}: log₂ of the tuples needed is at least km/2",
+                x[-1],
+                "≥",
+                k * SIZES[-1] // 2,
+            )
             for k, x in bits.items()
         ),
     ]
@@ -72,8 +86,8 @@ def run(prover: Prover) -> Experiment:
         for (k, heights), color in zip(bits.items(), COLORS, strict=False):
             ax.plot(SIZES, heights, ".-", color=color, label=f"k = {k}")
             ax.plot(SIZES, [k * m / 2 for m in SIZES], ":", color=color)
-        label(ax, "no list is shorter (dotted: km/2)", "m = 1/√ε", "log₂ of the length")
-        legend(ax)
+        label(ax, "no list is shorter", "m = 1/√ε", "log₂ of the length")
+        legend(ax, ["solid: proved; dotted: km/2, which it passes only as m grows"])
 
     return Experiment(claims, 2, draw)
 

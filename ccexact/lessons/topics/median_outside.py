@@ -1,11 +1,15 @@
 """A median can lie outside the simplex of its parts' medians.
 
-The mean of a set lies in the simplex of its parts' means. Medians do not behave so. As in the
+The mean of a set lies in the simplex of its parts' means. Medians do not behave so. A centre's
+cost is here its sum of distances to the points, and the median is the cheapest centre. As in the
 talk, one part has five points and the other four, so the simplex is a segment; the coordinates
-are ours. Every point of the segment costs more than the median of all nine.
+are ours. A centre's ratio is its cost over that of the median of all nine, and ε = 1/20.
 
 The median is still near: with every point within L of its part's median, it is within L of the
-simplex. So a grid on that surrounding region holds a good centre.
+simplex. So a grid on that surrounding region holds a centre with a ratio of at most 1 + ε.
+
+The segment alone gives only a weaker bound, with an added error: an average distance of at most
+(1 + ε)(μ + L) + L, where μ is that from the median. Here L is large, so this says little.
 """
 
 import math
@@ -56,15 +60,17 @@ def run(prover: Prover) -> Experiment:
     chosen = min(grid, key=lambda x: _cost(x).high)
     ratio = _cost(chosen).high / best.low
     claims = [
-        Claim("least cost on the segment, beside the median's", on_segment, ">", best.high),
-        Claim("least ratio on the segment, at ε = 1/20", on_segment / best.high, ">", 1 + EPSILON),
-        Claim("ratio of the best point of a surrounding grid", ratio, "≤", 1 + EPSILON),
-        Claim("the segment alone gives (1 + ε)(μ + L) + L", lemma.verdict, "=", "holds"),
+        Claim("all of the segment costs more than the median", on_segment, ">", best.high),
+        Claim(
+            "all of the segment has a ratio above 1 + ε", on_segment / best.high, ">", 1 + EPSILON
+        ),
+        Claim("a surrounding grid has a ratio of at most 1 + ε", ratio, "≤", 1 + EPSILON),
+        Claim("the weaker bound, for the segment alone", lemma.verdict, "=", "holds"),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:
         [ax] = axes
-        x, y = np.meshgrid(*(np.linspace(side[0], side[-1], 120) for side in sides))
+        x, y = np.meshgrid(*[np.linspace(-17, 19, 200)] * 2)
         costs = sum(np.hypot(x - a, y - b) for a, b in POINTS)
         levels = float(best.high) * np.array([1.01, 1.05, 1.2, 1.5])
         ax.contour(x, y, costs, levels, colors=FAINT, linewidths=0.6)

@@ -1,11 +1,13 @@
 """The gadget 23402/675, and the talk's formula as clusters of two or three points.
 
-A variable is a circuit of points 5 apart, which can be paired off in two ways: true and false. A
+A planar formula becomes points in the plane, to be split into k clusters of two or three. A
+variable is a circuit of points 5 apart, which can be paired off in two ways: true and false. A
 clause is a point z that must join a pair of one of its literals. Each such triple costs 23402/675,
 and any other is dearer. So the optimum meets a threshold λ just when the formula is satisfiable.
 
-The talk's formula is (x1 ∨ ¬x2 ∨ x4)(¬x1 ∨ x2 ∨ x4)(¬x2 ∨ x3 ∨ ¬x4). Our coordinates are worked
-out from the cost that its lemma states. One slide asks for a cost of at most k, and means λ.
+The talk's formula is (x1 ∨ ¬x2 ∨ x4)(¬x1 ∨ x2 ∨ x4)(¬x2 ∨ x3 ∨ ¬x4), and its assignment makes x1
+and x2 false, x3 and x4 true. Our coordinates are worked out from the cost that its lemma states.
+One slide asks for a cost of at most k, and means λ, as the last row shows.
 """
 
 from collections.abc import Sequence
@@ -47,12 +49,14 @@ def run(prover: Prover) -> Experiment:
     missed = prover.optimum(contradiction.problem).low
     claims = [
         *(Claim(f"cost of z with the {name} pair", x, "=", LEMMA) for name, x in triples.items()),
-        Claim("cost of z with any other two of these", rival, ">", LEMMA),
-        Claim("cost of the talk's (F, F, T, T), beside λ", paid, "=", layout.threshold),
-        Claim(f"optimum of the {problem.n} points, beside λ", best.low, "=", layout.threshold),
+        Claim("cost of z with any other two of these points", rival, ">", LEMMA),
+        Claim("the talk's assignment costs λ", paid, "=", layout.threshold),
+        Claim(f"the optimum of the {problem.n} points is λ", best.low, "=", layout.threshold),
         Claim("clauses that this optimum satisfies", satisfied, "=", len(CLAUSES)),
-        Claim("optimum for (x1)(¬x1), beside its λ", missed, ">", contradiction.threshold),
-        Claim("optimum for the talk's formula, beside k", best.low, "≤", layout.k, erratum=True),
+        Claim(
+            "unsatisfiable (x1)(¬x1) costs more than its λ", missed, ">", contradiction.threshold
+        ),
+        Claim("the talk's formula costs at most k", best.low, "≤", layout.k, erratum=True),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:

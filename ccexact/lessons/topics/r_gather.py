@@ -1,11 +1,13 @@
 """r-gather loses locality.
 
-In a k-means optimum every point is at its nearest centre. Here 32 points lie in one heap and 10
-in another, and each cluster must have r = 20. The small heap has to take points that are nearer
-to the other centre, so even the optimal centres give the clusters only through the partition step.
+In a k-means optimum every point is in the cluster of its nearest centre: that is locality.
+r-gather asks that each cluster have at least r points. Here k = 2 and r = 20, with 32 points in
+one heap and 10 in another. The small heap has to take points that are nearer to the other centre.
+So even the optimal centres give the clusters only through the partition step, which finds the
+cheapest assignment to given centres that meets the constraint.
 
 The talk words locality as "cluster-mates are closer than other points". That fails even without
-constraints.
+constraints, as the last row shows.
 """
 
 from collections import Counter
@@ -42,12 +44,22 @@ def run(prover: Prover) -> Experiment:
     assert step is not None
     claims = [
         Claim("locality without constraints", locality(plain, free.labels).verdict, "=", "holds"),
-        Claim("locality with r = 20", locality(gathered, best.labels).verdict, "=", "violated"),
-        Claim("points nearer to the other centre", len(strays), ">", 0),
-        Claim("smaller cluster, by nearest optimal centre", min(Counter(nearest).values()), "<", R),
-        Claim("cost of the partition step at those centres", step.value, "=", best.high),
         Claim(
-            "unconstrained: points nearer a stranger than a mate",
+            f"locality with at least {R} points a cluster",
+            locality(gathered, best.labels).verdict,
+            "=",
+            "violated",
+        ),
+        Claim("points nearer to the other cluster's centre", len(strays), ">", 0),
+        Claim(
+            "smaller size if each point joins its nearest centre",
+            min(Counter(nearest).values()),
+            "<",
+            R,
+        ),
+        Claim("the partition step's cost equals the optimum", step.value, "=", best.high),
+        Claim(
+            "unconstrained: points nearer a non-mate than a mate",
             _nearer_to_strangers(points, free.labels),
             "=",
             0,
@@ -56,7 +68,7 @@ def run(prover: Prover) -> Experiment:
     ]
 
     def draw(axes: Sequence[Axes]) -> None:
-        panels = ((plain, free, "no constraint"), (gathered, best, f"r = {R}"))
+        panels = ((plain, free, "no constraint"), (gathered, best, f"at least {R} a cluster"))
         for ax, (problem, optimum, title) in zip(axes, panels, strict=True):
             plot_clustering(problem, optimum.labels, ax, title=title)
             (a, b), (c, d) = (map(float, x) for x in _centers(points, optimum.labels))

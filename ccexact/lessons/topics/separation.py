@@ -1,10 +1,13 @@
 """The separation property: a curve parts the two clusters of an optimum.
 
-With fixed sizes, points need not be at their nearest centre. But for the centroids a and b, the
+A cluster here costs the sum of ‖x − c‖^p in the p-norm, and its centroid is the cheapest c. With
+fixed sizes, points need not be at their nearest centroid. But for the centroids a and b, the
 value ‖x − a‖^p − ‖x − b‖^p is lower on one cluster than on the other, or a swap would save cost.
-For p = 2 the curve is a line, and on a line the clusters are intervals: the string property.
+For p = 2 the curve is a line. For points on a line the clusters are intervals: that is the string
+property. Here 11 points are split into 4 and 7.
 
-The talk states strict inequalities. They fail when the sizes force equal points apart.
+The talk states strict inequalities. They fail when the sizes force equal points apart, as when
+the numbers 0, 0, 0, 1 are split into two pairs.
 """
 
 from collections.abc import Sequence
@@ -22,7 +25,7 @@ from ccexact.model.constraints.sizes import Sizes
 from ccexact.model.objectives.pnorm import PNorm
 from ccexact.model.problem import Problem
 from ccexact.plot import plot_clustering
-from ccexact.plot.canvas import FAULT
+from ccexact.plot.canvas import FAULT, legend
 
 SOURCE = LIN
 POWERS = (2, 3, 4)
@@ -40,23 +43,40 @@ def run(prover: Prover) -> Experiment:
     strict, weak = (separation(twins, split, strict=x).verdict for x in (True, False))
     claims = [
         *(
-            Claim(f"separation of 4 from 7, p = {p}", separation(x, labels).verdict, "=", "holds")
+            Claim(
+                f"a curve separates the optimal clusters, p = {p}",
+                separation(x, labels).verdict,
+                "=",
+                "holds",
+            )
             for p, x, labels in zip(POWERS, problems, optima, strict=True)
         ),
-        Claim("string property on a line", string_property(line, strings).verdict, "=", "holds"),
-        Claim("strict separation of 0, 0 from 0, 1", strict, "=", "holds", erratum=True),
-        Claim("the same with ties allowed", weak, "=", "holds"),
+        Claim(
+            "on a line, the optimal clusters are intervals",
+            string_property(line, strings).verdict,
+            "=",
+            "holds",
+        ),
+        Claim("{0, 0} and {0, 1} are strictly separated", strict, "=", "holds", erratum=True),
+        Claim("they are separated if ties are allowed", weak, "=", "holds"),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:
         for ax, p, problem, labels in zip(axes, POWERS, problems, optima, strict=True):
             plot_clustering(problem, labels, ax, title=f"p = {p}")
             a, b = np.array(problem.objective.centers(problem, np.array(labels)), float)
-            mesh = np.stack(np.meshgrid(*[np.linspace(-24, 24, 200)] * 2), axis=-1)
+            mesh = np.stack(np.meshgrid(*[np.linspace(-60, 60, 400)] * 2), axis=-1)
             own, field = (
                 (abs(x - a) ** p - abs(x - b) ** p).sum(axis=-1) for x in (np.array(points), mesh)
             )
             level = (own[np.equal(labels, 0)].max() + own[np.equal(labels, 1)].min()) / 2
-            ax.contour(mesh[..., 0], mesh[..., 1], field, [level], colors=FAULT, linestyles="solid")
+            # The frame stays that of the points, and the curve runs beyond it.
+            frame = ax.dataLim.frozen()
+            curve = ax.contour(*mesh.transpose(2, 0, 1), field, [level], colors=FAULT)
+            curve.set_linestyle("solid")
+            ax.dataLim.set(frame)
+            ax.autoscale()
+            ax.plot([], [], color=FAULT, label="separating curve")
+            legend(ax)
 
     return Experiment(claims, len(POWERS), draw)

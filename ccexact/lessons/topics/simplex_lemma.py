@@ -1,11 +1,13 @@
 """The Simplex Lemma finds a mean from the means of its parts.
 
-A set with variance δ² is split into j parts, and only their means are known, not their sizes. A
-grid of O((8j/ε)^j) points in the simplex of those means has a point τ within √ε·δ of the mean o
-of the whole set, in any dimension. If the vertices are off by L, the bound grows by (1 + ε)·L.
+A set with mean o and variance δ² is split into j parts, and only their means are known, not their
+sizes. Those means are the vertices of a simplex. For an accuracy ε, a grid of O((8j/ε)^j) points
+in the simplex has a point τ within √ε·δ of o, in any dimension. If each vertex is known only to
+within a distance L, the bound grows by (1 + ε)·L.
 
-The grid here holds the means of all multisets of ⌈1/ε⌉ vertices. It is rational and far smaller
-than the talk allows, and its bound grows by L only.
+Here 49 points in the plane form j = 3 parts, and then get 98 more coordinates. The grid holds the
+means of all multisets of ⌈1/ε⌉ vertices. It is rational and far smaller than the talk allows, and
+its bound grows by L only. Where a row gives no ε, it is 1/8.
 """
 
 from collections.abc import Sequence
@@ -42,11 +44,14 @@ def run(prover: Prover) -> Experiment:
     moved = approximate_simplex_lemma(points, labels, [(x + 3, y - 4) for x, y in means], epsilon)
     size, high_error = found[SHOWN]["grid_size"], high["squared_error"] / high["variance"]
     claims = [
-        *(Claim(f"‖τ − o‖²/δ² at ε = 1/{n}", errors[n], "≤", Fraction(1, n)) for n in (2, 8, 32)),
-        Claim(f"grid points at ε = {epsilon}, beside (8j/ε)^j", size, "≤", (24 * SHOWN) ** 3),
-        Claim("grid points in 100 dimensions", high["grid_size"], "=", size),
-        Claim("‖τ − o‖²/δ² in 100 dimensions", high_error, "≤", epsilon),
-        Claim("‖τ − o‖ ≤ √ε·δ + L, vertices off by L = 5", moved.verdict, "=", "holds"),
+        *(
+            Claim(f"‖τ − o‖²/δ² is at most ε = 1/{n}", errors[n], "≤", Fraction(1, n))
+            for n in (2, 8, 32)
+        ),
+        Claim("the grid has at most (8j/ε)^j points", size, "≤", (24 * SHOWN) ** 3),
+        Claim("in 100 dimensions it has just as many", high["grid_size"], "=", size),
+        Claim("in 100 dimensions ‖τ − o‖²/δ² is at most ε", high_error, "≤", epsilon),
+        Claim("‖τ − o‖ ≤ √ε·δ + L with vertices off by L = 5", moved.verdict, "=", "holds"),
     ]
 
     def draw(axes: Sequence[Axes]) -> None:

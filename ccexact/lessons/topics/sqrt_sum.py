@@ -1,11 +1,13 @@
 """SQRT-Sum hides in a centroid, and Canny's gap is far more than it needs.
 
-Is Σ√a > Σ√b? Put h = max b, and points at h + a and h − b. The 3/2-centroid of these points is
-above h just when the answer is yes. No polynomial algorithm is known, since the sums can be close.
+SQRT-Sum asks, for two lists of integers a and b: is Σ√a > Σ√b? Put h = max b, and points on a line
+at each h + a and h − b. Their 3/2-centroid, the c with the least Σ|x − c|^(3/2), is above h just
+when the answer is yes. No polynomial algorithm is known, since the sums can be close.
 
 Canny's gap says how close: with N − 1 roots of numbers up to M, unequal sums differ by more than
-(6M)^(−N·2^N). The close cases here deal 1000, 1001, ... to the two sides in Thue-Morse order,
-which cancels the first terms of the Taylor series. Even they need few bits after the point.
+(6M)^(−N·2^N). The close cases here deal 1000, 1001, ... to the two sides in Thue-Morse order
+(a, b, b, a, b, a, a, b, ...), which cancels the first terms of the Taylor series. Even they need
+few bits after the point. For each case, the claimed answer comes from comparing the sums.
 """
 
 import math
@@ -37,10 +39,12 @@ def run(prover: Prover) -> Experiment:
         answer, needed = _by_intervals(left, right)
         bits[name] = needed, _canny_bits([*left, *right])
         claims += [
-            Claim(f"{name}: centroid above h", _by_centroid(left, right), "=", answer),
-            Claim("  bits needed, beside Canny's gap", needed, "≤", bits[name][1]),
+            Claim(f"{name}: is the centroid above h?", _by_centroid(left, right), "=", answer),
+            Claim("  the bits needed are at most those of Canny's gap", needed, "≤", bits[name][1]),
         ]
-    claims.append(Claim("√2 + √8 = √18: centroid above h", _by_centroid([2, 8], [18]), "=", "no"))
+    claims.append(
+        Claim("√2 + √8 = √18: is the centroid above h?", _by_centroid([2, 8], [18]), "=", "no")
+    )
 
     def draw(axes: Sequence[Axes]) -> None:
         ax, (points, h) = axes[0], _reduced(*EXAMPLE)
@@ -48,7 +52,9 @@ def run(prover: Prover) -> Experiment:
         ax.plot(places, sum(abs(places - x) ** 1.5 for x in points), color=COLORS[0], label="cost")
         ax.plot(points, [0] * len(points), "o", color=INK, label="points")
         ax.axvline(h, color=FAULT, lw=1, label=f"h = {h}")
-        excess = float(p_centroid(points, "3/2").low - h)
+        center = p_centroid(points, "3/2").low
+        least, excess = sum(abs(float(center) - x) ** 1.5 for x in points), float(center - h)
+        ax.plot(float(center), least, "*", color=COLORS[1], ms=14, label="centroid: least cost")
         label(ax, f"√10 + √11 > √5 + √18: the centroid is h + {excess:.5f}", "centre", "cost")
         ax, rows = axes[1], np.arange(len(bits))
         needed, allowed = zip(*bits.values(), strict=True)
