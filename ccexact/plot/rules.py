@@ -41,7 +41,7 @@ def spread(problem: Problem, view: Projection) -> Projection:
     for group in groups:
         # On a line, heights are cluster numbers.
         xy[group] += _circle(len(group)) * [0.03 * extent, 0.15 if view.on_line else 0.03 * extent]
-    note = f"{view.names[0]}; coinciding points are drawn on small circles"
+    note = f"{view.names[0]}; coinciding points set apart"
     return replace(view, xy=xy, names=(note, view.names[1]))
 
 
@@ -90,7 +90,7 @@ def _faults(ax: Axes, xy: Array, broken: Sequence[Violation]) -> None:
     # A message names both rows of a pair, and a cluster by its first row.
     told = {row for x in broken[:MAX_MESSAGES] for row in x.rows[: 1 + (len(x.rows) == 2)]}
     for row in sorted(told):
-        _write(ax, f"row {row}", xy[row], (8, -11), FAULT)
+        _write(ax, f"row {row}", xy[row], (8, -11), FAULT, 8)
 
 
 def _colors(problem: Problem) -> list[tuple[str, ...]]:
@@ -108,8 +108,9 @@ def _name_colors(ax: Axes, problem: Problem, xy: Array) -> list[str]:
     # Long names would cover each other, so a few of them get letters and a key.
     keyed = len(kinds) <= len(LETTERS) and max(map(len, kinds)) > 2
     letters = dict(zip(kinds, LETTERS, strict=False)) if keyed else {}
+    size = 8 if problem.n <= 50 else 5
     for place, name in zip(xy, names, strict=True):
-        _write(ax, letters.get(name, _cut(name)), place, (6, 4), INK)
+        _write(ax, letters.get(name, _cut(name)), place, (size * 0.7, size / 2), INK, size)
     key = ", ".join(f"{letter}: {_cut(name)}" for name, letter in letters.items())
     return ["beside each point: its colour in the constraint", *textwrap.wrap(key, WIDTH)]
 
@@ -118,8 +119,10 @@ def _cut(name: str) -> str:
     return name if len(name) <= MAX_NAME else f"{name[: MAX_NAME - 1]}…"
 
 
-def _write(ax: Axes, text: str, place: Array, offset: tuple[int, int], color: str) -> None:
+def _write(
+    ax: Axes, text: str, place: Array, offset: tuple[float, float], color: str, size: int
+) -> None:
     note = ax.annotate(text, (place[0], place[1]), offset, textcoords="offset points")
-    note.set(color=color, size="small", parse_math=False)
+    note.set(color=color, size=size, parse_math=False)
     # Room for the text of a point at the edge.
     ax.margins(0.1)
