@@ -56,7 +56,8 @@ def solve_series(args: argparse.Namespace) -> Report:
     if series and series.labels and args.plot:
         figure, axes = new_figure(2)
         plot_costs(series.costs, axes[0], series.name)
-        plot_clustering(problem, series.labels, axes[1], title="the best of all", names=data.names)
+        best = problem.replace(k=max(series.labels) + 1)
+        plot_clustering(best, series.labels, axes[1], title="the best of all", names=data.names)
         save_figure(figure, args.plot)
     return _report(series, problem, args)
 

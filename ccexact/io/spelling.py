@@ -6,8 +6,7 @@ from collections.abc import Callable, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context
 from fractions import Fraction
 
-import numpy as np
-
+from ccexact.model.decimals import over_one_power, parse_decimals
 from ccexact.model.errors import InputError, shown
 from ccexact.model.matrix import RationalMatrix, rational_matrix, reduced
 from ccexact.model.numbers import exact
@@ -29,9 +28,6 @@ _TO_PLAIN = {
     "point": str.maketrans("−", "-", "," + _GAP),
     "comma": str.maketrans("−,", "-.", "." + _GAP),
 }
-_PLAIN = re.compile(
-    r"^([+-]?(?=\.?\d)\d{0,40})(?:\.(\d{0,40}))?(?:[eE]([+-]?\d\d?))?$", re.ASCII | re.MULTILINE
-)
 MISSING = re.compile(
     r"|[+-]?(?:nan|inf|infinity|∞)|n/?a|<na>|null|none|[?.-]|#(?:n/a|[a-z/0]+[!?])", re.IGNORECASE
 )
@@ -119,23 +115,13 @@ def decimal_mark(
 def _plain_numbers(
     cells: Sequence[str], width: int, place: Callable[[int], str]
 ) -> RationalMatrix | None:
-    """Ordinary decimals, read without making a Fraction of each. None if there is another cell."""
-    digits: list[int] = []
-    places: list[int] = []
-    for start in range(0, len(cells), 2**16):
-        block = cells[start : start + 2**16]
-        text = "\n".join(block)
-        found = _PLAIN.findall(text)
-        if not len(found) == len(block) == text.count("\n") + 1:
-            return None
-        digits += [int(whole + part) for whole, part, _ in found]
-        places += [len(part) - int(power) if power else len(part) for _, part, power in found]
-    most = max(0, max(places))
-    powers = {p: 10 ** (most - p) for p in set(places)}
-    _check_size(len(cells), max(powers.values()).bit_length(), place(places.index(max(places))))
-    scaled = [x * powers[p] for x, p in zip(digits, places, strict=True)]
-    small = max(scaled) < 2**62 and min(scaled) > -(2**62)
-    return reduced(np.array(scaled, np.int64 if small else object).reshape(-1, width), 10**most)
+    if (parsed := parse_decimals(cells)) is None:
+        return None
+    places = parsed[1]
+    finest, span = max(places), max(0, max(places)) - min(places)
+    _check_size(len(cells), (10**span).bit_length(), place(places.index(finest)))
+    numerators, denominator = over_one_power(*parsed)
+    return reduced(numerators.reshape(-1, width), denominator)
 
 
 def _any_numbers(cells: Sequence[str], width: int, place: Callable[[int], str]) -> RationalMatrix:

@@ -1,17 +1,23 @@
-"""The shortest decimals of a whole array of finite floats, without printing each one."""
+"""Many decimals at once, without a Fraction for each: from floats, from text, and to text."""
 
 import math
+import re
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
-from ccexact.model.numbers import Array
+from ccexact.model.numbers import DECIMAL_PLACES, Array, json_number
 
 # Powers of ten up to this one are exact floats.
 _EXACT_POWERS = np.array([float(10**j) for j in range(23)])
 # Far above the rounding error of what it is compared with. Closer calls are printed.
 _MARGIN = 1e-6
 _CHUNK = 16384
+
+_PLAIN = re.compile(
+    r"^([+-]?(?=\.?\d)\d{0,40})(?:\.(\d{0,40}))?(?:[eE]([+-]?\d\d?))?$", re.ASCII | re.MULTILINE
+)
 
 
 def shortest_decimals(array: Array) -> tuple[Array, int]:
@@ -30,6 +36,43 @@ def shortest_decimals(array: Array) -> tuple[Array, int]:
     most = max(int(places.max()), 0)
     powers = np.array([10**j for j in range(most - places.min() + 1)], dtype=object)
     return (digits.astype(object) * powers[most - places]).reshape(array.shape), 10**most
+
+
+def parse_decimals(cells: Sequence[str]) -> tuple[list[int], list[int]] | None:
+    """The digits and the places of ordinary decimals, or None if there is another cell."""
+    digits: list[int] = []
+    places: list[int] = []
+    for start in range(0, len(cells), _CHUNK):
+        block = cells[start : start + _CHUNK]
+        text = "\n".join(block)
+        found = _PLAIN.findall(text)
+        if not len(found) == len(block) == text.count("\n") + 1:
+            return None
+        digits += [int(whole + part) for whole, part, _ in found]
+        places += [len(part) - int(power) if power else len(part) for _, part, power in found]
+    return digits, places
+
+
+def over_one_power(digits: Sequence[int], places: Sequence[int]) -> tuple[Array, int]:
+    most = max(0, max(places))
+    powers = {p: 10 ** (most - p) for p in set(places)}
+    scaled = [x * powers[p] for x, p in zip(digits, places, strict=True)]
+    small = max(scaled) < 2**62 and min(scaled) > -(2**62)
+    return np.array(scaled, np.int64 if small else object), 10**most
+
+
+def json_numbers(numerators: Sequence[int], denominator: int) -> list[int | str]:
+    """`json_number` of each quotient."""
+    places = next((p for p in range(DECIMAL_PLACES + 1) if 10**p % denominator == 0), None)
+    if places is None or max(map(abs, numerators)) >= denominator << 53:
+        return [json_number(Fraction(x, denominator)) for x in numerators]
+    factor, form = 10**places // denominator, f"%s%d.%0{places}d"
+    return [
+        (form % ("-" * (x < 0), abs(x) // denominator, rest * factor)).rstrip("0")
+        if (rest := abs(x) % denominator)
+        else x // denominator
+        for x in numerators
+    ]
 
 
 def _on_one_grid(array: Array) -> tuple[Array, int] | None:

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from ccexact.model.decimals import shortest_decimals
+from ccexact.model.decimals import over_one_power, parse_decimals, shortest_decimals
 from ccexact.model.errors import InputError
 from ccexact.model.frames import frame_values
 from ccexact.model.numbers import Array, exact, sequence
@@ -108,8 +109,8 @@ def rational_matrix(data: object, what: str = "points") -> RationalMatrix:
             return reduced(array, 1)
         if array.dtype in (np.float16, np.float32, np.float64) and np.isfinite(array).all():
             return reduced(*shortest_decimals(array))
-    elif (plain := _plain_array(data)) is not None:
-        return rational_matrix(plain, what)
+    elif (plain := _plain_matrix(data, what)) is not None:
+        return plain
     rows = [_row(row, f"{what}, row {i}") for i, row in enumerate(sequence(data, what))]
     if not rows or not rows[0]:
         raise InputError(f"{what} must not be empty")
@@ -125,15 +126,21 @@ def rational_matrix(data: object, what: str = "points") -> RationalMatrix:
     return reduced(np.array(scaled, dtype=object), denominator)
 
 
-def _plain_array(data: object) -> Array | None:
-    """A list, or a list of equally long lists, that holds only floats or only short integers."""
+def _plain_matrix(data: object, what: str) -> RationalMatrix | None:
+    """A list, or a list of equally long lists, of floats, short integers or ordinary decimals."""
     if not isinstance(data, list) or not data:
         return None
     nested = set(map(type, data)) <= {list, tuple} and len(set(map(len, data))) == 1
     values = list(chain.from_iterable(data)) if nested else data
     types = set(map(type, values))
     if types == {float} or (types == {int} and max(max(values), -min(values)) < 2**63):
-        return np.array(values).reshape(len(data), -1)
+        return rational_matrix(np.array(values).reshape(len(data), -1), what)
+    if values and types <= {int, str, Decimal}:
+        # Python refuses to print very long integers.
+        cells = ["" if type(x) is int and x.bit_length() > 64 else str(x) for x in values]
+        if parsed := parse_decimals(cells):
+            numerators, denominator = over_one_power(*parsed)
+            return reduced(numerators.reshape(len(data), -1), denominator)
     return None
 
 

@@ -20,6 +20,9 @@ MAX_EXPONENT = 1000
 # Costs and bounds multiply many denominators, so they may be far longer than data.
 MAX_RESULT_DIGITS = 1_000_000
 
+# A number with more places than this is written as a fraction.
+DECIMAL_PLACES = 40
+
 _DECIMAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([+-]?\d+))?", re.ASCII)
 _RATIO = re.compile(r"([+-]?)(\d+)/(\d+)", re.ASCII)
 
@@ -88,10 +91,11 @@ def fraction_text(value: Fraction | int) -> str:
 
 def exact_text(value: Fraction | int) -> str:
     """The value as a short decimal where it has one, and as a fraction otherwise."""
-    if value.denominator == 1 or 10**40 % value.denominator:
+    scale, rest = divmod(10**DECIMAL_PLACES, value.denominator)
+    if value.denominator == 1 or rest:
         return fraction_text(value)
-    digits = fraction_text(abs(value.numerator) * (10**40 // value.denominator)).rjust(41, "0")
-    return f"{'-' * (value < 0)}{digits[:-40]}.{digits[-40:].rstrip('0')}"
+    digits = fraction_text(abs(value.numerator) * scale).rjust(DECIMAL_PLACES + 1, "0")
+    return f"{'-' * (value < 0)}{digits[:-DECIMAL_PLACES]}.{digits[-DECIMAL_PLACES:].rstrip('0')}"
 
 
 def json_number(value: Fraction | int) -> int | str:

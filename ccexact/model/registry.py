@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from ccexact.model.constraints.base import Constraint
+from ccexact.model.decimals import json_numbers
 from ccexact.model.discovery import find_module, module_names
 from ccexact.model.errors import InputError, shown
 from ccexact.model.matrix import RationalMatrix
@@ -57,7 +58,9 @@ def to_json(value: Any) -> Any:
         fields = dataclasses.fields(value)  # type: ignore[arg-type]
         return {"type": value.name} | {f.name: to_json(getattr(value, f.name)) for f in fields}
     if isinstance(value, RationalMatrix):
-        return [to_json(value[i]) for i in range(len(value))]
+        flat = json_numbers(value.numerators.ravel().tolist(), value.denominator)
+        width = len(flat) // len(value)
+        return [flat[start : start + width] for start in range(0, len(flat), width)]
     if isinstance(value, tuple | list):
         return [to_json(item) for item in value]
     if isinstance(value, Fraction):

@@ -190,3 +190,8 @@ def test_labels_in_the_data_file_are_no_coordinate(run, option):
 def test_a_repeated_option_never_drops_the_first(run, options):
     found = run(f"solve a.csv -k 2 {options}", a_csv="1 1\n2 5\n3 9\n")
     assert found.code == 2 and "given twice" in found.err
+
+
+def test_the_best_k_of_a_series_is_not_drawn_as_broken(run):
+    found = run("solve a.csv -k 4 --all-k --min-size 3 --plot a.svg", a_csv="0\n0\n0\n1\n5\n5\n9\n")
+    assert found.code == 0 and "broken" not in Path("a.svg").read_text(encoding="utf-8")

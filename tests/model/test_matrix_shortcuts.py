@@ -1,5 +1,6 @@
 """The fast ways to read numbers and to add up products agree with the plain ones."""
 
+import random
 from fractions import Fraction
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import ccexact as cc
 from ccexact.model.clustering import cost
 from ccexact.model.matrix import dot, rational_matrix
+from ccexact.model.registry import to_json
 from tests.brute import kmeans_cost
 
 
@@ -66,3 +68,15 @@ def test_full_precision_floats_mean_what_python_prints(seed):
         ]
     )
     assert rational_matrix(values) == rational_matrix([repr(x) for x in values.tolist()])
+
+
+def test_a_matrix_is_written_and_read_as_its_single_numbers_are():
+    rng = random.Random(0)
+    for _ in range(300):
+        bottom = rng.choice([1, 3, 8, 250, 10**17, 10**40, 2**41])
+        size = 10 ** rng.choice([1, 5, 16, 30, 60])
+        rows = [[Fraction(rng.randint(-size, size), bottom) for _ in range(2)] for _ in range(3)]
+        rows[0][0] = Fraction(rng.choice([0, -70, 2**53]))
+        matrix = rational_matrix(rows)
+        assert to_json(matrix) == to_json(rows)
+        assert rational_matrix(to_json(rows)) == matrix
