@@ -36,10 +36,10 @@ def draw_result(path: str, result: Result, names: Names) -> None:
         ax = new_figure()[1][0]
         save_animation(animate_sweep(problem.points, _sweep_size(problem), ax), path)
         return
-    # Without three values that the eye tells apart, the bounds have no history worth a panel.
+    # Bounds that met at once have no history worth a panel.
     bounds = {x for now in result.history for x in (now.lower_bound, now.upper_bound) if x}
     top = max(bounds, default=1)
-    figure, axes = new_figure(2 if len({round(x / top, 3) for x in bounds}) > 2 else 1)
+    figure, axes = new_figure(2 if len({round(x / top, 6) for x in bounds}) > 1 else 1)
     plot_clustering(problem, result.labels, axes[0], title=result.status, names=names)
     for ax in axes[1:]:
         plot_bounds(result, ax)

@@ -91,7 +91,7 @@ def test_many_centres_are_smaller_than_the_points():
     assert drawn(ax)["centre"].get_sizes() < ax.collections[0].get_sizes()
 
 
-@pytest.mark.parametrize(("lows", "panels"), [([0, 9999, 9999.5, 10000], 1), ([5000, 9000], 2)])
+@pytest.mark.parametrize(("lows", "panels"), [([0, 9999.9999, 10000], 1), ([0, 5000, 10000], 2)])
 def test_bounds_get_a_panel_only_if_they_move(monkeypatch, lows, panels):
     monkeypatch.setattr(pictures, "save_figure", lambda figure, _: saved.extend(figure.axes))
     saved = []
