@@ -68,7 +68,7 @@ def test_infeasible_centres_say_why(monkeypatch):
     monkeypatch.setattr(pictures, "save_figure", lambda figure, _: saved.extend(figure.axes))
     saved, found = [], cc.verify(cc.Problem(POINTS, 2), centers=[[0, 0]])
     pictures.draw_verification("a.png", found, None, None)
-    assert "but there must be 2" in notes(saved[0])
+    assert "but k is 2" in notes(saved[0])
 
 
 def test_colours_are_named_as_plain_text():
