@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 
 from ccexact.approx.grids import compositions, grid_size
-from ccexact.approx.schemes.space import Center, Pool, Space, draw
-from ccexact.approx.schemes.subsets import subset_centers
+from ccexact.approx.schemes.space import BLOCK, Center, Pool, Space
+from ccexact.approx.schemes.subsets import sample_centers, subset_centers
 from ccexact.approx.schemes.tree import Path
 from ccexact.model.numbers import Array
 
@@ -58,15 +58,19 @@ class Peeler:
             return self._all(path, distances, radii)
         return self._some(path, distances, radii, most)
 
-    def _sample(self, distances: Array, radius: float) -> Pool:
-        masses = self.space.weights * (distances > radius)
-        return Pool(self.space, draw(self.rng, masses, self.sample_size))
+    def _samples(self, distances: Array, radii: Array) -> Array:
+        """For each radius, rows from beyond it, drawn by weight."""
+        order = np.argsort(-distances, kind="stable")
+        totals = self.space.weights[order].cumsum()
+        last = np.searchsorted(-distances[order], -radii)[:, None] - 1
+        marks = self.rng.random((len(radii), self.sample_size)) * totals[last]
+        return np.asarray(order[np.minimum(np.searchsorted(totals, marks, side="right"), last)])
 
     def _all(self, path: Path, distances: Array, radii: Array) -> Iterator[Center]:
         for counts in compositions(len(path), self.resolution) if path else ():
             yield self._point(path, np.array(counts))
-        for radius in radii:
-            pool, sizes = self._sample(distances, radius), range(1, self.sample_size + 1)
+        for rows in self._samples(distances, radii):
+            pool, sizes = Pool(self.space, rows), range(1, self.sample_size + 1)
             every = (subset_centers(pool, size, 2**self.sample_size, self.rng) for size in sizes)
             for extra in chain.from_iterable(every):
                 for counts in compositions(len(path) + 1, self.resolution):
@@ -74,23 +78,27 @@ class Peeler:
                         yield self._point((*path, extra), np.array(counts))
 
     def _some(self, path: Path, distances: Array, radii: Array, most: int) -> Iterator[Center]:
-        if not len(radii):
-            yield from (self._point(path, self._counts(len(path))) for _ in range(most))
-            return
-        for done in range(0, most, SIBLINGS):
-            pool = self._sample(distances, radii[self.rng.integers(len(radii))])
-            for extra in subset_centers(
-                pool, self.subset_size, min(SIBLINGS, most - done), self.rng
-            ):
-                # A cluster that lies mostly outside the balls needs the vertex itself.
-                if not path or self.rng.random() < 0.5:
-                    yield extra
-                else:
-                    yield self._point((*path, extra), self._counts(len(path) + 1))
+        """In batches, since a call of NumPy costs far more than one child's arithmetic."""
+        each = min(SIBLINGS, math.comb(self.sample_size, self.subset_size))
+        batch = each * max(BLOCK // (each * self.sample_size * self.space.problem.d), 1)
+        for done in range(0, most, batch):
+            count = min(batch, most - done)
+            if not len(radii):
+                yield from (self._point(path, x) for x in self._counts(len(path), count))
+                continue
+            chosen = radii[self.rng.integers(len(radii), size=math.ceil(count / each))]
+            samples = self._samples(distances, chosen)
+            extras = sample_centers(self.space, samples, self.subset_size, each, self.rng)
+            # A cluster that lies mostly outside the balls needs the vertex itself.
+            mixed = self.rng.random(count) < (0.5 if path else 0)
+            grid = self._counts(len(path) + 1, count)
+            for mix, counts, extra in zip(mixed, grid, extras, strict=False):
+                yield self._point((*path, extra), counts) if mix else extra
 
-    def _counts(self, vertices: int) -> Array:
-        """A random grid point. A cluster rarely meets many balls, so low faces are likelier."""
-        return self.rng.multinomial(self.resolution, self.rng.dirichlet([1 / vertices] * vertices))
+    def _counts(self, vertices: int, count: int) -> Array:
+        """Random grid points. A cluster rarely meets many balls, so low faces are likelier."""
+        shares = self.rng.dirichlet([1 / vertices] * vertices, count)
+        return self.rng.multinomial(self.resolution, np.minimum(shares, 1))
 
     def _point(self, vertices: Path, counts: Array) -> Center:
         place = counts @ np.array([vertex.place for vertex in vertices]) / self.resolution

@@ -6,7 +6,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from ccexact.approx.schemes.space import BLOCK, Center, Pool, median_shares, rounded_shares
+from ccexact.approx.schemes.space import BLOCK, Center, Pool, Space, median_shares, rounded_shares
 from ccexact.model.numbers import Array
 
 # A subset's median is replaced by a point of its grid with this many steps for each member.
@@ -23,19 +23,35 @@ def subset_centers(pool: Pool, size: int, most: int, rng: np.random.Generator) -
             yield from _centers(pool, places, np.array(some))
     else:
         for done in range(0, most, block):
-            members = _likely(pool, places, size, min(block, most - done), rng)
-            yield from _centers(pool, places, members)
+            around = _around(pool.space, places, min(block, most - done), rng)
+            yield from _centers(pool, places, _likely(around, size, rng))
 
 
-def _likely(pool: Pool, places: Array, size: int, count: int, rng: np.random.Generator) -> Array:
+def sample_centers(
+    space: Space, samples: Array, size: int, each: int, rng: np.random.Generator
+) -> Iterator[Center]:
+    """The centres of `each` likely subsets of every sample, a line of `samples`, made at once."""
+    pool = Pool(space, samples.ravel())
+    places = pool.places()
+    around = [_around(space, own, each, rng) for own in places.reshape(*samples.shape, -1)]
+    starts = np.arange(0, samples.size, samples.shape[1]).repeat(each)
+    return _centers(pool, places, _likely(np.concatenate(around), size, rng) + starts[:, None])
+
+
+def _around(space: Space, places: Array, count: int, rng: np.random.Generator) -> Array:
+    """How far every member is from each of `count` random ones."""
+    return space.divergences(places, places[rng.integers(len(places), size=count)])
+
+
+def _likely(around: Array, size: int, rng: np.random.Generator) -> Array:
     """Random subsets of the neighbourhoods of random members.
 
     The proofs need a subset that comes from one cluster, which a uniform one rarely does. A
     neighbourhood may be the whole pool, so that every subset has a chance.
     """
-    around = pool.space.divergences(places, places[rng.integers(len(pool), size=count)])
-    reach = np.rint(size * (len(pool) / size) ** rng.random(count) ** 2)
-    keys = rng.random(around.shape) + (np.arange(len(pool)) >= reach[:, None])
+    count, members = around.shape
+    reach = np.rint(size * (members / size) ** rng.random(count) ** 2)
+    keys = rng.random(around.shape) + (np.arange(members) >= reach[:, None])
     ranks = np.argpartition(keys, size - 1, axis=1)[:, :size]
     return np.take_along_axis(around.argsort(axis=1, kind="stable"), ranks, axis=1)
 
