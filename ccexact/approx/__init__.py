@@ -1,7 +1,7 @@
 """Approximation algorithms and heuristics, behind one interface."""
 
 from ccexact.approx.grids import approximate_simplex_grid, median_grid, simplex_grid
-from ccexact.approx.result import Approximation, Guarantee, Outcome
+from ccexact.approx.result import Approximation, Guarantee, Interrupted, Outcome
 from ccexact.approx.run import (
     algorithm_names,
     approximate,
@@ -15,6 +15,7 @@ from ccexact.parameters import Parameter
 __all__ = [
     "Approximation",
     "Guarantee",
+    "Interrupted",
     "Outcome",
     "Parameter",
     "algorithm_names",

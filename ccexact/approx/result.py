@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, Context
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -51,6 +52,7 @@ class Approximation:
     if the algorithm found no clustering, which proves nothing; or `infeasible` if it is proved
     that there is none. `cost_bounds` encloses the cost of `labels` under the problem's objective,
     each cluster at its own best centre. A stream has centres, but no problem, labels or cost.
+    `stopped` says what cut the run short, if anything did; the labels are then its best so far.
     """
 
     algorithm: str
@@ -66,8 +68,23 @@ class Approximation:
     seed: int
     seconds: float = field(compare=False)
     problem: Problem | None = field(repr=False)
+    stopped: Literal["time limit", "interrupt"] | None = None
 
     @property
     def cost(self) -> Fraction | None:
         """The exact cost, or None when it is irrational or there are no labels."""
         return None if self.cost_bounds is None else self.cost_bounds.value
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the best that the algorithm had `found`. It still ends a loop over many runs."""
+
+    def __init__(self, found: Approximation) -> None:
+        super().__init__()
+        self.found = found
+
+
+def short_bound(value: Fraction, rounding: str = ROUND_CEILING, digits: int = 6) -> Fraction:
+    """A bound as a short decimal. The default is for an upper one."""
+    context = Context(digits, rounding, MIN_EMIN, MAX_EMAX)
+    return Fraction(context.divide(value.numerator, value.denominator))

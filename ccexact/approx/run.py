@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ccexact.approx.grids import Point
-from ccexact.approx.result import Approximation, Outcome, Status
+from ccexact.approx.result import Approximation, Interrupted, Outcome, Status
+from ccexact.approx.stopping import watching
 from ccexact.model.clustering import cost, numbered, violations
 from ccexact.model.discovery import hyphenated_names, named_module
 from ccexact.model.errors import InputError
@@ -47,11 +48,15 @@ def approximate(
     seed: int = 0,
     **parameters: object,
 ) -> Approximation:
-    """Run an algorithm once. One that has no ε ignores `epsilon`. The seed fixes the result."""
+    """Run an algorithm once. One that has no ε ignores `epsilon`. The seed fixes the result.
+
+    Ctrl-C raises `Interrupted`, if the algorithm is one that keeps a best so far.
+    """
     require_problem(problem)
     started, seed = time.monotonic(), integer(seed, "seed")
     settings = _settings(name, epsilon, parameters)
-    outcome: Outcome = find_algorithm(name).run(problem, seed=seed, **settings)
+    with watching() as watch:
+        outcome: Outcome = find_algorithm(name).run(problem, seed=seed, **settings)
     found = _unpriced(name, outcome, settings, seed, problem)
     if outcome.labels is not None:
         labels = numbered(problem, outcome.labels)
@@ -66,7 +71,10 @@ def approximate(
         )
         if broken and outcome.guarantee:
             found = replace(found, guarantee=None, reason="the labels break a constraint")
-    return replace(found, seconds=time.monotonic() - started)
+    found = replace(found, seconds=time.monotonic() - started)
+    if watch.pressed:
+        raise Interrupted(replace(found, stopped="interrupt"))
+    return replace(found, stopped="time limit" if watch.late else None)
 
 
 def approximate_stream(

@@ -28,5 +28,5 @@ def cluster_count(
         raise InputError(f"{name} takes no weights")
     assert problem.k is not None
     if problem.k > problem.n:
-        raise InputError(f"{problem.n} rows cannot form {problem.k} clusters")
+        raise InputError(f"{problem.k} clusters need more rows than {problem.n}")
     return problem.k

@@ -72,7 +72,7 @@ def test_equal_points_fill_every_cluster_and_other_constraints_are_refused(name)
         assert len(set(approximate(name, cc.Problem([[2, 2]] * n, k)).labels)) == k
     with pytest.raises(cc.InputError, match="cannot take"):
         approximate(name, cc.Problem([0, 1, 2], 2, [cc.Balanced()]))
-    with pytest.raises(cc.InputError, match="cannot form"):
+    with pytest.raises(cc.InputError, match="need more rows"):
         approximate(name, cc.Problem([0, 1], 3))
 
 

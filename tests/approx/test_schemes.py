@@ -10,7 +10,9 @@ import pytest
 import sympy
 
 import ccexact as cc
-from ccexact.approx import approximate, candidate_tuples, requirements, select
+from ccexact.approx import approximate, candidate_tuples, requirements, select, stopping
+from ccexact.approx.schemes.peeling import Peeler
+from ccexact.approx.schemes.space import Space
 from ccexact.approx.schemes.unconstrained import seeding_ratio
 from ccexact.audit.lemmas import list_property
 from ccexact.io import read_table
@@ -195,9 +197,22 @@ def test_requirements_are_the_theorems_sizes_and_called_unverified():
 
 
 @pytest.mark.parametrize("name", ["constant", "list-kmeans", "peeling"])
-def test_running_out_of_time_is_no_claim(name):
+def test_running_out_of_time_gives_an_easy_clustering_and_no_claim(name, monkeypatch):
+    monkeypatch.setattr(stopping, "GRACE_SECONDS", 600)
+    for problem in (GATHER, GATHER.replace(constraints=[cc.MinSize(4), cc.CannotLink([(0, 1)])])):
+        found = approximate(name, problem, time_limit="1e-12")
+        assert (found.status, found.stopped, found.guarantee) == ("done", "time limit", None)
+    monkeypatch.setattr(stopping, "GRACE_SECONDS", 0)
     found = approximate(name, GATHER, time_limit="1e-12")
     assert (found.status, found.labels, found.guarantee) == ("failed", None, None)
+
+
+def test_peeling_draws_by_weight_from_beyond_each_radius():
+    space = Space(cc.Problem([0, 1, 2, 3], 2, weights=[5, 1, 2, 3]))
+    peeler = Peeler(space, np.random.default_rng(0), None, None, 6000, 1, 1)
+    near, far = peeler._samples(np.array([1.0, 3, 0, 2]), np.array([0.0, 1]))
+    assert np.bincount(near) / 6000 == pytest.approx([5 / 9, 1 / 9, 0, 3 / 9], abs=0.02)
+    assert np.bincount(far) / 6000 == pytest.approx([0, 1 / 4, 0, 3 / 4], abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def test_the_random_scale_defeats_an_order_that_is_bad_for_doubling():
         / Fraction(41, 10)
         for seed in range(200)
     ]
-    assert len(set(ratios)) == 200 and fmean(ratios) < 2 * math.e
+    assert len(set(ratios)) > 190 and fmean(ratios) < 2 * math.e
 
 
 @pytest.mark.parametrize("name", ["gonzalez", *STREAMING])

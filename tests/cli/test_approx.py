@@ -1,12 +1,15 @@
 """The command approx, and what the shared interface makes of an algorithm's outcome."""
 
+import signal
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from ccexact.approx import Guarantee, Outcome
-from ccexact.approx.algorithms import constant
+from ccexact.approx import Guarantee, Outcome, stopping
+from ccexact.approx.algorithms import constant, cop_kmeans, gonzalez, pck_means, pckm_mono
+from ccexact.approx.schemes import scheme, unconstrained
 
 POINTS = "0\n1\n2\n3\n4\n5\n6\n40\n"
 
@@ -41,7 +44,7 @@ def test_requirements_are_printed(run):
         ("approx constant a.csv -k 2 --trees 1", 2),
         ("approx constant a.csv -k 2 --labels-out a.csv", 2),
         ("approx", 2),
-        ("approx constant a.csv -k 2 --time-limit 1e-12", 3),
+        ("approx constant a.csv -k 2 --time-limit 1e-12", 0),
     ],
 )
 def test_exit_codes(run, line, code):
@@ -54,3 +57,69 @@ def test_labels_that_break_a_rule_lose_their_guarantee(run, monkeypatch):
     found = run("approx constant a.csv --sizes 4,4 --json", a_csv=POINTS)
     assert (found.code, found.data["status"], found.data["guarantee"]) == (1, "broken", None)
     assert found.data["cost"] == "28" and found.data["violations"]
+
+
+@pytest.fixture
+def press_in(monkeypatch):
+    """Press Ctrl-C at each call of a function."""
+
+    def press(module, name, times=1):
+        def pressed(*arguments, **settings):
+            for _ in range(times):
+                signal.raise_signal(signal.SIGINT)
+            return function(*arguments, **settings)
+
+        function = getattr(module, name)
+        monkeypatch.setattr(module, name, pressed)
+
+    monkeypatch.setattr(stopping, "GRACE_SECONDS", 600)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield press
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
+@pytest.mark.parametrize(
+    ("line", "module", "function"),
+    [
+        ("peeling --sizes 4,4 --candidates 1000000", scheme, "until"),
+        ("list-kmeans --sizes 4,4 --candidates 50", scheme, "Screening"),
+        ("constant --sizes 4,4", constant, "best_tuple"),
+        ("cop-kmeans -k 2 --restarts 1000000000", cop_kmeans, "_assign"),
+        ("pck-means -k 2 --restarts 1000000000", pck_means, "passes"),
+        ("pckm-mono -k 2 --restarts 1000000000", pckm_mono, "passes"),
+    ],
+)
+def test_ctrl_c_keeps_the_best_so_far_and_promises_nothing(run, press_in, line, module, function):
+    press_in(module, function)
+    found = run(f"approx {line} a.csv --labels-out out.txt --json", a_csv=POINTS)
+    assert (found.code, found.data["stopped"], found.data["guarantee"]) == (3, "interrupt", None)
+    assert found.data["status"] == "done" and len(Path("out.txt").read_text().split()) == 8
+
+
+def test_ctrl_c_reaches_the_proof_of_the_constant_ratio(run, press_in, monkeypatch):
+    def solve(problem, progress, **_):
+        with pytest.raises(KeyboardInterrupt):
+            progress(None)
+        return SimpleNamespace(lower_bound=Fraction(0))
+
+    monkeypatch.setattr(unconstrained, "solve", solve)
+    press_in(unconstrained, "solve")
+    found = run("approx constant a.csv -k 2 --certify 60 --json", a_csv=POINTS)
+    assert found.code == 3 and found.data["guarantee"]["in_expectation"]
+
+
+@pytest.mark.parametrize(
+    ("name", "press"), [("gonzalez", (gonzalez, "covered")), ("peeling", (scheme, "until", 2))]
+)
+def test_a_second_ctrl_c_or_one_with_nothing_to_keep_ends_at_once(run, press_in, name, press):
+    press_in(*press)
+    found = run(f"approx {name} a.csv -k 2 --json", a_csv=POINTS)
+    assert (found.code, found.data) == (3, {"error": "interrupted"})
+
+
+def test_bounds_are_short_decimals_on_their_safe_side(run):
+    line = "approx gonzalez a.csv -k 1"
+    found = run(f"{line} --json", a_csv="0,0\n1,1\n").data["details"]
+    assert (found["witness_separation"], found["radius_at_most"]) == ("1.41421", "1.41422")
+    assert "/" not in run("approx doubling-random a.csv -k 2 --stream", a_csv=POINTS).out
+    assert "(40 in all)" in run(line, a_csv="1\n" * 40).out

@@ -25,19 +25,21 @@ from ccexact.approx.schemes.selection import priced
 from ccexact.approx.schemes.space import Space, check_problem
 from ccexact.approx.schemes.tuples import best_tuple, constrained_ratio, tuple_count
 from ccexact.approx.schemes.unconstrained import base_centers, proved_ratio, seeding_ratio
+from ccexact.approx.stopping import stop_after
 from ccexact.check.node import Node
 from ccexact.check.rules.empty import is_empty
 from ccexact.model.matrix import rational_matrix
 from ccexact.model.problem import Problem
 from ccexact.parameters import Parameter, positive, whole
-from ccexact.solvers.clock import stop_after
 from ccexact.solvers.partition.costs import Costs, exact_costs
 
 OBJECTIVES = ("kmeans", "mahalanobis", "kmedian")
 PARAMETERS = (
     Parameter("restarts", whole(1, 10_000), 10, "runs of Lloyd's algorithm without constraints"),
     Parameter("candidates", whole(1, MAX_CANDIDATES), 8000, "the most tuples that are tried"),
-    Parameter("certify", positive, None, "seconds for proving λ, so that the ratio holds always"),
+    Parameter(
+        "certify", positive, None, "seconds to spend on a proof, so that the ratio holds always"
+    ),
     POLISH,
     TIME_LIMIT,
 )
@@ -68,9 +70,9 @@ def run(
     root, stopped = Node(problem), stop_after(time_limit)
     if is_empty(root):
         return INFEASIBLE
-    centers = base_centers(Space(problem), k, restarts, seed)
+    centers = base_centers(Space(problem), k, restarts, seed, stopped)
     costs = exact_costs(problem, rational_matrix(centers))
-    best = best_tuple(root, costs.high, costs.unit, candidates, stopped)
+    best = best_tuple(root, costs.high, costs.unit, candidates, stopped, grace=True)
     if best.labels is None:
         return INFEASIBLE if best.proved else LATE
     count, guarantee, reason = tuple_count(problem, k), None, None
@@ -79,7 +81,7 @@ def run(
     elif count > candidates:
         reason = f"the theorem needs all {count:,} tuples, and this run had {candidates:,}"
     elif not best.proved:
-        reason = "the time limit came before every tuple had its best partition"
+        reason = "the run was stopped before every tuple had its best partition"
     else:
         guarantee = _guarantee(problem, centers, certify)
     details = {

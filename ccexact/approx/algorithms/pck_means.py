@@ -25,6 +25,7 @@ from ccexact.approx.pairwise.linked import (
 )
 from ccexact.approx.result import Outcome
 from ccexact.approx.scope import cluster_count
+from ccexact.approx.stopping import stop_after, until
 from ccexact.model.clustering import cost, infeasibility
 from ccexact.model.constraints.links import Links
 from ccexact.model.constraints.penalties import SoftLinks
@@ -35,7 +36,10 @@ from ccexact.solvers.kmeans.geometry import Geometry
 
 PARAMETERS = (
     Parameter(
-        "penalty", positive, None, "for a hard link (default: a row's mean cost in one cluster)"
+        "penalty",
+        positive,
+        None,
+        "the price of breaking a hard link (default: a row's mean cost in one cluster)",
     ),
     RESTARTS,
     ITERATIONS,
@@ -60,7 +64,7 @@ def run(
         return geometry.costs(start if labels is None else geometry.centers(labels, k))
 
     unit, found = geometry.unit, []
-    for _ in range(restarts):
+    for _ in until(stop_after(), range(restarts)):
         start = _first_centers(geometry, group, k, rng)
         for labels in passes(partial(costs, start), soft.soft_links, unit, iterations, rng):
             last = labels

@@ -21,6 +21,7 @@ from ccexact.approx.pairwise.linked import ITERATIONS, NO_GUARANTEE, RESTARTS, p
 from ccexact.approx.pairwise.monotonic import cluster_ranks, non_monotonicity, pckm_problem
 from ccexact.approx.result import Outcome
 from ccexact.approx.scope import cluster_count
+from ccexact.approx.stopping import stop_after, until
 from ccexact.model.clustering import cost, infeasibility, numbered
 from ccexact.model.constraints.links import Links
 from ccexact.model.constraints.monotonic import MAX_ROWS, Monotonic
@@ -32,7 +33,11 @@ from ccexact.parameters import Parameter, positive
 from ccexact.solvers.kmeans.geometry import Geometry
 
 OBJECTIVE = "preference"
-PARAMETERS = (Parameter("penalty", positive, Fraction(1), "for a hard link"), RESTARTS, ITERATIONS)
+PARAMETERS = (
+    Parameter("penalty", positive, Fraction(1), "the price of breaking a hard link"),
+    RESTARTS,
+    ITERATIONS,
+)
 
 
 def run(
@@ -50,7 +55,7 @@ def run(
         return np.asarray(np.abs(line.points - centers.T) * line.weights[:, None])
 
     unit, runs = line.unit / line.length, []
-    for _ in range(restarts):
+    for _ in until(stop_after(), range(restarts)):
         start = line.points[rng.choice(problem.n, k, replace=False)]
         history: list[Fraction] = []
         for labels in passes(partial(costs, start), soft.soft_links, unit, iterations, rng):

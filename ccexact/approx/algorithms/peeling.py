@@ -23,11 +23,11 @@ from ccexact.approx.schemes.theory import UNVERIFIED, peeling_needs, theorem_eps
 from ccexact.approx.schemes.tree import grow
 from ccexact.approx.schemes.tuples import best_tuple, constrained_ratio
 from ccexact.approx.schemes.unconstrained import base_centers, seeding_ratio
+from ccexact.approx.stopping import stop_after
 from ccexact.check.node import Node
 from ccexact.model.matrix import rational_matrix
 from ccexact.model.problem import Problem
 from ccexact.parameters import Parameter, whole
-from ccexact.solvers.clock import stop_after
 from ccexact.solvers.partition.assign import assigned_cost
 from ccexact.solvers.partition.costs import exact_costs
 
@@ -35,15 +35,23 @@ EPSILON = Fraction(1, 10)
 RESTARTS = 3
 PARAMETERS = (
     Parameter(
-        "sample_size", whole(1, scheme.MAX_SAMPLE), None, "s, the draws at a radius (default: 3kM)"
+        "sample_size",
+        whole(1, scheme.MAX_SAMPLE),
+        None,
+        "the rows drawn from beyond each radius (default: 3·k·SUBSET_SIZE)",
     ),
     Parameter(
         "subset_size",
         whole(1, scheme.MAX_SUBSET),
         None,
-        "M, a subset's size unless all subsets fit the budget (default: 1/ε, from 4 to 50)",
+        "the drawn rows that make one centre (default: 1/ε, from 4 to 50)",
     ),
-    Parameter("resolution", whole(1, 10_000), None, "the grid's steps a side (default: as for M)"),
+    Parameter(
+        "resolution",
+        whole(1, 10_000),
+        None,
+        "the steps along an edge of the grid (default: 1/ε, from 4 to 50)",
+    ),
     *scheme.PARAMETERS,
     *scheme.SELECTION_PARAMETERS,
 )
@@ -99,9 +107,8 @@ def _guess_count(problem: Problem, k: int, epsilon: float) -> int:
 
 def _upper_bound(space: Space, k: int, seed: int, time_limit: Fraction | None) -> float:
     """The cost of the constant approximation without penalties, or else the unconstrained one."""
-    problem = space.problem
-    costs = exact_costs(problem, rational_matrix(base_centers(space, k, RESTARTS, seed)))
-    stopped = stop_after(time_limit and time_limit / 4)
+    problem, stopped = space.problem, stop_after(time_limit and time_limit / 4)
+    costs = exact_costs(problem, rational_matrix(base_centers(space, k, RESTARTS, seed, stopped)))
     best = best_tuple(Node(problem), costs.high, costs.unit, scheme.FEW_STEPS, stopped)
     if best.labels is None:
         paid = assigned_cost(costs.high, costs.high.argmin(axis=1))

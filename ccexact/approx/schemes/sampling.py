@@ -20,12 +20,17 @@ from ccexact.model.problem import Problem
 from ccexact.parameters import Parameter, whole
 
 SAMPLING_PARAMETERS = (
-    Parameter("sample_size", whole(1, MAX_SAMPLE), None, "N, the draws at a node (default: 3kM)"),
+    Parameter(
+        "sample_size",
+        whole(1, MAX_SAMPLE),
+        None,
+        "the rows drawn at each node (default: 3·k·SUBSET_SIZE)",
+    ),
     Parameter(
         "subset_size",
         whole(1, MAX_SUBSET),
         None,
-        "M, a subset's size and the copies of each centre (default: 1/ε, from 4 to 50)",
+        "the drawn rows that make one centre (default: 1/ε, from 4 to 50)",
     ),
     *PARAMETERS,
 )

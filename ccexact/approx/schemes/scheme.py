@@ -4,17 +4,17 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
-from ccexact.approx.result import Outcome
+from ccexact.approx.result import Outcome, short_bound
 from ccexact.approx.schemes.screening import Screening
 from ccexact.approx.schemes.selection import lloyd, serve
 from ccexact.approx.schemes.space import Space
 from ccexact.approx.schemes.theory import shortfall
 from ccexact.approx.schemes.tree import Path
+from ccexact.approx.stopping import stop_after, until
 from ccexact.check.node import Node
 from ccexact.check.rules.empty import is_empty
 from ccexact.model.clustering import cost
@@ -23,7 +23,7 @@ from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.parameters import Parameter, flag, positive, whole
-from ccexact.solvers.clock import Stopped, stop_after
+from ccexact.solvers.clock import Stopped
 
 MAX_CANDIDATES = 10**6
 MAX_SAMPLE = 100_000
@@ -34,13 +34,15 @@ FLOW_ROWS = 10**6
 
 POLISH = Parameter("polish", flag, False, "improve the chosen clustering by Lloyd's iteration")
 TIME_LIMIT = Parameter(
-    "time_limit", positive, None, "seconds; a run that reaches them depends on the machine"
+    "time_limit", positive, None, "stop after this many seconds, with the best clustering so far"
 )
 # These shape the list.
 PARAMETERS = (
-    Parameter("candidates", whole(1, MAX_CANDIDATES), 8000, "the most tuples in the list"),
-    Parameter("branching", whole(), None, "the most children of a node (default: fits the budget)"),
-    Parameter("trees", whole(), None, "how many trees are grown (default: fills the budget)"),
+    Parameter(
+        "candidates", whole(1, MAX_CANDIDATES), 8000, "the most tuples of centres that are listed"
+    ),
+    Parameter("branching", whole(), None, "the most children of a node (default: from CANDIDATES)"),
+    Parameter("trees", whole(), None, "how many trees are grown (default: enough for CANDIDATES)"),
 )
 SELECTION_PARAMETERS = (
     Parameter(
@@ -55,7 +57,7 @@ SELECTION_PARAMETERS = (
 )
 
 INFEASIBLE = Outcome(reason="no clustering meets the constraints", infeasible=True)
-LATE = Outcome(reason="the time limit came before any clustering")
+LATE = Outcome(reason="the run was stopped before it had any clustering")
 
 
 @dataclass(frozen=True)
@@ -91,10 +93,7 @@ def choose(
     if is_empty(root):
         return INFEASIBLE
     listing = make_list(problem, **settings)
-    listed = list(takewhile(lambda _: not halfway(), listing.paths))
-    if not listed:
-        return LATE
-    cut_short = halfway()
+    listed = list(until(halfway, listing.paths))
     found = Screening(root, listing.space, listed, stopped)
     found.run(
         settings["steps"] or default_steps(problem), np.random.default_rng([settings["seed"], 1])
@@ -108,7 +107,6 @@ def choose(
         "candidates": len(listed),
         "partition_steps": found.steps,
         "whole_list_judged": found.complete,
-        "time_limit_reached": cut_short or stopped(),
     }
     outcome = Outcome(labels, centers, None, shortfall(needs, details), details)
     return finished(root, outcome, labels, paid, settings["polish"], stopped)
@@ -118,9 +116,13 @@ def finished(
     root: Node, outcome: Outcome, labels: Array, paid: Enclosure, polish: bool, stopped: Stopped
 ) -> Outcome:
     """Report what the labels pay at the chosen tuple, and polish them if that is asked for."""
-    details = {**outcome.details, "candidate_cost": paid.high, "polished": polish}
+    details = {**outcome.details, "candidate_cost": _at_most(paid), "polished": polish}
     if not polish:
         return replace(outcome, details=details)
     better, steps = lloyd(root, labels, stopped)
-    details |= {"cost_before_polish": cost(root.problem, labels).high, "lloyd_steps": steps}
+    details |= {"cost_before_polish": _at_most(cost(root.problem, labels)), "lloyd_steps": steps}
     return replace(outcome, labels=better, centers=None, details=details)
+
+
+def _at_most(paid: Enclosure) -> Fraction:
+    return short_bound(paid.high, digits=10) if paid.value is None else paid.value

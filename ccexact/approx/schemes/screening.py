@@ -9,6 +9,7 @@ import numpy as np
 
 from ccexact.approx.schemes.space import BLOCK, Space
 from ccexact.approx.schemes.tree import Path
+from ccexact.approx.stopping import until, with_grace
 from ccexact.check.node import Node
 from ccexact.model.clustering import penalty
 from ccexact.model.numbers import Array
@@ -33,6 +34,7 @@ class Screening:
 
     def __init__(self, root: Node, space: Space, paths: Sequence[Path], stopped: Stopped) -> None:
         self.root, self.space, self.paths, self.stopped = root, space, paths, stopped
+        self.overdue = with_grace(stopped)
         self.places = np.array([[center.place for center in path] for path in paths])
         least = {c: kind.sizes[0] for kind in root.problem.kinds for c in kind.clusters}
         self.least_sizes = np.array([least[c] for c in range(len(least))])
@@ -48,12 +50,17 @@ class Screening:
     def complete(self) -> bool:
         return bool(self.orders) and not self.waiting.any() and not self.stopped()
 
+    def _enough(self) -> bool:
+        return self.overdue() if self.labels is None else self.stopped()
+
     def run(self, most_steps: int, rng: np.random.Generator) -> None:
         queues = np.zeros((3, len(self.paths)))
         queues[RANDOM] = rng.random(len(self.paths))
         bounds, ranked = queues[BOUND], None
-        for which, tables in self._blocks():
-            bounds[which] = self.space.nearest_cost(tables)
+        bounded = np.zeros(len(self.paths), bool)
+        for which, tables in until(with_grace(self.stopped), self._blocks()):
+            bounds[which], bounded[which] = self.space.nearest_cost(tables), True
+        self.waiting = bounded
         for turn, queue in enumerate(cycle((BOUND, FIT, FIT, RANDOM))):
             self._pass_over(bounds)
             # The sharper bound is dearer, so it waits until the first step has thinned the list.
@@ -63,7 +70,7 @@ class Screening:
                 self._pass_over(bounds)
             if self.infeasible or not self.waiting.any():
                 break
-            if self.steps >= most_steps or self.stopped():
+            if self.steps >= most_steps or self._enough():
                 break
             if queue == FIT and self.labels is not ranked:
                 ranked = self.labels
@@ -116,7 +123,7 @@ class Screening:
         shift = GRID_BITS - math.frexp(top)[1]
         costs = np.rint(np.ldexp(np.minimum(table, top), shift)).astype(np.int64)
         unit = self.space.unit * Fraction(2) ** -shift
-        labels, proved = assign(self.root, costs, unit, self.stopped, prove=False)
+        labels, proved = assign(self.root, costs, unit, self._enough, prove=False)
         self.steps += 1
         if labels is None:
             self.infeasible = proved

@@ -8,6 +8,7 @@ from itertools import chain, combinations_with_replacement, islice
 
 import numpy as np
 
+from ccexact.approx.stopping import with_grace
 from ccexact.check.node import Node
 from ccexact.model.clustering import penalty
 from ccexact.model.numbers import Array
@@ -39,8 +40,13 @@ def tuple_count(problem: Problem, centers: int) -> int:
     return math.prod(math.comb(centers + len(x.clusters) - 1, centers - 1) for x in problem.kinds)
 
 
-def best_tuple(root: Node, table: Array, unit: Fraction, most: int, stopped: Stopped) -> BestTuple:
-    """The best of the first `most` tuples of the table's columns, repeats included."""
+def best_tuple(
+    root: Node, table: Array, unit: Fraction, most: int, stopped: Stopped, grace: bool = False
+) -> BestTuple:
+    """The best of the first `most` tuples of the table's columns, repeats included.
+
+    With `grace`, the first tuple may go on a little after the stop.
+    """
     problem, centers = root.problem, table.shape[1]
     k, kept = problem.k or centers, problem.n - problem.outliers
     first = tuple(c % centers for c in range(k))
@@ -48,7 +54,8 @@ def best_tuple(root: Node, table: Array, unit: Fraction, most: int, stopped: Sto
     best, choice, value, steps = None, first, None, 0
     proved, floors = tuple_count(problem, centers) <= most, {}
     for tried in islice(chain([first], others), most):
-        if stopped():
+        enough = with_grace(stopped) if grace and best is None else stopped
+        if enough():
             proved = False
             break
         if (used := frozenset(tried)) not in floors:
@@ -56,7 +63,7 @@ def best_tuple(root: Node, table: Array, unit: Fraction, most: int, stopped: Sto
             floors[used] = unit * sum(sorted(nearest)[: max(kept, 0)])
         if value is not None and floors[used] >= value:
             continue
-        labels, exact = assign(root, table[:, tried], unit, stopped)
+        labels, exact = assign(root, table[:, tried], unit, enough)
         proved, steps = proved and exact, steps + 1
         if labels is None:
             return BestTuple(best, choice, value, exact, steps)

@@ -10,11 +10,13 @@ import numpy as np
 
 from ccexact.approx.grids import Point
 from ccexact.approx.schemes.space import Center, Pool, Space, draw, median_shares, rounded_shares
+from ccexact.approx.stopping import pass_on_interrupt, until
 from ccexact.model.matrix import rational_matrix
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.reals.logarithms import fixed_log
+from ccexact.solvers.clock import Stopped
 from ccexact.solvers.partition.costs import exact_costs
 from ccexact.solvers.solve import solve
 
@@ -25,10 +27,10 @@ SHARE = 2**32
 SMALL = 12
 
 
-def base_centers(space: Space, k: int, restarts: int, seed: int) -> list[Point]:
+def base_centers(space: Space, k: int, restarts: int, seed: int, stopped: Stopped) -> list[Point]:
     """The best of several runs of Lloyd's algorithm, and no worse than one exact D²-seeding."""
     problem, rng = space.problem, np.random.default_rng(seed)
-    runs = [_lloyd(space, k, rng) for _ in range(restarts)]
+    runs = [_lloyd(space, k, rng) for _ in until(stopped, range(restarts))]
     best = min(runs, key=lambda run: float(space.nearest_cost(space.costs(_places(run)))))
     found, seeds = [center.exact for center in best], _exact_seeds(problem, k, random.Random(seed))
     if problem.outliers or nearest_cost(problem, found).high <= nearest_cost(problem, seeds).low:
@@ -56,7 +58,7 @@ def proved_ratio(problem: Problem, centers: list[Point], seconds: Fraction) -> F
     if problem.objective.name == "kmedian" and problem.n > SMALL:
         # The row nearest to a median costs at most twice as much as the median.
         free, share = free.replace(objective="kmedoids"), 2
-    lower = solve(free, time_limit=seconds, jobs=1).lower_bound
+    lower = solve(free, time_limit=seconds, jobs=1, progress=pass_on_interrupt).lower_bound
     return paid * share / lower if lower else None
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import ROUND_FLOOR
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from ccexact.approx.result import Guarantee, Outcome
+from ccexact.approx.result import Guarantee, Outcome, short_bound
 from ccexact.model.distances import keys, strips
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
@@ -15,7 +16,6 @@ from ccexact.model.reals.radicals import root
 
 # The triangle inequality takes cubic time to check.
 MAX_CHECKED_ROWS = 500
-REPORTED_BITS = 48
 
 
 def square(problem: Problem, key: int) -> Fraction:
@@ -99,10 +99,10 @@ def witness_details(
     witness: Sequence[int], closest: Fraction, radius: Fraction, metric: bool = True
 ) -> dict[str, Any]:
     """From the squares of the witness's least distance and of a radius that covers every row."""
-    ratio = root(4 * radius / closest, REPORTED_BITS).high if closest and radius else Fraction(1)
+    ratio = root(4 * radius / closest).high if closest and radius else Fraction(1)
     return {
         "witness": list(witness),
-        "witness_separation": root(closest, REPORTED_BITS).low,
-        "radius_at_most": root(radius, REPORTED_BITS).high,
-        "ratio_at_most": ratio if metric else None,
+        "witness_separation": short_bound(root(closest).low, ROUND_FLOOR),
+        "radius_at_most": short_bound(root(radius).high),
+        "ratio_at_most": short_bound(ratio) if metric else None,
     }

@@ -85,7 +85,7 @@ def _pieces(problem: Problem, pieces: Labels) -> list[Array]:
     if problem.objective != KMedoids() or problem.constraints:
         raise InputError("the small-space lemmas are about kmedoids without constraints")
     if (problem.k or 0) > problem.n:
-        raise InputError(f"{problem.n} rows cannot form {problem.k} clusters")
+        raise InputError(f"{problem.k} clusters need more rows than {problem.n}")
     return parts_of(problem, pieces)
 
 

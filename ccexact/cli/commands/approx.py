@@ -2,12 +2,12 @@
 
 import argparse
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from decimal import ROUND_CEILING
 from fractions import Fraction
 from typing import Any
 
-from ccexact.approx.result import Approximation, Guarantee
+from ccexact.approx.result import Approximation, Guarantee, Interrupted
 from ccexact.approx.run import (
     algorithm_names,
     approximate,
@@ -23,11 +23,11 @@ from ccexact.io.files import check_outputs, suffix_of
 from ccexact.io.labels import write_labels
 from ccexact.io.spelling import decimal_text
 from ccexact.model.errors import InputError, notify
+from ccexact.model.problem import Problem
 from ccexact.parameters import flag
 
 CODES = {"done": Exit.YES, "broken": Exit.NO, "infeasible": Exit.NO, "failed": Exit.STOPPED}
 SHOWN_VIOLATIONS = 10
-SHOWN_LABELS = 200
 SHOWN_CENTERS = 30
 
 
@@ -49,13 +49,21 @@ def _configure_algorithm(parser: argparse.ArgumentParser, name: str) -> None:
     module, add = find_algorithm(name), parser.add_argument
     add("data", metavar="DATA", help=DATA_HELP)
     add("--json", action="store_true", help="print one JSON object")
-    add("--seed", metavar="N", default=0, help="default 0")
+    add("--seed", metavar="N", default=0, help="fixes the random choices (default: 0)")
     if not hasattr(module, "EPSILON"):
         add("--epsilon", metavar="E", help="ignored: this algorithm has no ε")
     if hasattr(module, "run_stream"):
-        add("--stream", action="store_true", help="never hold DATA, as for standard input")
+        add(
+            "--stream",
+            action="store_true",
+            help="read DATA in one pass without keeping it; gives centres, but no labels",
+        )
     if hasattr(module, "requirements"):
-        add("--requirements", action="store_true", help="only print what the theorem would need")
+        add(
+            "--requirements",
+            action="store_true",
+            help="run nothing; print the sizes that the theorem would need",
+        )
     add = parser.add_argument_group("parameters").add_argument
     for parameter in parameters_of(name):
         default = "" if parameter.default is None else f" (default: {parameter.default})"
@@ -68,7 +76,7 @@ def _configure_algorithm(parser: argparse.ArgumentParser, name: str) -> None:
         )
     add_problem_options(parser)
     add = parser.add_argument_group("output").add_argument
-    add("--labels-out", metavar="F", help="write one label a line")
+    add("--labels-out", metavar="F", help="write the labels, one a line")
     add("--plot", metavar="F", help="draw the clustering: .png, .svg, .pdf")
 
 
@@ -92,21 +100,34 @@ def run(args: argparse.Namespace) -> Report:
         from ccexact.plot.canvas import check_format
 
         check_format(args.plot)
-    found = approximate(name, problem, seed=args.seed, **given)
+    try:
+        found = approximate(name, problem, seed=args.seed, **given)
+    except Interrupted as interrupted:
+        found = interrupted.found
     if found.labels is None:
         for path in filter(None, (args.labels_out, args.plot)):
             notify(f"{path} is not written, since there are no labels")
         return _report(found)
-    if args.labels_out:
-        write_labels(args.labels_out, found.labels)
-    if args.plot:
-        from ccexact.plot.canvas import new_figure, save_figure
-        from ccexact.plot.clustering import plot_clustering
-
-        figure, axes = new_figure()
-        plot_clustering(problem, found.labels, axes[0], names=data.names, title=name)
-        save_figure(figure, args.plot)
+    try:
+        if args.labels_out:
+            write_labels(args.labels_out, found.labels)
+        if args.plot:
+            _draw(problem, found.labels, data.names, name, args.plot)
+    except KeyboardInterrupt:
+        notify("interrupted before all files were written")
+        return replace(_report(found), code=Exit.STOPPED)
     return _report(found)
+
+
+def _draw(
+    problem: Problem, labels: list[int], names: list[str] | None, title: str, path: str
+) -> None:
+    from ccexact.plot.canvas import new_figure, save_figure
+    from ccexact.plot.clustering import plot_clustering
+
+    figure, axes = new_figure()
+    plot_clustering(problem, labels, axes[0], names=names, title=title)
+    save_figure(figure, path)
 
 
 def _report(found: Approximation) -> Report:
@@ -114,6 +135,7 @@ def _report(found: Approximation) -> Report:
     data = {
         "algorithm": found.algorithm,
         "status": found.status,
+        "stopped": found.stopped,
         "labels": found.labels,
         "cost": found.cost,
         "cost_bounds": bounds and [bounds.low, bounds.high],
@@ -121,7 +143,7 @@ def _report(found: Approximation) -> Report:
         "guarantee": found.guarantee and asdict(found.guarantee),
         "reason": found.reason,
         "violations": [asdict(violation) for violation in found.violations],
-        "details": dict(found.details),
+        "details": {name: _decimal(x) or x for name, x in found.details.items()},
         "parameters": dict(found.parameters),
         "seed": found.seed,
         "seconds": round(found.seconds, 3),
@@ -132,6 +154,7 @@ def _report(found: Approximation) -> Report:
         ("problem", found.problem and found.problem.describe()),
         ("algorithm", found.algorithm),
         ("status", found.status),
+        ("stopped by", found.stopped),
         ("cost", number_text(bounds)),
         ("guarantee", _promise(found.guarantee)),
         ("reason", found.reason),
@@ -140,10 +163,11 @@ def _report(found: Approximation) -> Report:
         *_detail_lines(found.details),
         *(("centre", list_text(map(decimal_text, c))) for c in centers[:SHOWN_CENTERS]),
         ("centre", "and more; --json lists them all" if centers[SHOWN_CENTERS:] else None),
-        ("labels", list_text(found.labels, SHOWN_LABELS)),
+        ("labels", list_text(found.labels)),
         ("time", f"{found.seconds:.2f} s"),
     ]
-    return Report(CODES[found.status], data, lines)
+    code = Exit.STOPPED if found.stopped == "interrupt" else CODES[found.status]
+    return Report(code, data, lines)
 
 
 def _promise(guarantee: Guarantee | None) -> str:
@@ -155,12 +179,19 @@ def _promise(guarantee: Guarantee | None) -> str:
     return f"at most {ratio} times the optimum, {when} ({guarantee.basis})"
 
 
+def _decimal(value: object) -> str | None:
+    """The short decimal that equals a number, if any. As a fraction, a bound would look exact."""
+    if isinstance(value, Fraction) and Fraction(text := decimal_text(value)) == value:
+        return text
+    return None
+
+
 def _detail_lines(details: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     """The details that fit on a line. --json has them all."""
     for name, value in details.items():
         if isinstance(value, bool):
             yield name.replace("_", " "), "yes" if value else "no"
         elif isinstance(value, Fraction):
-            yield name.replace("_", " "), number_text(value)
+            yield name.replace("_", " "), _decimal(value) or number_text(value)
         elif isinstance(value, str | int | float):
             yield name.replace("_", " "), value
