@@ -1,5 +1,6 @@
 """Find a family by its name, read its parameters, and build an instance."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from random import Random
 from types import ModuleType
@@ -14,7 +15,12 @@ from ccexact.model.registry import to_json
 from ccexact.parameters import Parameter, read_parameters, whole
 
 FAMILIES = "ccexact.generate.families"
-RANDOM = Parameter("random", whole(1, 300), None, "draw a source problem of this size instead")
+RANDOM = Parameter(
+    "random",
+    whole(1, 300),
+    None,
+    "draw a random source problem of this size, in place of a given one",
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,16 @@ class Family:
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         return (*self.module.PARAMETERS, *[RANDOM] * self.is_reduction)
+
+    def check_source(self, values: Mapping[str, object], option: str = "random=N") -> None:
+        """A reduction needs its source or a size. `option` is how the caller gives the size."""
+        sources = [x.name for x in self.parameters if x.source]
+        given = [name for name in sources if values.get(name) is not None]
+        if given != (sources if values.get("random") is None else []):
+            raise InputError(
+                f"{self.name} needs either its {' and '.join(sources)}, "
+                f"or {option} to draw a source of size N"
+            )
 
     def record(self, instance: Instance, values: dict[str, Any], seed: int) -> Instance:
         recorded = {name: to_json(x) for name, x in values.items() if x is not None}
@@ -63,12 +79,8 @@ def reduce(family: str, *, seed: int = 0, **parameters: Any) -> Reduction:
     if not found.is_reduction:
         raise InputError(f"{found.name} is no reduction")
     values = read_parameters(found.name, found.parameters, parameters)
-    size = values.pop("random")
-    sources = [x.name for x in found.parameters if x.source]
-    given = [name for name in sources if values[name] is not None]
-    if given != (sources if size is None else []):
-        raise InputError(f"{found.name} needs either its {' and '.join(sources)}, or a random size")
-    if size is not None:
+    found.check_source(values)
+    if (size := values.pop("random")) is not None:
         values |= found.module.draw(Random(seed), size)
     reduction: Reduction = found.module.reduce(**values)
     return replace(reduction, instance=found.record(reduction.instance, values, seed))

@@ -138,11 +138,21 @@ SHAPE = (
     Parameter("d", whole(1, 1000), 2, "the dimension"),
 )
 SEPARATION = Parameter(
-    "separation", number(0, 10**6), 3, "between centres, in deviations: 0 is hard and 10 easy"
+    "separation",
+    number(0, 10**6),
+    3,
+    "the distance between centres, in standard deviations: 0 is hard and 10 easy",
 )
 QUESTION = (
-    Parameter("constraint", choice(RULES), "balanced", ", ".join(RULES).replace("_", "-")),
-    Parameter("objective", choice(classes(Objective)), None, "as in solve (default: kmeans)"),
+    Parameter(
+        "constraint", choice(RULES), "balanced", f"one of {', '.join(RULES)}".replace("_", "-")
+    ),
+    Parameter(
+        "objective",
+        choice(classes(Objective)),
+        None,
+        "any objective of ccexact solve (default: kmeans)",
+    ),
     Parameter("p", number(1, MAX_P), None, "the exponent of pnorm"),
 )
 

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from ccexact.io.documents import read_instance
+from ccexact.io.links import read_links, read_soft_links
+
 TRIANGLE = "p edge 3 3\ne 1 2\ne 2 3\ne 1 3\n"
 
 
@@ -34,7 +37,7 @@ def test_a_family_writes_its_known_clustering(run):
 
 
 def test_solutions_are_mapped_both_ways_and_drawn(run):
-    line, formula = "generate planar-3sat f.cnf -o a.json", "p cnf 2 2\n1 2 0\n-1 0\n"
+    line, formula = "generate planar-3sat f.cnf", "p cnf 2 2\n1 2 0\n-1 0\n"
     assert run(f"{line} --solution=-1,2 --labels-out a.txt", f_cnf=formula).code == 0
     assert run(f"{line} --labels a.txt --json").data["solution"] == [-1, 2]
     assert run(f"{line} --plot a.svg").code == 0
@@ -47,7 +50,9 @@ def test_solutions_are_mapped_both_ways_and_drawn(run):
     ("line", "cause"),
     [
         ("generate", "give a family"),
-        ("generate planted", "required"),
+        ("generate planted", "give -o"),
+        ("generate coloring -o a.json", "--random N"),
+        ("generate planted -o a.json --links-out a.txt", "has no links"),
         ("generate planted -o a.csv", "must end in .json"),
         ("generate coloring g.col -o g.col", "also an input"),
         ("generate coloring none.col -o a.json", "cannot read"),
@@ -59,3 +64,17 @@ def test_a_bad_request_writes_nothing(run, line, cause):
     result = run(line, g_col=TRIANGLE)
     assert result.code == 2 and cause in result.err and result.err.count("\n") == 1
     assert [path.name for path in Path().iterdir()] == ["g.col"]
+
+
+@pytest.mark.parametrize(
+    ("family", "read"),
+    [
+        ("links --rate 0.5", read_links),
+        ("links --rate 0.5 --penalty 1/3", read_soft_links),
+        ("coloring --random 6", read_links),
+    ],
+)
+def test_the_links_are_read_back_as_they_were(run, family, read):
+    assert run(f"generate {family} -o a.json --links-out a.txt").code == 0
+    problem = read_instance("a.json").problem
+    assert problem.replace(constraints=read("a.txt", problem.n)) == problem

@@ -4,7 +4,15 @@ import argparse
 from typing import Any
 
 from ccexact.cli.output import Exit, Report, list_text, number_text
-from ccexact.generate import Family, Reduction, family_names, find_family, generate, reduce
+from ccexact.generate import (
+    Family,
+    Reduction,
+    family_names,
+    find_family,
+    generate,
+    reduce,
+    write_links,
+)
 from ccexact.io.documents import Instance, write_instance
 from ccexact.io.files import check_outputs
 from ccexact.io.labels import read_labels, write_labels
@@ -34,20 +42,29 @@ def _configure_family(parser: argparse.ArgumentParser, family: Family) -> None:
             add(x.name, nargs="?", metavar=x.name.upper(), help=text)
         else:
             add(f"--{x.name}", *[f"-{x.name}"] * (len(x.name) == 1), help=text)
-    add("--seed", metavar="N", default=0, help="(default: 0)")
+    add("--seed", metavar="N", default=0, help="fixes the random choices (default: 0)")
     group = parser.add_argument_group("output")
     add = group.add_argument
-    add("-o", "--output", metavar="F", required=True, help="the instance file: .json or .json.gz")
+    add("-o", "--output", metavar="F", help="write the instance: .json or .json.gz")
     add("--labels-out", metavar="F", help="write the known clustering, one label a line")
+    add(
+        "--links-out",
+        metavar="F",
+        help="write its links, if it has any, for --links or --soft-links",
+    )
     add("--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON object")
     if family.name == DRAWN:
         add("--plot", metavar="F", help="draw the layout and an assignment: .png, .svg, .pdf")
     if family.is_reduction:
         add = parser.add_argument_group("solutions").add_mutually_exclusive_group().add_argument
         add(
-            "--solution", metavar="A,B,..", help=f"to map to a clustering: {family.module.SOLUTION}"
+            "--solution",
+            metavar="A,B,..",
+            help=f"map this solution of the source to a clustering: {family.module.SOLUTION}",
         )
-        add("--labels", metavar="F", help="a clustering, to map back to a solution")
+        add(
+            "--labels", metavar="F", help="map the clustering in F back to a solution of the source"
+        )
 
 
 def run(args: argparse.Namespace) -> Report:
@@ -56,24 +73,32 @@ def run(args: argparse.Namespace) -> Report:
         raise InputError(f"give a family: {', '.join(family_names())}")
     given = {x.name: getattr(args, x.name) for x in family.parameters}
     sources = [given[x.name] for x in family.parameters if x.file]
-    check_outputs([args.output, args.labels_out, args.plot], [*sources, args.labels])
-    if not args.output.lower().removesuffix(".gz").endswith(".json"):
+    outputs = [args.output, args.labels_out, args.links_out, args.plot]
+    if all(x is None for x in (*outputs, args.solution, args.labels)):
+        raise InputError("give -o F for the instance, or ask for another output")
+    family.check_source(given, "--random N")
+    check_outputs(outputs, [*sources, args.labels])
+    if args.output and not args.output.lower().removesuffix(".gz").endswith(".json"):
         raise InputError(f"{args.output}: the name of an instance must end in .json or .json.gz")
     if args.plot:
         from ccexact.plot.canvas import check_format
 
         check_format(args.plot)
-    solution = None
+    solution = reduction = None
     if family.is_reduction:
         reduction = reduce(family.name, seed=args.seed, **given)
         instance, labels = reduction.instance, _labels(reduction, args)
         solution = None if labels is None else reduction.from_labels(labels)
-        if args.plot:
-            _draw(reduction, labels, args.plot)
     else:
         instance = generate(family.name, seed=args.seed, **given)
         labels = instance.known.get("labels")
-    write_instance(args.output, instance)
+    # The links come first, since a problem without any is refused.
+    if args.links_out:
+        write_links(args.links_out, instance.problem)
+    if args.output:
+        write_instance(args.output, instance)
+    if reduction and args.plot:
+        _draw(reduction, labels, args.plot)
     if args.labels_out and labels is None:
         notify(f"{args.labels_out} is not written, since no clustering is known")
     elif args.labels_out:
@@ -108,7 +133,7 @@ def _draw(reduction: Reduction, labels: list[int] | None, path: str) -> None:
 
 
 def _report(
-    instance: Instance, path: str, labels: list[int] | None, solution: list[int] | None
+    instance: Instance, path: str | None, labels: list[int] | None, solution: list[int] | None
 ) -> Report:
     problem, known = instance.problem, instance.known
     data: dict[str, Any] = {
@@ -134,6 +159,7 @@ def _report(
         ("threshold", number_text(instance.threshold)),
         *facts,
         ("solution", list_text(solution) or None),
+        ("labels", list_text(labels) if solution is not None else None),
         ("written to", path),
     ]
     return Report(Exit.YES, data, lines)

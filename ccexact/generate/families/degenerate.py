@@ -53,7 +53,7 @@ KINDS: dict[str, Callable[[Random, int, int], Points]] = {
 }
 
 PARAMETERS = (
-    Parameter("kind", choice(KINDS), None, f"{', '.join(KINDS)} (default: the seed picks)"),
+    Parameter("kind", choice(KINDS), None, f"one of {', '.join(KINDS)} (default: the seed picks)"),
     *planting.SHAPE,
     *planting.QUESTION,
 )

@@ -37,14 +37,29 @@ def _text(value: object, name: str) -> str:
 PARAMETERS = (
     Parameter("table", _text, None, "points with their classes (default: planted)", file=True),
     Parameter("classes", _text, None, "the table's column of classes"),
-    Parameter("rate", number(0, 1), "1/10", "the share of pairs or of rows that is drawn"),
-    Parameter("of", choice(["pairs", "rows"]), "pairs", "pairs, or rows: each two are then linked"),
+    Parameter("rate", number(0, 1), "1/10", "the share of pairs, or of rows, to draw"),
+    Parameter(
+        "of",
+        choice(["pairs", "rows"]),
+        "pairs",
+        "pairs: link that share of all pairs; rows: draw that share of rows, and link every two",
+    ),
     Parameter("noise", number(0, 1), 0, "the chance that a link is of the wrong kind"),
     Parameter("penalty", number(0, 10**18), None, "make the links soft, at this price"),
-    Parameter("k", whole(1, planting.MAX_CLUSTERS), None, "(default: the table's classes, or 3)"),
+    Parameter(
+        "k",
+        whole(1, planting.MAX_CLUSTERS),
+        None,
+        "the number of clusters (default: that of the table's classes, or 3)",
+    ),
     Parameter("n", whole(2, MAX_VALUES), None, "the number of planted points (default: 12)"),
-    Parameter("d", whole(1, 1000), None, "their dimension (default: 2)"),
-    Parameter("separation", planting.SEPARATION.read, None, "as in planted (default: 3)"),
+    Parameter("d", whole(1, 1000), None, "the dimension of planted points (default: 2)"),
+    Parameter(
+        "separation",
+        planting.SEPARATION.read,
+        None,
+        "the distance between planted centres, in standard deviations (default: 3)",
+    ),
 )
 
 

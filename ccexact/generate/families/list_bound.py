@@ -19,7 +19,9 @@ from ccexact.parameters import Parameter, number, whole
 
 PARAMETERS = (
     Parameter("k", whole(1, MAX_VALUES), 2, "the number of clusters"),
-    Parameter("epsilon", number("1/1000000", 1), "1/25", "the accuracy that the list must give"),
+    Parameter(
+        "epsilon", number("1/1000000", 1), "1/25", "a list of centres must come within 1 + EPSILON"
+    ),
 )
 
 

@@ -26,7 +26,7 @@ SPACING = 20
 PARAMETERS = (
     Parameter("n", whole(1, MAX_VALUES), 12, "the number of points, a multiple of k"),
     Parameter("k", whole(3, 1000), 3, "the number of clusters"),
-    Parameter("ratio", number(1, 10**12), 100, "the sampled centres cost this many optima"),
+    Parameter("ratio", number(1, 10**12), 100, "sampled centres cost over RATIO times the optimum"),
 )
 
 

@@ -20,8 +20,10 @@ MAX_TERMS = 1000
 MAX_DIGITS = 100
 SOLUTION = "empty, since there is only one clustering"
 PARAMETERS = (
-    Parameter("left", wholes(0, MAX_TERMS), None, "such as 10,11", source=True),
-    Parameter("right", wholes(0, MAX_TERMS), None, "such as 5,18", source=True),
+    Parameter(
+        "left", wholes(0, MAX_TERMS), None, "the numbers a in Σ√a > Σ√b, such as 10,11", source=True
+    ),
+    Parameter("right", wholes(0, MAX_TERMS), None, "the numbers b, such as 5,18", source=True),
 )
 
 

@@ -23,7 +23,13 @@ MAX_ITEMS = 3000
 MAX_POINTS = 200_000
 SOLUTION = "for each item, the number of its triple"
 PARAMETERS = (
-    Parameter("items", wholes(1, MAX_ITEMS), None, "such as 4,4,4,4,5,5", source=True),
+    Parameter(
+        "items",
+        wholes(1, MAX_ITEMS),
+        None,
+        "the numbers to split into triples of equal sum, such as 4,4,4,4,5,5",
+        source=True,
+    ),
     Parameter("p", whole(1, MAX_P), 2, "the exponent of the cost"),
 )
 
