@@ -7,6 +7,7 @@ Each has a `name`, the `arguments` that state it to the command, an `identity` a
 import dis
 import hashlib
 import importlib
+import inspect
 import io
 import operator
 import os
@@ -19,7 +20,7 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -51,10 +52,14 @@ class Failure(Exception):
 
 @dataclass(frozen=True)
 class Builtin:
-    """One of `ccexact.approx`. Unless `parameters` has an epsilon, it aims at the promised one."""
+    """One of `ccexact.approx`. Unless `parameters` has an epsilon, it aims at the promised one.
+
+    A run that its own `time_limit` cuts short is a timeout, unless the `best_so_far` may count.
+    """
 
     name: str
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    best_so_far: bool = field(default=False, repr=False)
 
     @property
     def arguments(self) -> list[str] | None:
@@ -79,6 +84,8 @@ class Builtin:
             found = approximate(self.name, problem, seed=seed, **self.parameters)
         except InputError as error:
             raise Failure("refused", str(error)) from None
+        if found.stopped and not self.best_so_far:
+            raise Failure("timeout", "its own time limit cut the run short")
         if found.labels is None:
             raise Failure("gave up", found.reason or "it found no clustering")
         return found.labels
@@ -118,6 +125,7 @@ class Imported:
         function: Function = operator.attrgetter(attribute)(module)
         if not callable(function):
             raise TypeError(f"{attribute} is no function")
+        _check_signature(self.name, function)
         return function
 
 
@@ -199,30 +207,51 @@ class Command:
 Algorithm: TypeAlias = Builtin | Imported | Pickled | Command
 
 
-def read_algorithm(algorithm: object, ratio: Fraction) -> Algorithm:
+def named_algorithm(name: str, parameters: Mapping[str, Any] | None = None) -> Builtin | Imported:
+    """A built-in with these parameters, `module:function` or `file.py:function`."""
+    if name.endswith((".py", ":")):
+        raise InputError(f"name the function too, as in {name.removesuffix(':')}:FUNCTION")
+    if ":" not in name:
+        return Builtin(name, parameters or {})
+    if parameters:
+        raise InputError(f"{name} is no built-in algorithm, so it takes no parameters")
+    return Imported(name)
+
+
+def read_algorithm(algorithm: object, ratio: Fraction = Fraction(1)) -> Algorithm:
     if isinstance(algorithm, str):
-        algorithm = Imported(algorithm) if ":" in algorithm else Builtin(algorithm)
+        algorithm = named_algorithm(algorithm)
     if isinstance(algorithm, Builtin):
         declared, given = parameters_of(algorithm.name), dict(algorithm.parameters)
         if ratio > 1 and any(parameter.name == "epsilon" for parameter in declared):
             given.setdefault("epsilon", ratio - 1)
         read_parameters(algorithm.name, declared, given)
-        return replace(algorithm, parameters=given)
+        return Builtin(algorithm.name, given)
     if isinstance(algorithm, Imported | Command):
         return algorithm
     if not callable(algorithm):
         raise InputError(f"{shown(algorithm)} is no algorithm's name, function or Command")
+    name = getattr(algorithm, "__qualname__", type(algorithm).__name__)
+    _check_signature(name, algorithm)
     stream = io.BytesIO()
     pickler = _Pickler(stream)
     try:
         pickler.dump(algorithm)
     except (pickle.PicklingError, TypeError, ValueError) as error:
         raise InputError(f"the function cannot be sent to another process: {error}") from None
-    name = getattr(algorithm, "__qualname__", type(algorithm).__name__)
     home = getattr(algorithm, "__module__", "__main__")
     importable = home != "__main__" and getattr(sys.modules.get(home), name, None) is algorithm
     arguments = [f"{home}:{name}"] if importable else None
     return Pickled(name, arguments, stream.getvalue(), sorted(pickler.modules))
+
+
+def _check_signature(name: str, function: Callable[..., object]) -> None:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind("problem", "seed")
+    except TypeError:
+        raise InputError(f"{name} must take two arguments: (problem, seed)") from None
+    except ValueError:
+        pass  # a compiled function may not tell its signature
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

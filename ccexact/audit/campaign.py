@@ -10,10 +10,10 @@ from ccexact.audit.algorithms import read_algorithm
 from ccexact.audit.bench import Bench, Progress
 from ccexact.audit.hunt import Hunt, quiet
 from ccexact.audit.promise import breaks, decide, read_promise
-from ccexact.audit.result import Audit, Searched, promise_json
+from ccexact.audit.result import Audit, Searched, check_report_name, promise_json
 from ccexact.audit.store import Store, make_folder
 from ccexact.audit.subjects import Subject, path_argument, read_subjects
-from ccexact.audit.tasks import Runner, prepare
+from ccexact.audit.tasks import Runner, prepare, read_seeds, read_timeout
 from ccexact.audit.workers import hired
 from ccexact.io.files import Source, check_outputs, naming
 from ccexact.model.errors import InputError, shown
@@ -22,8 +22,6 @@ from ccexact.solvers.clock import seconds_allowed
 from ccexact.solvers.solve import choose_method
 
 MAX_RUNS = 10**6
-# NumPy's global generator and scikit-learn take no larger seed.
-MAX_SEED = 2**32
 
 
 def audit(
@@ -65,21 +63,17 @@ def audit(
     results are kept as they come and used again. Ctrl-C returns what is known so far.
     """
     started = time.monotonic()
+    check_report_name(report)
     promise = read_promise(epsilon, ratio, probability, expectation, confidence, max_ratio)
-    first, count = integer(seed, "seed"), integer(trials, "trials", 1)
-    seeds = range(first, first + count)
+    seeds = read_seeds(seed, trials, 2 if search and not promise.always else 1)
     steps, search_seconds = integer(search_steps, "search steps"), seconds_allowed(search_time)
-    solving, running = seconds_allowed(time_limit), seconds_allowed(timeout)
-    if not running:
-        raise InputError("the timeout must be positive")
+    solving, running = seconds_allowed(time_limit), read_timeout(timeout)
     if not isinstance(tag, str):
         raise InputError(f"the tag is text, not {shown(tag)}")
     runner = Runner(secrets.token_hex(8), read_algorithm(algorithm, promise.ratio), running)
     subjects = read_subjects(instances)
-    if count * len(subjects) > MAX_RUNS:
+    if len(seeds) * len(subjects) > MAX_RUNS:
         raise InputError(f"an audit makes at most {MAX_RUNS:,} runs")
-    if seeds.stop + count * (search and not promise.always) > MAX_SEED:
-        raise InputError("seeds must stay below 2**32")
     for subject in subjects:
         with naming(subject.name):
             choose_method(subject.problem, method)

@@ -1,28 +1,33 @@
 """Compare algorithms on instances: with the proved optimum, with known classes, with each other."""
 
 import math
+import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from importlib.util import find_spec
 from itertools import combinations
-from statistics import fmean
-from typing import Any
+from statistics import fmean, median
 
 import numpy as np
 
-from ccexact.approx.result import Approximation
-from ccexact.approx.run import approximate, find_algorithm
+from ccexact.audit.algorithms import Algorithm, Builtin, named_algorithm, read_algorithm
+from ccexact.audit.optimum import Answer
+from ccexact.audit.promise import counted
+from ccexact.audit.sandbox import release
+from ccexact.audit.tasks import Runner, attempt, prepare, read_seeds, read_timeout
+from ccexact.io.documents import Instance
 from ccexact.io.files import naming
-from ccexact.model.clustering import infeasibility
-from ccexact.model.errors import InputError, shown
-from ccexact.model.numbers import Array, Number, integer, sequence
+from ccexact.model.clustering import cost, infeasibility, violations
+from ccexact.model.errors import InputError, notify, shown
+from ccexact.model.numbers import Array, Number, sequence
 from ccexact.model.problem import Problem
 from ccexact.solvers.clock import seconds_allowed
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import choose_method, solve
 
 OPTIMUM = "optimum"
+NO_SKLEARN = 'ARI and NMI need scikit-learn: pip install "ccexact[sklearn]"'
 # Each measure, and the sign that makes less better.
 MEASURES = {"ratio": 1, "links_broken": 1, "ari": -1, "nmi": -1}
 
@@ -33,6 +38,7 @@ class Run:
 
     `ratio` is the cost over the optimum, and needs an optimum that is proved and not 0, unless the
     cost is 0 too. It is exact for rational costs. Labels that break hard links may be below 1.
+    `reason` says why a run `failed`.
     """
 
     instance: str
@@ -45,11 +51,15 @@ class Run:
     ari: float | None
     nmi: float | None
     seconds: float
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
 class Summary:
-    """An algorithm's runs. Each measure is the mean over instances of the mean over seeds."""
+    """An algorithm's runs. Each measure is the mean over instances of the mean over seeds.
+
+    `seconds` is the median, since a first run also pays for its imports.
+    """
 
     algorithm: str
     runs: int
@@ -90,66 +100,76 @@ class RankTests:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`runs` and `summaries` include the proved optima, under the name "optimum"."""
+    """`runs` and `summaries` include the proved optima, under the name "optimum".
+
+    If Ctrl-C `interrupted` it, they hold the instances and seeds that every algorithm had finished.
+    """
 
     summaries: tuple[Summary, ...]
     tests: tuple[RankTests, ...]
     runs: tuple[Run, ...] = field(repr=False)
     optima: Mapping[str, Result] = field(repr=False)
+    interrupted: bool = False
 
 
 def compare(
-    problems: Mapping[str, Problem] | Iterable[Problem],
-    algorithms: Iterable[str],
+    problems: Mapping[str, Problem | Instance] | Iterable[Problem | Instance],
+    algorithms: Iterable[object],
     *,
     classes: Mapping[str, Iterable[object]] | Iterable[object] | None = None,
     parameters: Mapping[str, Mapping[str, object]] | None = None,
     trials: int = 5,
     seed: int = 0,
+    timeout: Number | None = None,
     time_limit: Number | None = 60,
     jobs: int | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Comparison:
     """Solve each problem once, within `time_limit`, and run each algorithm with `trials` seeds.
 
-    `classes` has one class for each row, or such a list for each name of a problem. `parameters`
-    has those of each algorithm. `progress` is told each name as its turn comes.
+    An algorithm is anything that `audit` takes, and runs as it does there, for at most `timeout`
+    seconds. `parameters` has those of each built-in. `classes` has one class for each row, or such
+    a list for each name of a problem; by default they are an instance's known classes. `progress`
+    is told each name as its turn comes.
     """
     if not isinstance(problems, Mapping):
         problems = {str(i): x for i, x in enumerate(sequence(problems, "problems"))}
-    names, settings = sequence(algorithms, "algorithms"), parameters or {}
-    for name in names:
-        find_algorithm(name)
-    if not problems or not names or len(set(names)) < len(names):
-        raise InputError("give at least one problem and one algorithm, and no algorithm twice")
-    for name in set(settings).difference(names):
-        raise InputError(f"there are parameters for {shown(name)}, which is not compared")
-    seeds = range(integer(seed, "seed"), integer(seed, "seed") + integer(trials, "trials", 1))
-    limit = seconds_allowed(time_limit)
-    if classes is not None and not isinstance(classes, Mapping):
-        classes = dict.fromkeys(problems, sequence(classes, "classes"))
-    truths = {}
-    for title, problem in problems.items():
-        with naming(title):
-            choose_method(problem)
-            truths[title] = None if classes is None else _truth(problem, classes.get(title))
-    runs, optima = [], {}
-    for title, problem in problems.items():
-        if progress:
-            progress(title)
-        with naming(title):
-            found = [
-                approximate(name, problem, seed=each, **_own(settings.get(name, {})))
-                for name in names
-                for each in seeds
-            ]
-        best = optima[title] = solve(problem, time_limit=limit, seed=seeds[0], jobs=jobs)
-        if best.interrupted:
-            raise KeyboardInterrupt
-        if best.status == "optimal":
-            runs.append(_measured(title, OPTIMUM, best, best, truths[title]))
-        for name, one in zip((name for name in names for _ in seeds), found, strict=True):
-            runs.append(_measured(title, name, one, best, truths[title]))
+    if not problems:
+        raise InputError("give at least one problem")
+    running, limit = read_timeout(timeout), seconds_allowed(time_limit)
+    # Built-ins cannot disturb each other, so they share a child and its imports.
+    shared = secrets.token_hex(8)
+    runners = [
+        Runner(shared if isinstance(x, Builtin) else secrets.token_hex(8), x, running)
+        for x in _read(algorithms, parameters or {})
+    ]
+    seeds, cases = read_seeds(seed, trials), _cases(problems, classes)
+    runs: list[Run] = []
+    optima: dict[str, Result] = {}
+    try:
+        for runner in runners:
+            prepare(runner, False)
+        for title, problem, truth in cases:
+            if progress:
+                progress(title)
+            # Seed by seed, so that what Ctrl-C leaves is fair to every algorithm.
+            for each in seeds:
+                with naming(title):
+                    found = [(x.algorithm.name, _answer(x, problem, each)) for x in runners]
+                # The first runs come first, so that a refusal does not wait for the solver.
+                if title not in optima:
+                    best = optima[title] = solve(problem, time_limit=limit, seed=each, jobs=jobs)
+                    if best.status == "optimal" and best.labels:
+                        found.insert(0, (OPTIMUM, Answer(tuple(best.labels), seconds=best.seconds)))
+                runs += [_measured(title, name, each, x, best, truth) for name, x in found]
+                if best.interrupted:
+                    raise KeyboardInterrupt
+    except KeyboardInterrupt:
+        if not runs:
+            raise
+        return replace(summarize(runs, optima), interrupted=True)
+    finally:
+        release(*(runner.pool for runner in runners))
     return summarize(runs, optima)
 
 
@@ -164,8 +184,8 @@ def summarize(runs: Sequence[Run], optima: Mapping[str, Result]) -> Comparison:
                 algorithm=name,
                 runs=len(own),
                 feasible=sum(run.status == "done" for run in own),
-                failed=sum(run.status in ("failed", "infeasible") for run in own),
-                seconds=fmean(run.seconds for run in own),
+                failed=sum(run.status == "failed" for run in own),
+                seconds=median(run.seconds for run in own),
                 **{m: fmean(x.values()) if x else None for m, x in means[name].items()},
             )
         )
@@ -174,40 +194,79 @@ def summarize(runs: Sequence[Run], optima: Mapping[str, Result]) -> Comparison:
     return Comparison(tuple(summaries), tuple(filter(None, tests)), tuple(runs), optima)
 
 
-def _own(settings: Mapping[str, object]) -> dict[str, Any]:
-    for name in {"seed", "name", "problem"}.intersection(settings):
-        raise InputError(f"{name} is no parameter of an algorithm")
-    return dict(settings)
+def _read(given: object, parameters: Mapping[str, Mapping[str, object]]) -> list[Algorithm]:
+    listed = sequence(given, "algorithms")
+    for name in parameters:
+        if name not in listed:
+            raise InputError(f"there are parameters for {shown(name)}, which is not compared")
+    named = (named_algorithm(x, parameters.get(x)) if isinstance(x, str) else x for x in listed)
+    found = list(map(read_algorithm, named))
+    if not found or len({OPTIMUM, *(x.name for x in found)}) <= len(found):
+        raise InputError(f"give at least one algorithm, no name twice, and none named {OPTIMUM}")
+    # Nothing is promised here, and equal time limits make a fair contest.
+    return [replace(x, best_so_far=True) if isinstance(x, Builtin) else x for x in found]
+
+
+def _cases(
+    problems: Mapping[str, Problem | Instance], classes: object
+) -> list[tuple[str, Problem, Array | None]]:
+    """Each name, its problem, and its true classes as numbers."""
+    if classes is not None and not isinstance(classes, Mapping):
+        classes = dict.fromkeys(problems, sequence(classes, "classes"))
+    cases = []
+    for title, x in problems.items():
+        problem, known = (
+            (x.problem, x.known.get("classes")) if isinstance(x, Instance) else (x, None)
+        )
+        with naming(title):
+            choose_method(problem)
+            given = known if classes is None else sequence(classes.get(title), "classes")
+            cases.append((title, problem, None if given is None else _truth(problem, given)))
+    if any(truth is not None for *_, truth in cases) and find_spec("sklearn") is None:
+        if classes is not None:
+            raise InputError(NO_SKLEARN)
+        notify(NO_SKLEARN)
+        return [(title, problem, None) for title, problem, _ in cases]
+    return cases
 
 
 def _truth(problem: Problem, classes: object) -> Array:
     listed = [str(name) for name in sequence(classes, "classes")]
     if len(listed) != problem.n:
-        raise InputError(f"{len(listed)} classes for {problem.n} rows")
-    if find_spec("sklearn") is None:
-        raise InputError('ARI and NMI need scikit-learn: pip install "ccexact[sklearn]"')
+        count = counted(len(listed), "class", "classes")
+        raise InputError(f"{count} for {counted(problem.n, 'row')}")
     return np.unique(listed, return_inverse=True)[1]
 
 
-def _measured(
-    instance: str, name: str, found: Approximation | Result, best: Result, truth: Array | None
-) -> Run:
-    if isinstance(found, Result):
-        seed, status, paid = 0, "done", found.upper_bound
-    else:
-        seed, status = found.seed, found.status
-        paid = found.cost_bounds.high if found.cost_bounds else None
-    ratio = broken = ari = nmi = None
-    if paid is not None and best.status == "optimal":
-        ratio = paid / best.upper_bound if best.upper_bound else None if paid else Fraction(1)
-    if found.labels is not None:
-        broken = infeasibility(best.problem, np.array(found.labels))
-        if truth is not None:
-            from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+def _answer(runner: Runner, problem: Problem, seed: int) -> Answer:
+    answer = attempt(runner, problem, seed)
+    if answer.error == "refused":
+        raise InputError(str(answer.message))
+    return answer
 
-            ari = float(adjusted_rand_score(truth, found.labels))
-            nmi = float(normalized_mutual_info_score(truth, found.labels))
-    return Run(instance, name, seed, status, paid, ratio, broken, ari, nmi, found.seconds)
+
+def _measured(
+    instance: str, name: str, seed: int, answer: Answer, best: Result, truth: Array | None
+) -> Run:
+    if answer.labels is None:
+        reason = f"{answer.error}: {answer.message}"
+        return Run(
+            instance, name, seed, "failed", None, None, None, None, None, answer.seconds, reason
+        )
+    problem, labels = best.problem, np.array(answer.labels)
+    status = "broken" if violations(problem, labels) else "done"
+    paid, ratio, ari, nmi = cost(problem, labels).high, None, None, None
+    if best.status == "optimal":
+        # To the same precision, so that an irrational optimum has the ratio 1.
+        least = cost(problem, np.array(best.labels)).high
+        ratio = paid / least if least else None if paid else Fraction(1)
+    if truth is not None:
+        from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+        ari = float(adjusted_rand_score(truth, labels))
+        nmi = float(normalized_mutual_info_score(truth, labels))
+    broken = infeasibility(problem, labels)
+    return Run(instance, name, seed, status, paid, ratio, broken, ari, nmi, answer.seconds)
 
 
 def _by_instance(runs: Sequence[Run], measure: str) -> dict[str, float]:

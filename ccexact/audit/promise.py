@@ -140,14 +140,20 @@ def ratio_text(value: Ratio, rounding: str = ROUND_FLOOR) -> str:
     return decimal_text(value, 6, rounding)
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """`1 run`, `2,000 runs`."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def _always(cases: Sequence[Case], unreached: int) -> Finding:
     counts = Counter(run.outcome for case in cases for run in case.runs)
     total = counts.total()
+    runs = counted(total, "run")
     if broken := counts["violated"] + counts["infeasible"]:
-        return Finding("violated", f"{broken:,} of {total:,} runs provably break the promise")
+        return Finding("violated", f"the promise is provably broken by {broken:,} of {runs}")
     if unsettled := total - counts["held"]:
         reason = (
-            f"no run breaks the promise, but {unsettled:,} of {total:,} failed or are undecided"
+            f"no run breaks the promise, but {unsettled:,} of {runs} failed or stayed undecided"
         )
         return Finding("undecided", reason)
     if unreached or any(case.missing for case in cases):

@@ -10,11 +10,12 @@ from typing import Any
 
 from ccexact.audit.algorithms import Algorithm
 from ccexact.audit.optimum import Ratio, Run
-from ccexact.audit.promise import Case, Finding, Promise, badness, ratio_text
+from ccexact.audit.promise import Case, Finding, Promise, badness, counted, ratio_text
 from ccexact.audit.store import make_folder
 from ccexact.audit.subjects import path_argument
 from ccexact.io.documents import write_certificate, write_instance, write_json
 from ccexact.io.files import Source
+from ccexact.model.errors import InputError
 from ccexact.model.numbers import exact_text, fraction_text
 from ccexact.model.reals.enclosure import Enclosure
 
@@ -134,24 +135,29 @@ class Audit(Finding):
         """Write one self-contained HTML page."""
         from ccexact.audit.page import write_page
 
+        check_report_name(path)
         write_page(path, self)
 
     def facts(self) -> list[tuple[str, object]]:
         """The summary as names and values. Those that are None do not apply."""
-        outcomes = ("held", "violated", "infeasible", "undecided", "errors")
+        outcomes = ("held", "violated", "infeasible", "undecided")
         counts = ", ".join(f"{getattr(self, name):,} {name}" for name in outcomes)
-        worst, search = self.worst_ratio, self.search
-        searched = search and f"{search.inputs:,} inputs, with {search.errors:,} errors"
-        stored = f"{self.resumed_runs:,} runs, {self.reused_optima:,} optima"
+        worst, search, first, last = self.worst_ratio, self.search, self.seeds[0], self.seeds[-1]
+        seeds = f"seed {first}" if first == last else f"seeds {first} to {last}"
+        searched = search and f"{counted(search.inputs, 'input')} tried"
+        if search and search.errors:
+            searched = f"{searched}, on which {counted(search.errors, 'run')} gave no labels"
+        optima = counted(self.reused_optima, "optimum", "optima")
+        stored = f"{counted(self.resumed_runs, 'run')}, {optima}"
         return [
             ("algorithm", self.algorithm.name),
             ("promise", self.promise.describe()),
             ("verdict", self.verdict),
             ("reason", self.reason),
             ("interrupted", "yes" if self.interrupted else None),
-            ("instances", f"{len(self.cases):,}, with seeds {self.seeds[0]} to {self.seeds[-1]}"),
+            ("instances", f"{len(self.cases):,}, with {seeds}"),
             ("skipped", f"{len(self.skipped):,} with no clustering" if self.skipped else None),
-            ("trials", f"{self.trials:,}: {counts}"),
+            ("trials", f"{self.trials:,}: {counts}, {counted(self.errors, 'error')}"),
             ("worst ratio", worst and ratio_text(worst)),
             ("search", f"{searched}; time ended it" if search and search.timed_out else searched),
             ("from the store", stored if self.resumed_runs or self.reused_optima else None),
@@ -202,6 +208,12 @@ class Audit(Finding):
             "optimum_bounds": _bounds(case.optimum.bounds),
             "replay": self.replay(case, run, path),
         }
+
+
+def check_report_name(path: Source | None) -> None:
+    """So that a slip cannot put a page in the place of a table or a program."""
+    if path is not None and not str(path).lower().endswith((".html", ".htm")):
+        raise InputError(f"{path}: the name of a report must end in .html or .htm")
 
 
 def case_name(case: Case) -> str:

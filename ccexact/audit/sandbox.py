@@ -36,7 +36,8 @@ class Sandbox:
     def __init__(self) -> None:
         self.folder = tempfile.mkdtemp(prefix="ccexact-")
         self.busy = self.alive = True
-        self.fresh = True
+        # The names of what its borrowers have loaded in it.
+        self.loaded: set[str] = set()
         path = os.pathsep.join(map(os.path.abspath, sys.path))
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, self.folder],

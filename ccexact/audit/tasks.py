@@ -17,12 +17,16 @@ from ccexact.audit.sandbox import Died, Sandbox, borrowed
 from ccexact.audit.sources import Sources, trace
 from ccexact.audit.verify import cluster_numbers
 from ccexact.model.errors import InputError
+from ccexact.model.numbers import Number, integer
 from ccexact.model.problem import Problem
+from ccexact.solvers.clock import seconds_allowed
 from ccexact.solvers.solve import solve
 
 # The least time that an algorithm gets to load, whatever a run may take.
 LOAD_SECONDS = 120
 MESSAGE_LENGTH = 300
+# NumPy's global generator and scikit-learn take no larger seed.
+MAX_SEED = 2**32
 CHANGED = "the algorithm's files changed during the audit, or differ between workers"
 
 
@@ -36,8 +40,22 @@ class Runner:
     code: str | None = None
 
 
-# In a sandbox: the one algorithm that it serves, and whether its files are untouched.
-_loaded: list[tuple[Function, Callable[[], bool]]] = []
+# In a sandbox: each algorithm that it serves, and whether its files are untouched.
+_loaded: dict[str, tuple[Function, Callable[[], bool]]] = {}
+
+
+def read_seeds(seed: int, trials: int, rounds: int = 1) -> range:
+    """The seeds of the runs. There must be room for `rounds` times as many."""
+    first, count = integer(seed, "seed"), integer(trials, "trials", 1)
+    if first + count * rounds > MAX_SEED:
+        raise InputError("seeds must stay below 2**32")
+    return range(first, first + count)
+
+
+def read_timeout(timeout: Number | None) -> float:
+    if not (seconds := seconds_allowed(timeout)):
+        raise InputError("the timeout must be positive")
+    return seconds
 
 
 def certify(problem: Problem, method: str, seconds: float) -> dict[str, Any]:
@@ -60,11 +78,12 @@ def prepare(runner: Runner, traced: bool) -> str | None:
 
 def attempt(runner: Runner, problem: Problem, seed: int) -> Answer:
     with borrowed(runner.pool) as box:
-        if box.fresh and _start(box, runner, runner.code is not None) != runner.code:
+        name = runner.algorithm.name
+        if name not in box.loaded and _start(box, runner, runner.code is not None) != runner.code:
             raise InputError(CHANGED)
         started = time.monotonic()
         try:
-            labels, error, message = box.call(runner.timeout, _run, problem, seed)
+            labels, error, message = box.call(runner.timeout, _run, name, problem, seed)
         except TimeoutError:
             labels, error, message = None, "timeout", f"no answer within {runner.timeout:g} s"
         except Died as death:
@@ -80,7 +99,7 @@ def _start(box: Sandbox, runner: Runner, traced: bool) -> str | None:
     except (TimeoutError, Died) as error:
         cause = str(error) or "it took too long"
         raise InputError(f"{runner.algorithm.name}: cannot load it: {cause}") from None
-    box.fresh = False
+    box.loaded.add(runner.algorithm.name)
     return code
 
 
@@ -88,7 +107,7 @@ def _load(algorithm: Algorithm, traced: bool) -> str | None:
     try:
         sources = trace(*algorithm.roots()) if traced else Sources()
         stamps = sources.stamps()
-        _loaded[:] = [(algorithm.load(), lambda: sources.stamps() == stamps)]
+        _loaded[algorithm.name] = algorithm.load(), lambda: sources.stamps() == stamps
     except InputError:
         raise
     except (Exception, SystemExit) as error:
@@ -97,8 +116,10 @@ def _load(algorithm: Algorithm, traced: bool) -> str | None:
     return sources.digest if traced else None
 
 
-def _run(problem: Problem, seed: int) -> tuple[tuple[int, ...] | None, str | None, str | None]:
-    function, untouched = _loaded[0]
+def _run(
+    name: str, problem: Problem, seed: int
+) -> tuple[tuple[int, ...] | None, str | None, str | None]:
+    function, untouched = _loaded[name]
     random.seed(seed)
     np.random.seed(seed)
     try:
@@ -116,9 +137,11 @@ def _labels(function: Function, problem: Problem, seed: int) -> tuple[int, ...]:
     except Failure:
         raise
     except BaseException as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{os.path.basename(frame.filename)}, line {frame.lineno}"
-        raise Failure("crash", f"{type(error).__name__}: {error} ({place})") from None
+        # The innermost line that is not the audit's own: a compiled function has none.
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [x for x in frames if os.path.dirname(x.filename) != os.path.dirname(__file__)]
+        place = [f"({os.path.basename(x.filename)}, line {x.lineno})" for x in theirs[-1:]]
+        raise Failure("crash", " ".join([f"{type(error).__name__}: {error}", *place])) from None
     try:
         return tuple(cluster_numbers(problem, getattr(given, "labels", given)).tolist())
     except Exception as error:  # it may be a generator, or any object at all

@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 
 import ccexact as cc
-from ccexact.audit import Command, Generated, audit, random_points
+from ccexact.audit import Builtin, Command, Generated, audit, random_points
 from ccexact.io import read_certificate, read_instance
 
 LINE = cc.Problem([0, 1, 3], 2)
@@ -177,3 +177,23 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
 def test_bad_input_is_refused(settings, cause):
     with pytest.raises(cc.InputError, match=cause):
         audit(**{"algorithm": max, "instances": LINE} | settings)
+
+
+def test_a_report_replaces_nothing_but_a_page(tmp_path):
+    found, table = audit("constant", LINE, trials=1), tmp_path / "a.csv"
+    with pytest.raises(cc.InputError, match="must end in"):
+        found.write_report(table)
+    with pytest.raises(cc.InputError, match="must end in"):
+        audit("nonesuch", LINE, report=table)
+    assert not table.exists()
+
+
+def test_a_run_that_its_time_limit_cut_is_no_answer():
+    found = audit(Builtin("peeling", {"time_limit": "1e-12"}, best_so_far=True), LINE, trials=1)
+    assert (found.verdict, found.runs[0].answer.error) == ("undecided", "timeout")
+
+
+def test_a_wrong_signature_is_not_blamed_on_the_audit():
+    with pytest.raises(cc.InputError, match=r"must take two arguments: \(problem, seed\)"):
+        audit(lambda problem: [0, 0, 1], LINE)
+    assert ".py" not in audit(divmod, LINE, trials=1).runs[0].reason

@@ -7,6 +7,8 @@ import pytest
 import ccexact as cc
 from ccexact.approx import approximate
 from ccexact.audit.compare import Run, compare, summarize
+from ccexact.audit.optimum import Answer
+from ccexact.io.documents import Instance
 from tests.brute import Case, kmeans_cost, optimum
 
 POINTS = [[0], [1], [2], [10], [11], [12]]
@@ -59,9 +61,44 @@ def test_the_rank_tests_on_a_clear_order():
         ({"algorithms": ["3shacc"] * 2}, "twice"),
         ({"classes": [1, 2]}, "2 classes for 6 rows"),
         ({"parameters": {"doubling": {}}}, "not compared"),
+        ({"algorithms": ["gonzalez"]}, "0: gonzalez is for kcenter"),
+        ({"algorithms": ["a.py"]}, "a.py:FUNCTION"),
+        ({"algorithms": ["a:b"], "parameters": {"a:b": {"x": 1}}}, "no built-in"),
         ({"trials": 0}, "at least 1"),
     ],
 )
 def test_nonsense_is_refused(settings, cause):
     with pytest.raises(cc.InputError, match=cause):
         compare([cc.Problem(POINTS, 2)], **{"algorithms": ["3shacc"]} | settings)
+
+
+def test_any_function_is_compared_and_a_crash_is_a_failed_run():
+    def halves(problem, seed):
+        assert seed, "the first seed"
+        return list("aabbbb")
+
+    instance = Instance(cc.Problem(POINTS, 2), known={"classes": [0, 0, 1, 1, 1, 1]})
+    cut = {"peeling": {"time_limit": "1e-12"}}
+    runs = compare([instance], [halves, "peeling"], trials=2, parameters=cut).runs
+    _, crashed, _, own, best_so_far = runs
+    assert crashed.status == "failed" and "the first seed" in crashed.reason
+    assert (own.ratio, own.ari) == (kmeans_cost(POINTS, [0, 0, 1, 1, 1, 1]) / 4, 1)
+    assert best_so_far.status == "done"
+
+
+def test_ctrl_c_keeps_the_seeds_that_every_algorithm_finished(monkeypatch):
+    def attempt(runner, problem, seed):
+        if (runner.algorithm.name, seed) == ("peeling", 2):
+            raise KeyboardInterrupt
+        return Answer((0, 0, 0, 1, 1, 1))
+
+    monkeypatch.setattr("ccexact.audit.compare.prepare", lambda *_: None)
+    monkeypatch.setattr("ccexact.audit.compare.attempt", attempt)
+    found = compare([cc.Problem(POINTS, 2)] * 2, ["constant", "peeling"])
+    assert found.interrupted and [(x.runs, x.ratio) for x in found.summaries] == [
+        (1, 1),
+        (2, 1),
+        (2, 1),
+    ]
+    with pytest.raises(KeyboardInterrupt):
+        compare([cc.Problem(POINTS, 2)], ["constant", "peeling"], seed=2)

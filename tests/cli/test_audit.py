@@ -56,12 +56,29 @@ def test_a_built_in_on_a_family(run):
         ("a.py:run a.csv -k 2 --instances 3", "needs --family"),
         ("a.py:run a.csv -k 2 --param x=1", "built-in"),
         ("constant a.csv -k 2 --param x=1", "no parameter"),
-        ("a.py:run a.csv -k 2 --report a.csv", "also an input"),
-        ("a.py:run a.csv -k 2 --report a.py", "also an input"),
+        ("a.py:run a.csv -k 2 --report b.csv", "must end in .html or .htm"),
+        ("a:run absent.csv -k 2 --report a.py", "must end in .html or .htm"),
+        ("a.py:run a.html -k 2 --report a.html", "also an input"),
+        ("a.py a.csv -k 2", "a.py:FUNCTION"),
+        ("os:getenv a.csv -k 2 --param x", "takes NAME=VALUE"),
+        ("os.path:basename a.csv -k 2", "must take two arguments: (problem, seed)"),
+        ("a.py:run --family coloring", "--family-param random=N"),
         ("--command absent a.csv -k 2", "not a program"),
         ("--command 'a a.csv -k 2", "cannot be read"),
     ],
 )
 def test_bad_usage(run, line, cause):
-    found = run(f"audit {line}", a_py=HALVES, a_csv="0\n1\n3\n")
+    found = run(f"audit {line}", a_py=HALVES, a_csv="0\n1\n3\n", a_html="0\n1\n")
     assert found.code == 2 and cause in found.err
+
+
+def test_the_summary_counts_in_the_singular_and_tells_inputs_from_runs(run):
+    line = "audit a.py:run a.csv -k 2 --trials 1 --store s"
+    run(
+        line,
+        a_py=HALVES.replace("    return", "    assert problem.points[2][0] == 333\n    return"),
+        a_csv="0\n1\n333\n",
+    )
+    out = run(f"{line} --search --search-steps 1").out
+    assert "with seed 0\n" in out and "1 run, 1 optimum\n" in out
+    assert "1 input tried, on which 1 run gave no labels" in out

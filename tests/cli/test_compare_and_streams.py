@@ -50,3 +50,11 @@ def test_verify_proves_a_run_beyond_every_solver_from_its_witness(run):
         assert run(verify, a_json=found.out).code == run("check c.json").code == 0
         (step,) = json.loads(Path("c.json").read_text())["proof"]
         assert step["rows"] == found.data["details"]["witness"]
+
+
+def test_compare_takes_a_function_and_the_classes_of_an_instance(run):
+    run("generate links --separation 50 --rate 0 -o a.json")
+    mine = "def run(problem, seed):\n    return [0] * problem.n\n"
+    line = "compare a.json --algorithms m.py:run --link-sets a.txt --trials 1 --json"
+    best, own = run(line, m_py=mine, a_txt="ML 0 0\n").data["runs"]
+    assert (best["ari"], own["ari"], own["status"]) == (1, 0, "broken")

@@ -5,15 +5,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 from ccexact.approx.run import algorithm_names, find_algorithm
-from ccexact.audit.algorithms import Builtin, Command
+from ccexact.audit.algorithms import Builtin, Command, named_algorithm
 from ccexact.audit.bench import Progress
 from ccexact.audit.campaign import audit
-from ccexact.audit.promise import ratio_text
-from ccexact.audit.result import Audit
+from ccexact.audit.promise import counted, ratio_text
+from ccexact.audit.result import Audit, check_report_name
 from ccexact.audit.subjects import Generated, Subject, path_argument, random_points
+from ccexact.cli.assignments import read_assignments
 from ccexact.cli.constraints import row_constraints
 from ccexact.cli.output import Exit, Report, print_notices
 from ccexact.cli.problem import (
@@ -27,7 +27,7 @@ from ccexact.cli.problem import (
 from ccexact.generate import find_family
 from ccexact.io.files import check_outputs, suffix_of
 from ccexact.model.discovery import module_names
-from ccexact.model.errors import InputError, shown
+from ccexact.model.errors import InputError
 from ccexact.model.numbers import integer
 from ccexact.model.problem import Problem
 from ccexact.solvers.solve import METHODS
@@ -60,47 +60,80 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     kinds = ", ".join([*algorithm_names(), "module:function", "file.py:function"])
     # With nargs "?" and "*", argparse would take no DATA after an option.
-    add("algorithm", metavar="ALGORITHM", help=kinds).required = False
+    add("algorithm", metavar="ALGORITHM", help=f"one of {kinds}").required = False
     add("data", metavar="DATA", nargs="+", help=DATA_HELP).required = False
     add(
         "--command",
         metavar="CMD",
-        help="a program: gets an instance file and a seed, prints labels",
+        help="in place of ALGORITHM, a program: takes an instance file and a seed, prints labels",
     )
-    add("--param", action="append", metavar="NAME=VALUE", help="a parameter of a built-in")
+    add("--param", action="append", metavar="NAME=VALUE", help="set a built-in's parameter")
 
     add = parser.add_argument_group("promise").add_argument
-    add("--epsilon", metavar="E", help="cost ≤ (1+E)·optimum (default: 0)")
-    add("--ratio", metavar="R", help="cost ≤ R·optimum")
-    add("--probability", metavar="P", help="with at least this probability, not always")
-    add("--expectation", action="store_true", help="in expectation, not always")
-    add("--confidence", metavar="C", help="of the bounds for these two (default: 0.95)")
-    add("--max-ratio", metavar="B", help="for --expectation: assume that no run can exceed B")
+    add("--epsilon", metavar="E", help="it promises cost ≤ (1+E)·optimum (default: 0)")
+    add("--ratio", metavar="R", help="it promises cost ≤ R·optimum")
+    add(
+        "--probability",
+        metavar="P",
+        help="the promise holds with at least probability P, not always",
+    )
+    add("--expectation", action="store_true", help="the promise is about the mean cost over seeds")
+    add(
+        "--confidence",
+        metavar="C",
+        help="the confidence level for --probability and --expectation (default: 0.95)",
+    )
+    add("--max-ratio", metavar="B", help="for --expectation: assume that no ratio can exceed B")
 
     add = parser.add_argument_group("runs").add_argument
-    add("--family", metavar="NAME", help="generate the instances; see ccexact generate")
-    add("--family-param", action="append", metavar="NAME=VALUE", help="a parameter of the family")
-    add("--family-seed", metavar="N", help="of the first instance (default: 0)")
-    add("--instances", metavar="N", help="how many to generate (default: 10)")
+    add(
+        "--family",
+        metavar="NAME",
+        help="in place of DATA, instances from this family of ccexact generate",
+    )
+    add(
+        "--family-param",
+        action="append",
+        metavar="NAME=VALUE",
+        help="set a parameter of the family; a reduction needs random=N or its source",
+    )
+    add(
+        "--family-seed",
+        metavar="N",
+        help="the first instance's seed; the rest count up (default: 0)",
+    )
+    add("--instances", metavar="N", help="how many instances to generate (default: 10)")
+    add("--points", metavar="N", help="points in each instance that --family or --search makes up")
+    add("--dimension", metavar="D", help="coordinates of each of those points")
     add("--trials", metavar="N", help="runs on each instance (default: 20)")
-    add("--seed", metavar="N", help="of the first run on each instance (default: 0)")
-    add("--timeout", metavar="S", help="for one run (default: 60)")
-    add("--time-limit", metavar="S", help="for solving one instance (default: 60)")
-    add("--method", choices=("auto", *module_names(METHODS)), help="of solving")
-    add("--jobs", metavar="N", help="local processes (default: 1)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
+    add("--seed", metavar="N", help="the first run's seed; the rest count up (default: 0)")
+    add("--timeout", metavar="S", help="seconds for one run of the algorithm (default: 60)")
+    add("--time-limit", metavar="S", help="seconds to prove one optimum (default: 60)")
+    add(
+        "--method",
+        choices=("auto", *module_names(METHODS)),
+        help="how optima are proved (default: auto)",
+    )
+    add("--jobs", metavar="N", help="processes that work at once (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster at this address")
 
     add = parser.add_argument_group("search").add_argument
     add("--search", action="store_true", help="look for the worst input, and shrink a violation")
     add("--search-steps", metavar="N", help="inputs to try before shrinking (default: 400)")
-    add("--search-time", metavar="S", help="for searching and shrinking (default: 45)")
-    add("--points", metavar="N", help="the family's n, or of a search without DATA")
-    add("--dimension", metavar="D", help="the family's d, or of a search without DATA")
-    add("--save", metavar="DIR", help="for the inputs found (default: --store, or here)")
+    add("--search-time", metavar="S", help="seconds for searching and shrinking (default: 45)")
+    add(
+        "--save",
+        metavar="DIR",
+        help="the folder for the inputs found (default: that of --store, or the current one)",
+    )
 
     add = parser.add_argument_group("output").add_argument
-    add("--report", metavar="F", help="write one self-contained HTML page")
-    add("--store", metavar="DIR", help="keep results as they come, and resume from them")
+    add("--report", metavar="F", help="write the results as one page: .html or .htm")
+    add(
+        "--store",
+        metavar="DIR",
+        help="keep results in this folder as they come, and resume from them",
+    )
     add("--tag", metavar="TEXT", help="resume only from runs that were stored with this tag")
     add_problem_options(parser)
 
@@ -112,15 +145,18 @@ def run(args: argparse.Namespace) -> Report:
     words = [word for word in (args.algorithm, *(args.data or ())) if word is not None]
     if args.command is None and not words:
         raise InputError("give ALGORITHM or --command")
-    algorithm = words.pop(0) if args.command is None else Command(args.command)
-    if isinstance(algorithm, str) and ":" not in algorithm:
-        algorithm = Builtin(algorithm, _parameters(args.param, "--param"))
+    parameters = read_assignments(args.param, "--param")
+    if args.command is not None and parameters:
+        raise InputError("--param is for built-in algorithms")
+    algorithm = (
+        named_algorithm(words.pop(0), parameters) if args.command is None else Command(args.command)
+    )
+    if isinstance(algorithm, Builtin):
         own = getattr(find_algorithm(algorithm.name), "OBJECTIVE", None)
         stated = args.family or any(suffix_of(path) == ".json" for path in words)
         if not stated and (args.objective, args.p, args.matrix) == (None,) * 3:
             args.objective = own
-    elif args.param:
-        raise InputError("--param is for built-in algorithms")
+    check_report_name(args.report)
     check_outputs([args.report], [*words, *input_paths(args)])
     subjects = _subjects(words, args)
     settings = {name: getattr(args, name) for name in SETTINGS if getattr(args, name) is not None}
@@ -133,16 +169,6 @@ def run(args: argparse.Namespace) -> Report:
     return Report(code, found.to_json(), [*found.facts(), *_details(found)])
 
 
-def _parameters(given: list[str] | None, option: str) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for text in given or ():
-        name, sign, value = text.partition("=")
-        if not sign:
-            raise InputError(f"{option} takes NAME=VALUE, not {shown(text)}")
-        found[name.replace("-", "_")] = {"true": True, "false": False}.get(value.lower(), value)
-    return found
-
-
 def _subjects(paths: list[str], args: argparse.Namespace) -> list[Subject]:
     options = tuple(_problem_arguments(args))
     if paths and args.family:
@@ -150,9 +176,11 @@ def _subjects(paths: list[str], args: argparse.Namespace) -> list[Subject]:
     if paths and (args.points, args.dimension) != (None, None):
         raise InputError("--points and --dimension are for generated instances, not for DATA")
     if args.family:
-        parameters = _parameters(args.family_param, "--family-param")
+        parameters = read_assignments(args.family_param, "--family-param")
+        named = find_family(args.family)
+        named.check_source(parameters, "--family-param random=N")
         shape = {"n": args.points, "d": args.dimension}
-        if any(parameter.name == "k" for parameter in find_family(args.family).parameters):
+        if any(parameter.name == "k" for parameter in named.parameters):
             shape["k"] = args.k
         parameters = {name: x for name, x in shape.items() if x is not None} | parameters
         family = Generated(args.family, parameters, args.instances or 10, args.family_seed or 0)
@@ -209,14 +237,20 @@ def _details(found: Audit) -> Iterator[tuple[str, object]]:
     for cause, count, case, run in faults[:SHOWN_FAULTS]:
         yield "fault", f"{count:,} × {cause} (first on {case.subject.name}, seed {run.seed})"
     if faults[SHOWN_FAULTS:]:
-        yield "fault", f"and {len(faults) - SHOWN_FAULTS:,} more causes; --json lists them all"
+        yield (
+            "fault",
+            f"and {counted(len(faults) - SHOWN_FAULTS, 'more cause')}; --json lists them all",
+        )
     small = found.counterexample
     if (worst := found.worst) and worst[0] is not small:
         yield "worst run", f"{worst[0].subject.name}, seed {worst[1].seed}"
         yield "replay", found.replay(*worst)
     if small and (bad := small.worst):
         what = "infeasible" if bad.outcome == "infeasible" else f"ratio {ratio_text(bad.low)}"
-        yield "counterexample", f"{small.subject.problem.n} points, seed {bad.seed}, {what}"
+        yield (
+            "counterexample",
+            f"{counted(small.subject.problem.n, 'point')}, seed {bad.seed}, {what}",
+        )
         yield "saved as", found.saved
         yield "replay", found.replay(small, bad)
     yield "time", f"{found.seconds:.2f} s"

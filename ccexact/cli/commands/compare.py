@@ -3,32 +3,50 @@
 import argparse
 import copy
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict
 
 from ccexact.audit.compare import Comparison, compare
+from ccexact.cli.assignments import read_assignments
 from ccexact.cli.constraints import listed
 from ccexact.cli.output import Exit, Report, print_notices, printable
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_problem
+from ccexact.io.documents import Instance, read_instance
+from ccexact.io.files import suffix_of
 from ccexact.io.labels import read_labels
-from ccexact.model.errors import InputError, shown
+from ccexact.model.errors import InputError
+from ccexact.model.problem import Problem
 
 PAIRWISE = "cop-kmeans,pck-means,pckm-mono,3shacc"
 TITLES = {"ratio": "cost ratio", "links_broken": "links broken", "ari": "ARI", "nmi": "NMI"}
+SHOWN_FAULTS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", nargs="+", help=DATA_HELP)
-    add("--algorithms", type=listed, default=PAIRWISE, metavar="A,B,..", help=f"default {PAIRWISE}")
-    add("--link-sets", nargs="+", metavar="FILE", help="each makes one instance of each DATA")
-    add("--classes", nargs="+", metavar="FILE", help="true classes: one file, or one for each DATA")
+    kinds = f"of ccexact approx, or your own as file.py:function (default: {PAIRWISE})"
+    add("--algorithms", type=listed, default=PAIRWISE, metavar="A,B,..", help=f"algorithms {kinds}")
+    add("--link-sets", nargs="+", metavar="FILE", help="link files; each DATA is run with each one")
+    add(
+        "--classes",
+        nargs="+",
+        metavar="FILE",
+        help="true classes: one file, or one for each DATA (default: those in an instance file)",
+    )
     add("--class-column", metavar="COL", help="the column of those files that holds the classes")
-    add("--set", action="append", metavar="ALGORITHM.NAME=VALUE", help="a parameter")
-    add("--trials", metavar="N", default=5, help="seeds for each instance (default: 5)")
-    add("--seed", metavar="N", default=0, help="the first seed (default: 0)")
-    add("--time-limit", metavar="S", default=60, help="for each exact solve (default: 60)")
-    add("--jobs", metavar="N", help="cores for the exact solves (default: all)")
+    add("--set", action="append", metavar="ALGORITHM.NAME=VALUE", help="set a built-in's parameter")
+    add("--trials", metavar="N", default=5, help="runs on each instance (default: 5)")
+    add(
+        "--seed",
+        metavar="N",
+        default=0,
+        help="the first run's seed; the rest count up (default: 0)",
+    )
+    add("--timeout", metavar="S", help="seconds for one run of an algorithm (default: no limit)")
+    add("--time-limit", metavar="S", default=60, help="seconds to prove one optimum (default: 60)")
+    add("--jobs", metavar="N", help="cores for proving an optimum (default: all)")
     add_problem_options(parser)
 
 
@@ -47,16 +65,18 @@ def run(args: argparse.Namespace) -> Report:
             if name in problems:
                 raise InputError(f"{name} is given twice")
             options.links = args.links if links is None else [*(args.links or ()), links]
-            problems[name] = load_problem(path, options)
+            problem = load_problem(path, options)
+            problems[name] = Instance(problem, known={} if args.classes else _known(path, problem))
             if file := class_files[number % len(class_files)]:
-                classes[name] = read_labels(file, problems[name].n, args.class_column)
+                classes[name] = read_labels(file, problem.n, args.class_column)
     found = compare(
         problems,
         args.algorithms,
         classes=classes or None,
-        parameters=_parameters(args.set or ()),
+        parameters=read_assignments(args.set, "--set", owned=True),
         trials=args.trials,
         seed=args.seed,
+        timeout=args.timeout,
         time_limit=args.time_limit,
         jobs=args.jobs,
         progress=_announce,
@@ -69,9 +89,19 @@ def run(args: argparse.Namespace) -> Report:
             name: {x: getattr(best, x) for x in keys} for name, best in found.optima.items()
         },
         "runs": [asdict(one) for one in found.runs],
+        "interrupted": found.interrupted,
     }
     settled = all(best.status in ("optimal", "infeasible") for best in found.optima.values())
-    return Report(Exit.YES if settled else Exit.STOPPED, data, list(_lines(found)))
+    code = Exit.YES if settled and not found.interrupted else Exit.STOPPED
+    return Report(code, data, list(_lines(found)))
+
+
+def _known(path: str, problem: Problem) -> dict[str, object]:
+    """An instance file's classes. They outlast options that change the problem but not its rows."""
+    if suffix_of(path) != ".json":
+        return {}
+    stored = read_instance(path)
+    return {"classes": stored.known.get("classes")} if stored.problem.n == problem.n else {}
 
 
 def _announce(name: str) -> None:
@@ -80,22 +110,12 @@ def _announce(name: str) -> None:
         print(printable(name), file=sys.stderr)
 
 
-def _parameters(settings: Sequence[str]) -> dict[str, dict[str, object]]:
-    found: dict[str, dict[str, object]] = {}
-    for text in settings:
-        key, _, value = text.partition("=")
-        algorithm, _, name = key.partition(".")
-        if not (algorithm and name and value):
-            raise InputError(f"--set takes ALGORITHM.NAME=VALUE, not {shown(text)}")
-        switch = {"true": True, "false": False}.get(value, value)
-        found.setdefault(algorithm, {})[name.replace("-", "_")] = switch
-    return found
-
-
 def _lines(found: Comparison) -> Iterator[str]:
     unproved = {name: best for name, best in found.optima.items() if best.status != "optimal"}
     count = len(found.optima)
     yield f"instances: {count}, with a proved optimum: {count - len(unproved)}"
+    if found.interrupted:
+        yield "interrupted: only the seeds that every algorithm had finished are counted"
     for name, best in unproved.items():
         yield f"no cost ratio for {name} ({best.status}): {best.reason}"
     rows = [["algorithm", "runs", "feasible", "failed", *TITLES.values(), "seconds"]]
@@ -107,6 +127,11 @@ def _lines(found: Comparison) -> Iterator[str]:
     yield ""
     for name, *cells in rows:
         yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+    faults = Counter((run.algorithm, run.reason) for run in found.runs if run.reason)
+    for (name, cause), times in faults.most_common(SHOWN_FAULTS):
+        yield f"{name} failed: {times:,} × {cause}"
+    if len(faults) > SHOWN_FAULTS:
+        yield "and for other causes; --json lists them all"
     for tests in found.tests:
         friedman = "" if tests.friedman is None else f": Friedman p = {tests.friedman:.2g}"
         yield f"\n{TITLES[tests.measure]}, on {tests.instances} instances{friedman}"
