@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,8 @@ def choose(
     **settings: Any,
 ) -> Outcome:
     """The best clustering for the list. Making the list may take half of the time."""
+    # Before the clock starts, or the import alone would use up a short limit.
+    import_module("scipy.spatial.distance")
     root, limit = Node(problem), settings["time_limit"]
     stopped, halfway = stop_after(limit), stop_after(limit and limit / 2)
     if is_empty(root):
