@@ -15,6 +15,7 @@ from .io import (
     write_certificate,
     write_instance,
     write_labels,
+    write_links,
 )
 from .io.models import export_model
 from .io.stream import read_chunks
@@ -140,4 +141,5 @@ __all__ = [
     "write_certificate",
     "write_instance",
     "write_labels",
+    "write_links",
 ]

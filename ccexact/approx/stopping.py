@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
+from types import FrameType
 from typing import TypeVar
 
 from ccexact.model.numbers import Number
@@ -33,17 +34,20 @@ _watch: ContextVar[Watch] = ContextVar("watch")
 
 @contextmanager
 def watching() -> Iterator[Watch]:
-    """Hold back the first Ctrl-C, once the algorithm has called `stop_after`."""
-    watch = Watch()
+    """Hold back the first Ctrl-C, once the algorithm has called `stop_request`."""
+    watch, before = Watch(), signal.getsignal(signal.SIGINT)
 
-    def press(*_: object) -> None:
-        if watch.pressed or not watch.heeded:
-            raise KeyboardInterrupt
-        watch.pressed = True
+    def press(number: int, frame: FrameType | None) -> None:
+        # The program's own handler still says whether this is an interrupt.
+        try:
+            if callable(before):
+                before(number, frame)
+        except KeyboardInterrupt:
+            if watch.pressed or not watch.heeded:
+                raise
+            watch.pressed = True
 
-    # A program that has a handler of its own keeps it.
-    ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    ours &= threading.current_thread() is threading.main_thread()
+    ours = callable(before) and threading.current_thread() is threading.main_thread()
     token = _watch.set(watch)
     try:
         if ours:
@@ -52,10 +56,10 @@ def watching() -> Iterator[Watch]:
     finally:
         _watch.reset(token)
         if ours:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(signal.SIGINT, before)
 
 
-def stop_after(time_limit: Number | None = None) -> Stopped:
+def stop_request(time_limit: Number | None = None) -> Stopped:
     """True after the time limit, or after Ctrl-C."""
     watch, late = _watch.get(Watch()), clock.stop_after(time_limit)
     watch.heeded = True

@@ -12,7 +12,7 @@ from ccexact.model.matrix import RationalMatrix
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.base import row_weight
 from ccexact.model.objectives.bregman import Bregman
-from ccexact.model.objectives.metric import Centred
+from ccexact.model.objectives.metric import Centered
 from ccexact.model.problem import Problem
 from ccexact.model.reals import radicals
 from ccexact.model.reals.enclosure import Enclosure
@@ -42,7 +42,7 @@ def serve(problem: Problem, centers: object, time_limit: float) -> Served:
         message = f"the answer has {counted(len(matrix), 'centre')}, but k is {problem.k}"
         return Served(violations=(Violation("k", message),))
     objective = problem.objective
-    homes = _homes(problem, matrix) if isinstance(objective, Centred) else []
+    homes = _homes(problem, matrix) if isinstance(objective, Centered) else []
     if strays := [c for c, rows in enumerate(homes) if not len(rows)]:
         cause = f"is not one of the points, as {objective.name} requires"
         return Served(violations=tuple(Violation("centers", f"centre {c} {cause}") for c in strays))
@@ -55,7 +55,7 @@ def serve(problem: Problem, centers: object, time_limit: float) -> Served:
     if found.cost is None or found.lower_bound is None:
         return Served(doubt="the time limit came before an assignment to the centres")
     labels, cost = np.array(found.labels), Enclosure(found.lower_bound, found.cost.high)
-    if not isinstance(objective, Centred):
+    if not isinstance(objective, Centered):
         ordered = [list(matrix[c]) for c in found.order]
         means = objective.centers(problem, labels) if isinstance(objective, Bregman) else None
         return Served(labels, cost, tight=means is not None and list(map(list, means)) == ordered)
@@ -76,7 +76,7 @@ def _homes(problem: Problem, centers: RationalMatrix) -> list[Array]:
     return [np.flatnonzero((points == place).all(axis=1)) for place in places]
 
 
-def _tight(problem: Problem, objective: Centred, labels: Array, centers: list[int]) -> bool:
+def _tight(problem: Problem, objective: Centered, labels: Array, centers: list[int]) -> bool:
     """Whether the labels cost exactly as much at these rows as at their own best centres."""
     clusters = clusters_of(labels)
     paid = [

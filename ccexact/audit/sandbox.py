@@ -18,6 +18,8 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import cloudpickle
+
 from ccexact.model.errors import InputError
 
 _START = f"from {__name__} import serve; serve()"
@@ -61,7 +63,8 @@ class Sandbox:
         timer.daemon = True
         timer.start()
         try:
-            pickle.dump(pickle.dumps((function, arguments)), self.process.stdin)
+            # By value, since a problem may hold a constraint that the main script defines.
+            pickle.dump(cloudpickle.dumps((function, arguments)), self.process.stdin)
             self.process.stdin.flush()
             failure, value = pickle.load(self.process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):

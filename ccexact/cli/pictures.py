@@ -85,3 +85,11 @@ def _sweep_size(problem: Problem) -> int:
             f"{MAX_POINTS} points in the plane, with --sizes A,B that add up to their number"
         )
     return min(sizes)
+
+
+def draw_clustering(
+    problem: Problem, labels: list[int], names: Names, title: str, path: str
+) -> None:
+    figure, axes = new_figure()
+    plot_clustering(problem, labels, axes[0], names=names, title=title)
+    save_figure(figure, path)

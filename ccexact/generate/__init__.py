@@ -2,7 +2,6 @@
 
 from ccexact.generate.catalog import Family, family_names, find_family, generate, reduce
 from ccexact.generate.decision import Decision, decide
-from ccexact.generate.link_file import write_links
 from ccexact.generate.reduction import Reduction
 from ccexact.parameters import Parameter
 
@@ -16,5 +15,4 @@ __all__ = [
     "find_family",
     "generate",
     "reduce",
-    "write_links",
 ]

@@ -9,7 +9,7 @@ from ccexact.io.documents import (
     write_instance,
 )
 from ccexact.io.labels import read_centers, read_labels, write_labels
-from ccexact.io.links import read_links, read_soft_links
+from ccexact.io.links import read_links, read_soft_links, write_links
 from ccexact.io.table import Table, frame_table, read_table
 from ccexact.model.errors import Notice
 
@@ -32,4 +32,5 @@ __all__ = [
     "write_certificate",
     "write_instance",
     "write_labels",
+    "write_links",
 ]

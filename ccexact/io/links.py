@@ -4,15 +4,17 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
-from ccexact.io.files import Source, name_of, read_bytes
+from ccexact.io.files import Source, name_of, read_bytes, write_text
 from ccexact.io.grid import parse_grid
 from ccexact.io.spelling import ERROR_VALUE, is_number, is_word, read_numbers
 from ccexact.io.table import whole_number
+from ccexact.model.clustering import linked_pairs
 from ccexact.model.constraints.base import Constraint, amount
-from ccexact.model.constraints.links import CannotLink, MustLink
-from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink
+from ccexact.model.constraints.links import CannotLink, Links, MustLink
+from ccexact.model.constraints.penalties import SoftCannotLink, SoftLinks, SoftMustLink
 from ccexact.model.errors import InputError, notify, shown
-from ccexact.model.numbers import Number
+from ccexact.model.numbers import Number, exact_text
+from ccexact.model.problem import Problem
 
 _KINDS = {"ml": "ML", "mustlink": "ML", "cl": "CL", "cannotlink": "CL"}
 
@@ -114,3 +116,16 @@ def _row(cell: str, n: int, place: str) -> int:
     if not 0 <= int(digits) < n:
         raise InputError(f"{place}: row {digits} is out of range; rows are 0 to {n - 1}")
     return int(digits)
+
+
+def write_links(path: Source, problem: Problem) -> None:
+    """One line for each link. That of a soft link ends in its penalty."""
+    if not any(isinstance(rule, Links | SoftLinks) for rule in problem.constraints):
+        raise InputError(f"{path} is not written, since the problem has no links")
+    hard = (("ML", MustLink), ("CL", CannotLink))
+    lines = [f"{kind} {i} {j}\n" for kind, rule in hard for i, j in linked_pairs(problem, rule)]
+    if lines and problem.soft_links:
+        raise InputError(f"{path} is not written, since hard and soft links need a file each")
+    for i, j, joins, penalty in problem.soft_links:
+        lines.append(f"{'ML' if joins else 'CL'} {i} {j} {exact_text(penalty)}\n")
+    write_text(path, "".join(lines))

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from dataclasses import dataclass
 from fractions import Fraction
 
 import pytest
@@ -197,3 +198,19 @@ def test_a_wrong_signature_is_not_blamed_on_the_audit():
     with pytest.raises(cc.InputError, match=r"must take two arguments: \(problem, seed\)"):
         audit(lambda problem: [0, 0, 1], LINE)
     assert ".py" not in audit(divmod, LINE, trials=1).runs[0].reason
+
+
+def test_a_problem_with_a_constraint_of_the_users_own():
+    @dataclass(frozen=True)
+    class EndsApart(cc.Constraint):
+        name = "ends_apart"
+
+        def violations(self, problem, labels):
+            return [cc.Violation(self.name, "the ends meet")] * bool(labels[0] == labels[-1])
+
+        def describe(self):
+            return "the ends apart"
+
+    problem = cc.Problem([0, 9, 1], 2, [EndsApart()])
+    found = audit(lambda problem, seed: [0, seed, 1], problem, trials=2, jobs=2)
+    assert (found.held, found.violated) == (1, 1)

@@ -18,7 +18,7 @@ def test_without_a_lesson_it_lists_them(run):
 def test_the_guide_shows_the_real_table(run):
     guide = (Path(__file__).parents[2] / "docs" / "lessons.md").read_text(encoding="utf-8")
     done = run("reproduce r-gather --plot a.svg")
-    assert done.code == 0 and guide.split("```")[1] in done.out
+    assert done.code == 0 and guide.split("```")[3] in done.out
     assert "Voronoi boundary" in Path("a.svg").read_text(encoding="utf-8")
 
 

@@ -17,5 +17,5 @@ It may also have these, the first if it needs only one pass:
 
 `chunks` is any iterable of tables of rows; the command reads them in `cli/streams.py`. `run`
 raises InputError for a problem that it does not take. It need not price or check its labels.
-One that improves an answer step by step asks `stopping.stop_after` when to hand back its best.
+One that improves an answer step by step asks `stopping.stop_request` when to hand back its best.
 """

@@ -25,7 +25,7 @@ from ccexact.approx.schemes.selection import priced
 from ccexact.approx.schemes.space import Space, check_problem
 from ccexact.approx.schemes.tuples import best_tuple, constrained_ratio, tuple_count
 from ccexact.approx.schemes.unconstrained import base_centers, proved_ratio, seeding_ratio
-from ccexact.approx.stopping import stop_after
+from ccexact.approx.stopping import stop_request
 from ccexact.check.node import Node
 from ccexact.check.rules.empty import is_empty
 from ccexact.model.matrix import rational_matrix
@@ -67,7 +67,7 @@ def run(
     time_limit: Fraction | None,
 ) -> Outcome:
     k = check_problem(problem, "constant", OBJECTIVES)
-    root, stopped = Node(problem), stop_after(time_limit)
+    root, stopped = Node(problem), stop_request(time_limit)
     if is_empty(root):
         return INFEASIBLE
     centers = base_centers(Space(problem), k, restarts, seed, stopped)

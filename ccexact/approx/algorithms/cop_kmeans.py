@@ -24,7 +24,7 @@ from ccexact.approx.pairwise.linked import (
 )
 from ccexact.approx.result import Outcome
 from ccexact.approx.scope import cluster_count
-from ccexact.approx.stopping import stop_after, until
+from ccexact.approx.stopping import stop_request, until
 from ccexact.model.constraints.links import Links
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
@@ -46,10 +46,10 @@ def run(problem: Problem, *, seed: int, restarts: int, iterations: int) -> Outco
     if group.max() + 1 < k:
         return _dead_end(f"the must-links leave too few groups to fill {k} clusters", 0)
     best, least, dead_ends, stuck = None, np.inf, 0, 0
-    for _ in until(stop_after(), range(restarts)):
+    for _ in until(stop_request(), range(restarts)):
         centers = geometry.points[rng.choice(problem.n, k, replace=False)]
         order, before = rng.permutation(list(enemies)).tolist(), None
-        for _ in until(stop_after(), range(iterations)):
+        for _ in until(stop_request(), range(iterations)):
             table = np.stack([np.bincount(group, x) for x in geometry.costs(centers).T], axis=1)
             labels = _assign(table, enemies, order)
             if labels.min() < 0:

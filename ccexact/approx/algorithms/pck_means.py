@@ -25,7 +25,7 @@ from ccexact.approx.pairwise.linked import (
 )
 from ccexact.approx.result import Outcome
 from ccexact.approx.scope import cluster_count
-from ccexact.approx.stopping import stop_after, until
+from ccexact.approx.stopping import stop_request, until
 from ccexact.model.clustering import cost, infeasibility
 from ccexact.model.constraints.links import Links
 from ccexact.model.constraints.penalties import SoftLinks
@@ -64,7 +64,7 @@ def run(
         return geometry.costs(start if labels is None else geometry.centers(labels, k))
 
     unit, found = geometry.unit, []
-    for _ in until(stop_after(), range(restarts)):
+    for _ in until(stop_request(), range(restarts)):
         start = _first_centers(geometry, group, k, rng)
         for labels in passes(partial(costs, start), soft.soft_links, unit, iterations, rng):
             last = labels

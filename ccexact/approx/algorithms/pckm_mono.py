@@ -21,7 +21,7 @@ from ccexact.approx.pairwise.linked import ITERATIONS, NO_GUARANTEE, RESTARTS, p
 from ccexact.approx.pairwise.monotonic import cluster_ranks, non_monotonicity, pckm_problem
 from ccexact.approx.result import Outcome
 from ccexact.approx.scope import cluster_count
-from ccexact.approx.stopping import stop_after, until
+from ccexact.approx.stopping import stop_request, until
 from ccexact.model.clustering import cost, infeasibility, numbered
 from ccexact.model.constraints.links import Links
 from ccexact.model.constraints.monotonic import MAX_ROWS, Monotonic
@@ -55,7 +55,7 @@ def run(
         return np.asarray(np.abs(line.points - centers.T) * line.weights[:, None])
 
     unit, runs = line.unit / line.length, []
-    for _ in until(stop_after(), range(restarts)):
+    for _ in until(stop_request(), range(restarts)):
         start = line.points[rng.choice(problem.n, k, replace=False)]
         history: list[Fraction] = []
         for labels in passes(partial(costs, start), soft.soft_links, unit, iterations, rng):

@@ -23,7 +23,7 @@ from ccexact.approx.schemes.theory import UNVERIFIED, peeling_needs, theorem_eps
 from ccexact.approx.schemes.tree import grow
 from ccexact.approx.schemes.tuples import best_tuple, constrained_ratio
 from ccexact.approx.schemes.unconstrained import base_centers, seeding_ratio
-from ccexact.approx.stopping import stop_after
+from ccexact.approx.stopping import stop_request
 from ccexact.check.node import Node
 from ccexact.model.matrix import rational_matrix
 from ccexact.model.problem import Problem
@@ -107,7 +107,7 @@ def _guess_count(problem: Problem, k: int, epsilon: float) -> int:
 
 def _upper_bound(space: Space, k: int, seed: int, time_limit: Fraction | None) -> float:
     """The cost of the constant approximation without penalties, or else the unconstrained one."""
-    problem, stopped = space.problem, stop_after(time_limit and time_limit / 4)
+    problem, stopped = space.problem, stop_request(time_limit and time_limit / 4)
     costs = exact_costs(problem, rational_matrix(base_centers(space, k, RESTARTS, seed, stopped)))
     best = best_tuple(Node(problem), costs.high, costs.unit, scheme.FEW_STEPS, stopped)
     if best.labels is None:

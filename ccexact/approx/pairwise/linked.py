@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from ccexact.approx.stopping import stop_after, until
+from ccexact.approx.stopping import stop_request, until
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLink, SoftLinks, SoftMustLink
 from ccexact.model.numbers import Array, Number
@@ -53,7 +53,7 @@ def passes(
         for a, b in ((i, j), (j, i)) if i != j else ():
             savings.setdefault(a, []).append((b, price))
     labels = None
-    for _ in until(stop_after(), range(iterations)):
+    for _ in until(stop_request(), range(iterations)):
         table, before = costs(labels), labels
         labels = table.argmin(axis=1)
         labels[list(savings)] = -1 if before is None else before[list(savings)]

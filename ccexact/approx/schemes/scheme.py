@@ -15,7 +15,7 @@ from ccexact.approx.schemes.selection import lloyd, serve
 from ccexact.approx.schemes.space import Space
 from ccexact.approx.schemes.theory import shortfall
 from ccexact.approx.schemes.tree import Path
-from ccexact.approx.stopping import stop_after, until
+from ccexact.approx.stopping import stop_request, until
 from ccexact.check.node import Node
 from ccexact.check.rules.empty import is_empty
 from ccexact.model.clustering import cost
@@ -92,7 +92,7 @@ def choose(
     # Before the clock starts, or the import alone would use up a short limit.
     import_module("scipy.spatial.distance")
     root, limit = Node(problem), settings["time_limit"]
-    stopped, halfway = stop_after(limit), stop_after(limit and limit / 2)
+    stopped, halfway = stop_request(limit), stop_request(limit and limit / 2)
     if is_empty(root):
         return INFEASIBLE
     listing = make_list(problem, **settings)

@@ -18,7 +18,7 @@ from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.sizes import MaxSize, MinSize
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.base import Objective
-from ccexact.model.objectives.metric import Centred, Metric
+from ccexact.model.objectives.metric import Centered, Metric
 from ccexact.model.reals.enclosure import ROUGH_BITS
 from ccexact.model.reals.radicals import Term
 
@@ -48,7 +48,7 @@ def size_range(node: Node) -> tuple[int, int]:
     splits = (
         problem.k is None
         and not node.path
-        and not isinstance(problem.objective, Centred)
+        and not isinstance(problem.objective, Centered)
         and all(isinstance(rule, harmless) for rule in problem.constraints)
     )
     return smallest, min(largest, 2 * smallest - 1) if splits and smallest else largest

@@ -28,26 +28,26 @@ def conflicts(node: Node, far: Array) -> Array:
 def cover_program(node: Node, sample: Sequence[int], far: Array) -> Program:
     """Choose rows as centres, so that each group of the sample is near one or is left out."""
     builder = Builder(node)
-    centres = builder.columns(np.ones(node.problem.n, bool))
+    centers = builder.columns(np.ones(node.problem.n, bool))
     out = builder.columns(node.may_leave[sample])
-    builder.rows(np.column_stack([np.where(far[sample], -1, centres), out]), -1, -1)
-    builder.rows(centres[None], 1, node.count.stop - 1)
+    builder.rows(np.column_stack([np.where(far[sample], -1, centers), out]), -1, -1)
+    builder.rows(centers[None], 1, node.count.stop - 1)
     builder.rows(out[None], 1, node.problem.outliers)
     return builder.finish(whole=False)
 
 
-def colour_program(
+def color_program(
     node: Node, sample: Sequence[int], apart: Array, cliques: Sequence[Sequence[int]]
 ) -> Program:
     """Give each group of the sample a colour or leave it out. Colours first appear in order."""
-    colours = np.arange(max(node.count.stop - 1, 0))
-    within_limit(len(colours) * len(apart), MAX_COLUMNS, "columns")
+    colors = np.arange(max(node.count.stop - 1, 0))
+    within_limit(len(colors) * len(apart), MAX_COLUMNS, "columns")
     position = np.full(len(apart), -1)
     position[sample] = np.arange(len(sample))
     builder = Builder(node)
-    members = builder.columns((colours[:, None] <= position) & ~apart.diagonal())
+    members = builder.columns((colors[:, None] <= position) & ~apart.diagonal())
     out = builder.columns(node.may_leave[sample])
     builder.rows(np.column_stack([members.T[sample], out]), 1, 1, equal=True)
     builder.rows(out[None], 1, node.problem.outliers)
-    add_cliques(builder, members, builder.columns(np.ones(len(colours), bool)), cliques)
+    add_cliques(builder, members, builder.columns(np.ones(len(colors), bool)), cliques)
     return builder.finish(whole=False)

@@ -45,7 +45,7 @@ def add_cliques(
         builder.rows(lines[(lines[:, :-1] >= 0).sum(axis=1) > 1], [1] * len(clique) + [-1], 0)
 
 
-def centre_refusal(problem: Problem) -> str | None:
+def center_refusal(problem: Problem) -> str | None:
     """Why the program with a slot for each centre is too large to build."""
     classes = [len(rule.classes) for rule in problem.penalties if isinstance(rule, Prior)]
     if len(problem.kinds) * (1 + sum(classes[:1])) * problem.n**2 > MAX_COLUMNS:
@@ -55,7 +55,7 @@ def centre_refusal(problem: Problem) -> str | None:
     return None
 
 
-def centre_program(
+def center_program(
     frame: Frame, cliques: Sequence[Sequence[int]], near: Array | None = None
 ) -> Program:
     """A slot for each role and each row as centre, which is opened by the centre's own group.
@@ -63,7 +63,7 @@ def centre_program(
     The cost is that of k-medoids. Given which groups are `near` each row, it is 0 instead.
     """
     node, problem = frame.node, frame.node.problem
-    if reason := centre_refusal(problem):
+    if reason := center_refusal(problem):
         raise TooLarge(reason)
     rows = np.arange(problem.n)
     allowed = ~node.apart_table()[node.group_of]
@@ -98,9 +98,9 @@ def centre_program(
         if place[column] < 0:
             return [(Fraction(paid.get(column, 0), frame.denominator), 1)]
         slot, g = divmod(int(place[column]), len(node.groups))
-        role, centre = divmod(slot, problem.n)
+        role, center = divmod(slot, problem.n)
         served = node.groups[g]
-        found = zip(served, keys(problem, served, np.array([centre]))[:, 0], strict=True)
+        found = zip(served, keys(problem, served, np.array([center]))[:, 0], strict=True)
         charge = Fraction(frame.roles[role].charge[g], frame.denominator)
         return [(charge, 1), *(term(problem, key, row_weight(problem, i)) for i, key in found)]
 

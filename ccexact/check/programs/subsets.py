@@ -52,10 +52,10 @@ def role_tables(clusters: Clusters, unit: Fraction, halvings: Halvings) -> list[
         costs = _pairwise_table(node, unit)
     elif node.problem.objective == KMedoids():
         distances, step = _weighted_distances(node)
-        costs = _cheapest_centre(capped(node.by_group(distances, np.add).T // (unit / step)))
+        costs = _cheapest_center(capped(node.by_group(distances, np.add).T // (unit / step)))
     else:
         require(node.problem.objective.name in BOXED, "the objective has no table")
-        costs = _cheapest_centre(_box_costs(node, unit, halvings))
+        costs = _cheapest_center(_box_costs(node, unit, halvings))
     masks, step = np.arange(len(costs)), unit * frame.denominator
     for g, h, joins, penalty in frame.links:
         inside = (masks >> g & 1) + (masks >> h & 1)
@@ -114,7 +114,7 @@ def _box_costs(node: Node, unit: Fraction, halvings: Sequence[tuple[int, int]]) 
     return capped(node.by_group(costs, np.add).T)
 
 
-def _cheapest_centre(costs: Array) -> Array:
+def _cheapest_center(costs: Array) -> Array:
     """The least sum of each set over the lines, a line being a box or a centre."""
     half = costs.shape[1] // 2
     table = np.full((1 << costs.shape[1] - half, 1 << half), TOP)

@@ -12,13 +12,13 @@ from ccexact.check.node import Node
 from ccexact.check.programs.frame import Frame
 from ccexact.check.programs.levels import (
     MAX_ROWS,
-    colour_program,
+    color_program,
     conflicts,
     cover_program,
     key_table,
 )
 from ccexact.check.programs.program import Program
-from ccexact.check.programs.slots import assignment_program, centre_program, read_cliques
+from ccexact.check.programs.slots import assignment_program, center_program, read_cliques
 from ccexact.check.programs.steps import big_integer, reach, replay_steps, rivals_of
 from ccexact.check.tree import Bound
 from ccexact.model.objectives.metric import Diameter, KCenter, level_term
@@ -52,9 +52,9 @@ def program_of(node: Node, leaf: Step) -> Program:
         if objective == Diameter():
             apart = conflicts(node, far)
         elif whole:
-            return centre_program(Frame(node), read_cliques(leaf, apart), ~far.T)
+            return center_program(Frame(node), read_cliques(leaf, apart), ~far.T)
         else:
             return cover_program(node, order, far)
     if whole:
         return assignment_program(Frame(node), read_cliques(leaf, apart), order, np.diagonal(apart))
-    return colour_program(node, order, apart, read_cliques(leaf, apart))
+    return color_program(node, order, apart, read_cliques(leaf, apart))

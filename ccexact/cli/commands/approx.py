@@ -16,18 +16,16 @@ from ccexact.approx.run import (
     parameters_of,
     requirements,
 )
-from ccexact.cli.output import Exit, Report, list_text, number_text
+from ccexact.cli.output import Exit, Report, list_text, number_text, violation_lines
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
 from ccexact.cli.streams import open_stream
 from ccexact.io.files import check_outputs, suffix_of
 from ccexact.io.labels import write_labels
 from ccexact.io.spelling import decimal_text
 from ccexact.model.errors import InputError, notify
-from ccexact.model.problem import Problem
 from ccexact.parameters import flag
 
 CODES = {"done": Exit.YES, "broken": Exit.NO, "infeasible": Exit.NO, "failed": Exit.STOPPED}
-SHOWN_VIOLATIONS = 10
 SHOWN_CENTERS = 30
 
 
@@ -112,22 +110,13 @@ def run(args: argparse.Namespace) -> Report:
         if args.labels_out:
             write_labels(args.labels_out, found.labels)
         if args.plot:
-            _draw(problem, found.labels, data.names, name, args.plot)
+            from ccexact.cli.pictures import draw_clustering
+
+            draw_clustering(problem, found.labels, data.names, name, args.plot)
     except KeyboardInterrupt:
         notify("interrupted before all files were written")
         return replace(_report(found), code=Exit.STOPPED)
     return _report(found)
-
-
-def _draw(
-    problem: Problem, labels: list[int], names: list[str] | None, title: str, path: str
-) -> None:
-    from ccexact.plot.canvas import new_figure, save_figure
-    from ccexact.plot.clustering import plot_clustering
-
-    figure, axes = new_figure()
-    plot_clustering(problem, labels, axes[0], names=names, title=title)
-    save_figure(figure, path)
 
 
 def _report(found: Approximation) -> Report:
@@ -148,7 +137,6 @@ def _report(found: Approximation) -> Report:
         "seed": found.seed,
         "seconds": round(found.seconds, 3),
     }
-    hidden = len(found.violations) - SHOWN_VIOLATIONS
     centers = (found.centers or []) if found.problem is None else []
     lines = [
         ("problem", found.problem and found.problem.describe()),
@@ -158,8 +146,7 @@ def _report(found: Approximation) -> Report:
         ("cost", number_text(bounds)),
         ("guarantee", _promise(found.guarantee)),
         ("reason", found.reason),
-        *(("broken", violation.message) for violation in found.violations[:SHOWN_VIOLATIONS]),
-        ("broken", f"and {hidden:,} more; --json lists them all" if hidden > 0 else None),
+        *violation_lines(found.violations),
         *_detail_lines(found.details),
         *(("centre", list_text(map(decimal_text, c))) for c in centers[:SHOWN_CENTERS]),
         ("centre", "and more; --json lists them all" if centers[SHOWN_CENTERS:] else None),

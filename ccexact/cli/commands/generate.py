@@ -3,20 +3,13 @@
 import argparse
 from typing import Any
 
-from ccexact.cli.output import Exit, Report, list_text, number_text
-from ccexact.generate import (
-    Family,
-    Reduction,
-    family_names,
-    find_family,
-    generate,
-    reduce,
-    write_links,
-)
+from ccexact.cli.output import Exit, Report, list_text, number_text, write_if_any
+from ccexact.generate import Family, Reduction, family_names, find_family, generate, reduce
 from ccexact.io.documents import Instance, write_instance
 from ccexact.io.files import check_outputs
 from ccexact.io.labels import read_labels, write_labels
-from ccexact.model.errors import InputError, notify
+from ccexact.io.links import write_links
+from ccexact.model.errors import InputError
 from ccexact.model.labels import name_numbers
 from ccexact.model.numbers import MAX_RESULT_DIGITS, exact, integer
 
@@ -99,10 +92,7 @@ def run(args: argparse.Namespace) -> Report:
         write_instance(args.output, instance)
     if reduction and args.plot:
         _draw(reduction, labels, args.plot)
-    if args.labels_out and labels is None:
-        notify(f"{args.labels_out} is not written, since no clustering is known")
-    elif args.labels_out:
-        write_labels(args.labels_out, labels or ())
+    write_if_any(args.labels_out, write_labels, labels, "no clustering is known")
     return _report(instance, args.output, labels, solution)
 
 

@@ -52,7 +52,7 @@ class Metric(Objective):
         raise InputError(f"{self.name} has no centres")
 
 
-class Centred(Metric):
+class Centered(Metric):
     """Each cluster is served by the best of its own rows."""
 
     @abstractmethod
@@ -82,7 +82,7 @@ class Centred(Metric):
 
 
 @dataclass(frozen=True)
-class KMedoids(Centred):
+class KMedoids(Centered):
     """Σ w·distance to the medoid, which is a row of the cluster."""
 
     name = "kmedoids"
@@ -108,7 +108,7 @@ class KMedoids(Centred):
 
 
 @dataclass(frozen=True)
-class KCenter(Centred):
+class KCenter(Centered):
     """The largest w·distance from a row to its centre, which is a row of its cluster."""
 
     name = "kcenter"

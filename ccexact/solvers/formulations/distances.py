@@ -22,24 +22,24 @@ def weighted_distances(problem: Problem) -> Array:
     return table
 
 
-def add_centres(model: Assignment) -> list[list[pulp.LpVariable]]:
+def add_centers(model: Assignment) -> list[list[pulp.LpVariable]]:
     """Give each cluster one of its rows as centre. Returns serves[i][j]: j is the centre of i."""
     milp, x, rows = model.milp, model.x, range(model.problem.n)
     clusters = range(len(model.used))
-    centre = [
+    center = [
         [milp.add_variable(f"centre_{j}_{c}", 0, 1, pulp.LpInteger) for c in clusters] for j in rows
     ]
     serves = [[milp.add_variable(f"serves_{i}_{j}", 0, 1) for j in rows] for i in rows]
     for c in clusters:
-        milp += pulp.lpSum(row[c] for row in centre) == model.used[c], f"one_centre_{c}"
+        milp += pulp.lpSum(row[c] for row in center) == model.used[c], f"one_centre_{c}"
     for i in rows:
         milp += pulp.lpSum(serves[i]) == pulp.lpSum(x[i]), f"served_{i}"
         for c in clusters:
-            milp += centre[i][c] <= x[i][c], f"member_{i}_{c}"
+            milp += center[i][c] <= x[i][c], f"member_{i}_{c}"
         for j in rows:
-            milp += serves[i][j] <= pulp.lpSum(centre[j]), f"open_{i}_{j}"
+            milp += serves[i][j] <= pulp.lpSum(center[j]), f"open_{i}_{j}"
             for c in clusters:
-                milp += serves[i][j] + x[i][c] - centre[j][c] <= 1, f"own_centre_{i}_{j}_{c}"
+                milp += serves[i][j] + x[i][c] - center[j][c] <= 1, f"own_centre_{i}_{j}_{c}"
     return serves
 
 

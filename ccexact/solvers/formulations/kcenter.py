@@ -3,11 +3,11 @@
 import pulp
 
 from ccexact.solvers.formulations.assignment import Assignment
-from ccexact.solvers.formulations.distances import add_centres, add_largest, weighted_distances
+from ccexact.solvers.formulations.distances import add_centers, add_largest, weighted_distances
 
 
 def add_objective(model: Assignment) -> None:
-    milp, serves = model.milp, add_centres(model)
+    milp, serves = model.milp, add_centers(model)
     radius, table = add_largest(model, "radius", weighted_distances(model.problem))
     for i, line in enumerate(table):
         milp += radius >= pulp.lpDot(line, serves[i]), f"radius_{i}"

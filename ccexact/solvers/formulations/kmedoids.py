@@ -4,10 +4,10 @@ import pulp
 
 from ccexact.solvers.floats import capped_float
 from ccexact.solvers.formulations.assignment import Assignment
-from ccexact.solvers.formulations.distances import add_centres, weighted_distances
+from ccexact.solvers.formulations.distances import add_centers, weighted_distances
 
 
 def add_objective(model: Assignment) -> None:
-    milp, serves, table = model.milp, add_centres(model), weighted_distances(model.problem)
+    milp, serves, table = model.milp, add_centers(model), weighted_distances(model.problem)
     rows = range(model.problem.n)
     milp += pulp.lpSum(capped_float(table[i, j]) * serves[i][j] for i in rows for j in rows)

@@ -201,7 +201,7 @@ class Admm:
         assert self.best is not None
         best = self.best[1]
         *pushes, exclusions = best.dense
-        parts = [cone.factorise(slack) for cone, slack in zip(self.cones, best.slacks, strict=True)]
+        parts = [cone.factorize(slack) for cone, slack in zip(self.cones, best.slacks, strict=True)]
         if self.single:
             pushes.insert(0, -parts[0][1] * self.relaxation.roots[0])
         return Dual(pushes, exclusions, best.cuts, [spectrum for spectrum, _ in parts])

@@ -88,7 +88,7 @@ class Cone:
         value, _ = self._best_trace(np.linalg.eigvalsh(self._parked(slack)))
         return value + float(self.fixed @ slack @ self.fixed)
 
-    def factorise(self, slack: Array) -> tuple[Spectrum, Array]:
+    def factorize(self, slack: Array) -> tuple[Spectrum, Array]:
         """Write the slack as the spectrum plus (prices·rootᵀ + root·pricesᵀ)/2."""
         values, vectors = np.linalg.eigh(self._parked(slack))
         _, trace = self._best_trace(values)

@@ -28,11 +28,11 @@ class Geometry:
     @classmethod
     def of(cls, problem: Problem) -> "Geometry":
         numerators, weights = problem.points.numerators, problem.weight_numerators
-        centred = numerators - np.sort(numerators, axis=0)[problem.n // 2]
-        point_bits = magnitude(centred).bit_length()
+        centered = numerators - np.sort(numerators, axis=0)[problem.n // 2]
+        point_bits = magnitude(centered).bit_length()
         weight_bits = (sum(weights.tolist()) // problem.n).bit_length() - 1
         masses = np.maximum(scaled_floats(weights, weight_bits), 1e-60)
-        return cls(problem, scaled_floats(centred, point_bits), masses, point_bits, weight_bits)
+        return cls(problem, scaled_floats(centered, point_bits), masses, point_bits, weight_bits)
 
     @property
     def length(self) -> Fraction:

@@ -1,6 +1,6 @@
 """k-medoids by the Lagrangian bound of the p-median program, with branching on centres."""
 
-from ccexact.check.programs.slots import centre_refusal
+from ccexact.check.programs.slots import center_refusal
 from ccexact.check.programs.subsets import MAX_GROUPS
 from ccexact.model.objectives.metric import KMedoids
 from ccexact.model.problem import Problem
@@ -10,7 +10,7 @@ OUTLIERS = True
 
 
 def refusal(problem: Problem) -> str | None:
-    return centre_refusal(problem) if problem.objective == KMedoids() else "it is for kmedoids"
+    return center_refusal(problem) if problem.objective == KMedoids() else "it is for kmedoids"
 
 
 def preference(problem: Problem) -> int:

@@ -76,7 +76,7 @@ class _Box:
         return replace(self, low=low, high=high)
 
 
-def minimise(program: Program, stopped: Stopped, prove: bool = True) -> tuple[Array | None, bool]:
+def minimize(program: Program, stopped: Stopped, prove: bool = True) -> tuple[Array | None, bool]:
     """The best point found, exactly feasible, and whether it is proved that none is better.
 
     Without `prove`, the search ends at HiGHS's own answer if that is feasible.

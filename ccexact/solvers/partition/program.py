@@ -13,7 +13,7 @@ from ccexact.model.problem import Problem
 from ccexact.model.reals.radicals import root
 from ccexact.solvers.clock import Stopped
 from ccexact.solvers.linear import add_rules, mean_radii
-from ccexact.solvers.partition.integer import Program, minimise
+from ccexact.solvers.partition.integer import Program, minimize
 
 
 def by_program(
@@ -37,7 +37,7 @@ def by_program(
         for c in range(costs.shape[1]):
             program.row("apart", [(1, shared[g][c]) for g in clique], 1)
     while True:
-        point, proved = minimise(program, stopped, prove)
+        point, proved = minimize(program, stopped, prove)
         if point is None:
             return None, proved
         chosen = point[np.array(x)].astype(bool)

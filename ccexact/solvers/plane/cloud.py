@@ -28,7 +28,7 @@ class Candidate:
     """A cluster, known by its size and centred sum."""
 
     size: int
-    centred: Vector
+    centered: Vector
     gain: fmpq
 
 
@@ -95,11 +95,11 @@ class Cloud:
         )
 
     def candidate(self, size: int, total: Sequence[int]) -> Candidate:
-        centred = tuple(self.n * s - size * t for s, t in zip(total, self.total, strict=True))
-        return self.centred_candidate(size, centred)
+        centered = tuple(self.n * s - size * t for s, t in zip(total, self.total, strict=True))
+        return self.centered_candidate(size, centered)
 
-    def centred_candidate(self, size: int, centred: Vector) -> Candidate:
-        return Candidate(size, centred, fmpq(dot(centred, centred), size * (self.n - size)))
+    def centered_candidate(self, size: int, centered: Vector) -> Candidate:
+        return Candidate(size, centered, fmpq(dot(centered, centered), size * (self.n - size)))
 
     @cached_property
     def scatter(self) -> Fraction:
@@ -112,7 +112,7 @@ class Cloud:
     def labels(self, candidate: Candidate) -> Array:
         """0 for the highest rows along the candidate's sum, which gain no less than it, else 1."""
         labels = np.ones(self.n, np.int64)
-        labels[View(self, self.everything).select(candidate.centred, candidate.size)] = 0
+        labels[View(self, self.everything).select(candidate.centered, candidate.size)] = 0
         return labels
 
     def plane(self) -> tuple[Array, Array]:

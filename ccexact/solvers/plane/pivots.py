@@ -58,17 +58,17 @@ def records(cloud: Cloud) -> Iterator[list[Candidate]]:
     order = np.lexsort((y, x))
     x, y = x[order], y[order]
     exact = widened(cloud.exact[:, order], 2 * n * n * cloud.size)
-    centred = n * exact - np.array(cloud.total, exact.dtype)[:, None]
-    suffixes = np.cumsum(centred[:, ::-1], axis=1)[:, ::-1]
+    centered = n * exact - np.array(cloud.total, exact.dtype)[:, None]
+    suffixes = np.cumsum(centered[:, ::-1], axis=1)[:, ::-1]
     # Floats only pass over clusters that are shorter than another by more than their errors. With
     # coordinates scaled below 1, a running sum is off by less than (n + 2)·n·2**-53.
     scale = 2 * n * cloud.size + 1
-    floats, starts = ((a.astype(object) / scale).astype(float) for a in (centred, suffixes))
+    floats, starts = ((a.astype(object) / scale).astype(float) for a in (centered, suffixes))
     slack = (n + 8) * n * 2.0**-50
     longest = np.zeros(n // 2 + 1)
     longest[0] = np.inf
     squares = np.full(n // 2 + 1, -1, dtype=object)
-    signed = np.hstack([centred, -centred])
+    signed = np.hstack([centered, -centered])
     for pivot in range(n):
         rows = _by_slope(x - x[pivot], y - y[pivot], cloud.size)
         signs = np.where(rows < pivot, 1, -1)
@@ -89,7 +89,7 @@ def records(cloud: Cloud) -> Iterator[list[Candidate]]:
                     squares[size] = exact_squares[k]
                     # The other cluster has the opposite sum.
                     side = 1 if size == sizes[close[k]] else -1
-                    improved.append(cloud.centred_candidate(size, tuple(side * sums[:, k])))
+                    improved.append(cloud.centered_candidate(size, tuple(side * sums[:, k])))
         yield improved
 
 

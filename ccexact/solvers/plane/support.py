@@ -46,7 +46,6 @@ class Fan:
     def __init__(self, cloud: Cloud, sizes: Array) -> None:
         self.cloud, self.sizes = cloud, sizes
         self.best = Candidate(0, (), fmpq(-1))
-        self.selections = 0
         self._trees: list[list[Any]] = []
 
     def __iter__(self) -> Iterator[Candidate]:
@@ -106,7 +105,6 @@ class Fan:
 
     def _top(self, view: View, ray: Vector, size: int) -> Top:
         top = view.top(ray, size)
-        self.selections += 1
         found = self.cloud.candidate(size, top.total)
         if found.gain > self.best.gain:
             self.best = found

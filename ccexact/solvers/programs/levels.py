@@ -56,32 +56,32 @@ def close_node(search: Search, node: Node, report: Report) -> None:
 class Levels:
     def __init__(self, search: Search, node: Node) -> None:
         self.search, self.node, self.problem = search, node, node.problem
-        self.centred = self.problem.objective == KCenter()
+        self.centered = self.problem.objective == KCenter()
         self.keys, self.distances = key_table(node), float_distances(self.problem)
         firsts = node.firsts
         self.order = _farthest_first(self.distances[np.ix_(firsts, firsts)])
         self.sample = self.order[: node.count.stop + self.problem.outliers]
         self.proof: dict[str, Any] | None = None
-        centres = firsts[self.order[: node.count[-1]]]
-        search.offer(nearest_labels(self.distances, centres))
+        centers = firsts[self.order[: node.count[-1]]]
+        search.offer(nearest_labels(self.distances, centers))
 
     def reached(self) -> int:
         """The key of the best clustering's cost."""
         assert self.search.best is not None
         clusters = clusters_of(self.search.best.labels)
         radii = [weighted_keys(self.problem, rows, rows).max(axis=0) for rows in clusters]
-        return int(max(x.min() if self.centred else x.max() for x in radii))
+        return int(max(x.min() if self.centered else x.max() for x in radii))
 
     def refute(self, level: int | None) -> bool:
         """True with a proof that nothing is below the level; else offer a clustering that is."""
         search, before = self.search, self.search.best
         far = None if level is None else self.keys >= level
         apart = (
-            self.node.apart_table() if far is None or self.centred else conflicts(self.node, far)
+            self.node.apart_table() if far is None or self.centered else conflicts(self.node, far)
         )
         head = {"rule": "threshold", "level": None if level is None else json_number(level)}
         while far is not None and not search.finished:
-            cliques = [] if self.centred else clique_cover(search, apart, self.sample)
+            cliques = [] if self.centered else clique_cover(search, apart, self.sample)
             # With a clique first, the order of the colours settles much of the colouring.
             order = list(dict.fromkeys([*max(cliques, key=len, default=[]), *self.sample]))
             leaf = head | {"whole": False, "order": order, "cliques": cliques}
@@ -90,8 +90,8 @@ class Levels:
                 return not search.finished and self.proof is leaf
             left = (
                 self._cover(ones, far)
-                if self.centred
-                else self._colour(program, ones, order, apart)
+                if self.centered
+                else self._color(program, ones, order, apart)
             )
             if search.best is not before:
                 return False
@@ -118,25 +118,25 @@ class Levels:
 
         ones = float_answer(self.search, program, max_nodes=ANSWER_NODES)
         if ones is None or not take(ones):
-            has_centres = self.centred and leaf["whole"] and leaf["level"] is not None
-            choose = regions(program, self.distances) if has_centres else single_columns
+            has_centers = self.centered and leaf["whole"] and leaf["level"] is not None
+            choose = regions(program, self.distances) if has_centers else single_columns
             if fields := BranchAndCut(self.search, choose, take=take).run(program):
                 leaf["steps"], self.proof = fields["steps"], leaf
         return found[0] if found else None
 
     def _cover(self, ones: Array, far: Array) -> list[int]:
         """Serve every row from the sample's centres. Returns new groups that are too far."""
-        node, centres = self.node, np.flatnonzero(ones[: self.problem.n]).tolist()
-        while len(centres) < node.count[-1]:
-            nearest = self.distances[:, centres].min(axis=1, initial=1)
-            nearest[centres] = -1
-            centres.append(int(nearest.argmax()))
-        labels = self.keys[:, centres].argmin(axis=1)
-        labels[node.group_of[centres]] = np.arange(len(centres))
-        labels[far[np.arange(len(labels)), np.array(centres)[labels]]] = -1
-        return self._settle(labels, np.argsort(-self.keys[:, centres].min(axis=1)).tolist())
+        node, centers = self.node, np.flatnonzero(ones[: self.problem.n]).tolist()
+        while len(centers) < node.count[-1]:
+            nearest = self.distances[:, centers].min(axis=1, initial=1)
+            nearest[centers] = -1
+            centers.append(int(nearest.argmax()))
+        labels = self.keys[:, centers].argmin(axis=1)
+        labels[node.group_of[centers]] = np.arange(len(centers))
+        labels[far[np.arange(len(labels)), np.array(centers)[labels]]] = -1
+        return self._settle(labels, np.argsort(-self.keys[:, centers].min(axis=1)).tolist())
 
-    def _colour(self, program: Program, ones: Array, order: list[int], apart: Array) -> list[int]:
+    def _color(self, program: Program, ones: Array, order: list[int], apart: Array) -> list[int]:
         """Extend the sample's colours greedily. Returns new groups that found no colour."""
         labels, k = np.full(len(apart), -1), self.node.count[-1]
         blocked = np.tile(apart.diagonal(), (k, 1))
@@ -155,9 +155,9 @@ class Levels:
                 labels[g] = np.argmin(np.where(blocked[:, g], len(apart), losses))
                 blocked[labels[g]] |= apart[g]
         # Giving a group a colour of its own widens nothing.
-        for colour in np.setdiff1d(np.arange(k), labels):
+        for color in np.setdiff1d(np.arange(k), labels):
             largest = np.bincount(labels[labels >= 0], minlength=1).argmax()
-            labels[np.argmax(labels == largest)] = colour
+            labels[np.argmax(labels == largest)] = color
         return self._settle(labels, self.order)
 
     def _settle(self, labels: Array, ranking: list[int]) -> list[int]:

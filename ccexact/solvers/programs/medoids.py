@@ -7,7 +7,7 @@ import numpy as np
 from ccexact.check.node import Node
 from ccexact.check.programs.frame import Frame
 from ccexact.check.programs.program import Program
-from ccexact.check.programs.slots import centre_program
+from ccexact.check.programs.slots import center_program
 from ccexact.model.numbers import Array
 from ccexact.solvers.floats import float_distances
 from ccexact.solvers.programs.branch import BranchAndCut, fractional
@@ -20,20 +20,20 @@ from ccexact.solvers.search import Search
 
 def close_node(search: Search, node: Node, report: Report) -> None:
     problem, distances = node.problem, float_distances(node.problem)
-    centres = offer_medoids(search, node, distances)
+    centers = offer_medoids(search, node, distances)
     if search.best is None and refute_assignment(search, node, report):
         return
     cliques = clique_cover(search, node.apart_table())
-    program = centre_program(Frame(node), cliques)
+    program = center_program(Frame(node), cliques)
     assert program.cluster is not None
-    centre_of = program.cluster % problem.n
+    center_of = program.cluster % problem.n
     # A row is seldom served from much farther than its second nearest centre.
-    reach = np.sort(distances[:, centres], axis=1)[:, :2].mean(axis=1)
+    reach = np.sort(distances[:, centers], axis=1)[:, :2].mean(axis=1)
     placing = program.row < len(node.groups)
     rows = node.firsts[program.row[placing]]
     wanted = np.zeros(len(program.cost), bool)
     wanted[program.column[placing]] = (
-        distances[rows, centre_of[program.column[placing]]] <= reach[rows]
+        distances[rows, center_of[program.column[placing]]] <= reach[rows]
     )
     leaf = {"rule": "medoids", "cliques": cliques}
     for fields in BranchAndCut(search, regions(program, distances)).deepen(program, wanted):

@@ -23,16 +23,16 @@ def offer_medoids(search: Search, node: Node, distances: Array) -> Array:
     """Offer the clusterings around some good centres, and return those."""
     problem, k = node.problem, node.count[-1]
     costs = distances * below_one(problem.weight_numerators)[:, None]
-    centres = _swap_search(search, costs, k)
-    search.offer(nearest_labels(distances, centres))
+    centers = _swap_search(search, costs, k)
+    search.offer(nearest_labels(distances, centers))
     root = Node(problem if problem.k else problem.replace(k=k))
     for _ in range(ROUNDS if problem.constraints and not missing_rows(problem) else 0):
-        labels = assign_floats(root, costs[:, centres], lambda: search.finished)
+        labels = assign_floats(root, costs[:, centers], lambda: search.finished)
         if labels is None or not search.offer(labels):
             break
         for c, rows in enumerate(clusters_of(labels)):
-            centres[c] = rows[costs[np.ix_(rows, rows)].sum(axis=0).argmin()]
-    return centres
+            centers[c] = rows[costs[np.ix_(rows, rows)].sum(axis=0).argmin()]
+    return centers
 
 
 def refute_assignment(search: Search, node: Node, report: Report) -> bool:
@@ -47,9 +47,9 @@ def refute_assignment(search: Search, node: Node, report: Report) -> bool:
     return bool(fields)
 
 
-def nearest_labels(distances: Array, centres: Array) -> Array:
-    labels: Array = distances[:, centres].argmin(axis=1)
-    labels[centres] = np.arange(len(centres))
+def nearest_labels(distances: Array, centers: Array) -> Array:
+    labels: Array = distances[:, centers].argmin(axis=1)
+    labels[centers] = np.arange(len(centers))
     return labels
 
 
@@ -58,18 +58,18 @@ def _swap_search(search: Search, costs: Array, k: int) -> Array:
     random, n = np.random.default_rng(search.seed), len(costs)
     best, least = np.arange(k), np.inf
     for _ in range(RESTARTS if k < n else 0):
-        centres = random.choice(n, k, replace=False)
+        centers = random.choice(n, k, replace=False)
         while True:
-            table = np.column_stack([costs[:, centres], costs.max(axis=1)])
+            table = np.column_stack([costs[:, centers], costs.max(axis=1)])
             serving, (first, second) = table.argmin(axis=1), np.partition(table, 1)[:, :2].T
             kept = np.minimum(costs, first[:, None])
             losses = np.minimum(costs, second[:, None]) - kept
             totals = kept.sum(axis=0) + (serving == np.arange(k)[:, None]) @ losses
-            totals[:, centres] = np.inf
+            totals[:, centers] = np.inf
             if totals.min() >= first.sum() * (1 - 1e-12) or search.finished:
                 break
             old, new = divmod(int(totals.argmin()), n)
-            centres[old] = new
+            centers[old] = new
         if first.sum() < least:
-            best, least = centres, first.sum()
+            best, least = centers, first.sum()
     return best
