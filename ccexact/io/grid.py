@@ -10,7 +10,7 @@ import numpy as np
 
 from ccexact.io.comments import HASHED, is_row
 from ccexact.io.files import decode
-from ccexact.io.spelling import is_number
+from ccexact.io.spelling import is_number, is_word
 from ccexact.model.errors import InputError, notify, shown
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
@@ -86,15 +86,20 @@ def text_grid(text: str, name: str, delimiter: str | None = None) -> Grid:
 
 def data_lines(lines: Iterable[str], delimiter: str, model: Row | None, name: str) -> Iterator[str]:
     """The lines, with comments blanked. `model` is a row of the data."""
+    titled = False
     for at, line in enumerate(lines, 1):
         if HASHED.match(line):
             cells, quoted = line_cells(line, delimiter), line.lstrip()[0] == '"'
             spaced = delimiter == " " and not cells[0].strip("#")
             row = not spaced and is_row(cells, model, quoted, f"{name}, line {at}")
             yield line if row else "\n"
-        else:
+        elif line.strip() == '""' and not titled:
             # That is how pandas writes a missing value in a single column.
-            yield "NaN\n" if line.strip() == '""' else line
+            yield "NaN\n"
+        else:
+            # Under a title, which is the first line and has a space in it, that is an empty row.
+            titled = at == 1 and " " in line.strip() and is_word(line.strip())
+            yield line
 
 
 def line_cells(line: str, delimiter: str) -> Row:

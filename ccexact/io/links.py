@@ -18,6 +18,9 @@ from ccexact.model.problem import Problem
 
 _KINDS = {"ml": "ML", "mustlink": "ML", "cl": "CL", "cannotlink": "CL"}
 
+_KIND_NAME = re.compile("kind|type|link|constraint", re.IGNORECASE)
+_PENALTY_NAME = re.compile("penalty|weight|cost|price", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Link:
@@ -62,8 +65,6 @@ def read_soft_links(
 def _read(path: Source, n: int) -> tuple[list[Link], str | None]:
     """The links, and the file's delimiter."""
     grid = parse_grid(read_bytes(path), name_of(path))
-    if not grid.rows:
-        notify(f"{grid.source}: there are no links in it")
     width = max(map(len, grid.rows), default=0)
     if width > 3 and all(len(row) == width and _is_remark(row[-1]) for row in grid.rows):
         notify(f"{grid.source}: column {width - 1} holds text, and is left out")
@@ -74,7 +75,14 @@ def _read(path: Source, n: int) -> tuple[list[Link], str | None]:
         # No cell of a link has a space in it, so lines may mix their delimiters.
         cells = list(takewhile(_is_no_comment, " ".join(row).split()))
         kinds = [c for c, cell in enumerate(cells) if _kind(cell)]
-        if not links and at + 1 < len(grid.rows) and _is_heading(cells, bool(kinds)):
+        if (
+            not links
+            and (at + 1 < len(grid.rows) or len(cells) > 2)
+            and _is_heading(cells, bool(kinds))
+        ):
+            names = [cell for cell in cells if not _KIND_NAME.fullmatch(cell)]
+            if len(names) > 2 and any(map(_PENALTY_NAME.fullmatch, names[:-1][-2:])):
+                raise InputError(f"{place}: the column of penalties must follow the two of rows")
             notify(f"{place}: {shown(' '.join(cells))} is read as a header")
             continue
         values = [cell for cell in cells if not _kind(cell)]
@@ -85,6 +93,8 @@ def _read(path: Source, n: int) -> tuple[list[Link], str | None]:
         i, j = (_row(cell, n, place) for cell in values[:2])
         penalty = values[2] if values[2:] else None
         links.append(Link(_kind(cells[kinds[0]]), i, j, penalty, place))
+    if not links:
+        notify(f"{grid.source}: there are no links in it")
     return links, grid.delimiter
 
 

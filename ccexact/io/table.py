@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
+from unicodedata import normalize
 
 from ccexact.io.files import Source, name_of, read_bytes
 from ccexact.io.grid import Grid, Row, parse_grid
@@ -228,8 +229,12 @@ def rectangle(grid: Grid, start: int, width: int) -> Grid:
 
 def category_names(cells: Sequence[str], place: Callable[[int], str]) -> list[str]:
     """The cells as names, with whole numbers in one spelling."""
-    names = {cell: whole_number(cell) or cell for cell in dict.fromkeys(cells)}
-    others = [cell for cell in names if not is_number(cell)]
+    # An accent may be typed in two ways, and a digit in two widths.
+    names = {
+        cell: whole_number(normalize("NFKC", cell)) or normalize("NFC", cell)
+        for cell in dict.fromkeys(cells)
+    }
+    others = [cell for cell in names if not is_number(names[cell])]
     for cell in others:
         # Among names, NA may be North America.
         numeric = len(others) == 1 and len(names) > 1

@@ -55,3 +55,9 @@ def test_penalties_share_one_decimal_mark_and_none_is_lost(saved):
     for content, cause in (("ML;1;2;1.200\n", "ambiguous"), ("ML,0,3,#DIV/0!\n", "#DIV/0!")):
         with pytest.raises(InputError, match=f"line 1.*{cause}"):
             read_soft_links(saved(content), 4)
+
+
+def test_a_header_is_heeded(saved):
+    assert read_links(saved("kind,i,j\n"), 4) == []
+    with pytest.raises(InputError, match="penalties must follow"):
+        read_soft_links(saved("penalty,i,j,kind\n3,0,1,ML\n"), 4)
