@@ -132,6 +132,8 @@ def judge(optimum: Optimum, ratio: Fraction, seed: int, answer: Answer) -> Run:
 def ratio_ceiling(optimum: Optimum) -> Ratio:
     """No feasible clustering has a greater ratio than this."""
     most, bounds = ceiling(optimum.problem), optimum.bounds
+    if most is None:
+        return math.inf
     if not most:
         return Fraction(1)
     return most / bounds.low if bounds and bounds.low else math.inf

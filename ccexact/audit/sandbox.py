@@ -22,7 +22,8 @@ import cloudpickle
 
 from ccexact.model.errors import InputError
 
-_START = f"from {__name__} import serve; serve()"
+# The search path comes as arguments. In the environment, it would reach an audited program too.
+_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
 _pools: dict[str, list["Sandbox"]] = {}
 _released: set[str] = set()
 _lock = threading.Lock()
@@ -40,13 +41,12 @@ class Sandbox:
         self.busy = self.alive = True
         # The names of what its borrowers have loaded in it.
         self.loaded: set[str] = set()
-        path = os.pathsep.join(map(os.path.abspath, sys.path))
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, self.folder],
+            [sys.executable, "-P", "-c", _START, self.folder, *map(os.path.abspath, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={"PYTHONHASHSEED": "0", **os.environ, "PYTHONPATH": path},
+            env={"PYTHONHASHSEED": "0", **os.environ},
             start_new_session=True,
         )
 
@@ -134,7 +134,8 @@ def ending(code: int) -> str:
 def serve() -> None:
     """The child: answer calls until the parent is gone."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nowhere, folder = os.open(os.devnull, os.O_RDWR), sys.argv.pop()
+    nowhere, folder = os.open(os.devnull, os.O_RDWR), sys.argv[1]
+    del sys.argv[1:]
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     tempfile.tempdir = folder

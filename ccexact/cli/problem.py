@@ -94,7 +94,8 @@ def load_data(path: str, args: argparse.Namespace, answer: str | None = None) ->
     for file, chosen in ((answer, vars(args).get("label_column")), (args.prior, None)):
         if file and same_file(file, path) and table.width > 1:
             others.append(label_column(table) if chosen is None else table.index(chosen))
-    columns = list(map(table.index, args.columns)) if args.columns else table.coordinates(others)
+    width = len(table) if args.precomputed else None
+    columns = list(map(table.index, args.columns or table.coordinates(others, width)))
     columns = [column for column in columns if column not in others]
     points = table.numbers(columns)
     rules = [*row_constraints(args, len(table)), *column_constraints(args, table)]
@@ -161,7 +162,8 @@ def _objective(args: argparse.Namespace, d: int) -> Objective | str | None:
     if chosen == "pnorm":
         return PNorm(args.p)
     if chosen == "mahalanobis":
-        matrix = read_matrix(args.matrix, d, d, args.decimal).points()
+        table = read_matrix(args.matrix, d, d, args.decimal)
+        matrix = table.numbers(table.coordinates(width=d))
         with naming(name_of(args.matrix)):
             return Mahalanobis(matrix)
     return chosen

@@ -90,8 +90,7 @@ def data_lines(lines: Iterable[str], delimiter: str, model: Row | None, name: st
     for at, line in enumerate(lines, 1):
         if HASHED.match(line):
             cells, quoted = line_cells(line, delimiter), line.lstrip()[0] == '"'
-            spaced = delimiter == " " and not cells[0].strip("#")
-            row = not spaced and is_row(cells, model, quoted, f"{name}, line {at}")
+            row = is_row(cells, model, f"{name}, line {at}", quoted, delimiter == " ")
             yield line if row else "\n"
         elif line.strip() == '""' and not titled:
             # That is how pandas writes a missing value in a single column.
@@ -194,5 +193,7 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> Grid:
         raise _too_many(name)
     rows = [row + ("",) * (width - len(row)) for row in grid.rows]
     model = next((row for row in reversed(rows[1:]) if not row[0].startswith("#")), None)
-    kept = [i for i, x in enumerate(rows) if x[0][:1] != "#" or is_row(x, model, True, source)]
+    kept = [
+        i for i, x in enumerate(rows) if x[0][:1] != "#" or is_row(x, model, source, True, False)
+    ]
     return replace(grid, rows=[rows[i] for i in kept], lines=[grid.lines[i] for i in kept])

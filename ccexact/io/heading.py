@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import takewhile
 
-from ccexact.io.comments import is_header_of
 from ccexact.io.grid import Grid, Row
 from ccexact.io.spelling import is_number, is_word
 from ccexact.model.errors import InputError, notify, shown
@@ -33,14 +32,6 @@ def find_heading(grid: Grid, header: bool | None, size_line: bool) -> Heading:
     width = Counter(map(len, reversed(sample))).most_common(1)[0][0]
     if header is False or (header is None and grid.unit == "row"):
         return Heading(0, width)
-    if is_header_of(grid.remark, rows[0]) and len(rows[0]) == width and is_number(rows[0][-1]):
-        if header:
-            raise InputError(
-                f"{grid.place(0)}: this line or the comment above it could be the header; "
-                "leave out --header for the comment, or delete the comment"
-            )
-        if not (size_line and _size_line(grid, 0, header)):
-            return Heading(0, width, grid.remark)
     start = 0
     while start < min(MAX_TITLE_ROWS, len(rows) - 1) and _is_title(grid, start, width):
         start += 1
@@ -58,7 +49,12 @@ def find_heading(grid: Grid, header: bool | None, size_line: bool) -> Heading:
         or _is_numbering(grid, start)
         or _is_corner(grid, start)
     ):
-        return Heading(start, width)
+        return Heading(start, width, None if start else _commented_names(grid, width))
+    if header and not start and _commented_names(grid, width) and "." in "".join(first):
+        raise InputError(
+            f"{grid.place(0)}: this line or the comment above it could be the header; "
+            "leave out --header for the comment, or delete the comment"
+        )
     if start + 1 == len(rows):
         raise InputError(f"{grid.place(start)}: there is a header, but no data")
     if _omits_index(grid, start, width):
@@ -78,6 +74,14 @@ def counts_rows(cells: list[str]) -> bool:
     return any(all(cell == str(i) for i, cell in enumerate(cells, first)) for first in (0, 1))
 
 
+def _commented_names(grid: Grid, width: int) -> Row | None:
+    """The header that NumPy writes as a comment, as far as it can be told from a sentence."""
+    names = grid.remark
+    single = all(is_word(name) and " " not in name for name in names)
+    sentence = grid.delimiter == " " and all(name.isalpha() and name[1:] for name in names)
+    return names if len(names) == width and single and not sentence else None
+
+
 def _is_wordy(row: Row) -> bool:
     return any(map(is_word, row)) and not any(not is_word(c) and re.search(r"\d", c) for c in row)
 
@@ -90,7 +94,7 @@ def _is_header(grid: Grid, at: int, width: int) -> bool:
     if rising and is_word(row[0]) and not any(cell in row for x in below for cell in x[1:]):
         doubt = f"{shown(' '.join(row))} could be a point, or a header of years"
         raise InputError(f"{grid.place(at)}: {doubt}; {ASK}")
-    if below and all(re.fullmatch(r"[+-]?\d[\d.,]*[^\W\d][\d.,]*", cell) for cell in row):
+    if below and all(re.fullmatch(r"[+-]?\d[\d.,]*[OolI][\d.,]*", cell) for cell in row):
         doubt = f"{shown(' '.join(row))} could be a header, or a point with a typing error"
         raise InputError(f"{grid.place(at)}: {doubt}; {ASK}")
     pairs = (pair for other in below for pair in zip(row, other, strict=False))

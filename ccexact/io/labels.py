@@ -83,7 +83,7 @@ def read_centers(
         table = read_matrix(path, k, d, decimal)
         known = {title.casefold() for title in table.names or ()}
         named = names and len(set(names)) == d and all(x.casefold() in known for x in names)
-        centers = table.points(names if named else None)
+        centers = table.numbers(names if names and named else table.coordinates(width=d))
     if (width := centers.numerators.shape[1]) != d:
         raise InputError(
             f"{name}: the centres have {counted(width, 'coordinate')}, but the points have {d}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ccexact.io.files import Source, name_of, read_bytes, write_text
-from ccexact.io.grid import parse_grid
+from ccexact.io.grid import Row, parse_grid
 from ccexact.io.spelling import ERROR_VALUE, is_number, is_word, read_numbers
 from ccexact.io.table import whole_number
 from ccexact.model.clustering import linked_pairs
@@ -13,13 +13,14 @@ from ccexact.model.constraints.base import Constraint, amount
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLinks, SoftMustLink
 from ccexact.model.errors import InputError, notify, shown
+from ccexact.model.frames import COUNTER_NAME
 from ccexact.model.numbers import Number, exact_text
 from ccexact.model.problem import Problem
 
 _KINDS = {"ml": "ML", "mustlink": "ML", "cl": "CL", "cannotlink": "CL"}
 
-_KIND_NAME = re.compile("kind|type|link|constraint", re.IGNORECASE)
-_PENALTY_NAME = re.compile("penalty|weight|cost|price", re.IGNORECASE)
+_PENALTY_NAME = re.compile(r"(penalty|weight|cost|price|w)\b.*", re.IGNORECASE)
+_INDEX_NAME = re.compile(r"|id|Unnamed: 0", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def _read(path: Source, n: int) -> tuple[list[Link], str | None]:
         notify(f"{grid.source}: column {width - 1} holds text, and is left out")
         width -= 1
     links: list[Link] = []
+    header: Row = ()
     for at, row in enumerate(row[:width] for row in grid.rows):
         place = grid.place(at)
         # No cell of a link has a space in it, so lines may mix their delimiters.
@@ -80,13 +82,13 @@ def _read(path: Source, n: int) -> tuple[list[Link], str | None]:
             and (at + 1 < len(grid.rows) or len(cells) > 2)
             and _is_heading(cells, bool(kinds))
         ):
-            names = [cell for cell in cells if not _KIND_NAME.fullmatch(cell)]
-            if len(names) > 2 and any(map(_PENALTY_NAME.fullmatch, names[:-1][-2:])):
-                raise InputError(f"{place}: the column of penalties must follow the two of rows")
+            header = row
             notify(f"{place}: {shown(' '.join(cells))} is read as a header")
             continue
         values = [cell for cell in cells if not _kind(cell)]
-        if kinds == [1] and len(values) > 2:
+        if len(header) == len(row) and all(" " not in cell for cell in row):
+            values = _by_names(header, row)
+        elif kinds == [1] and len(values) > 2:
             values = values[1:]  # the index that pandas and R write
         if len(kinds) != 1 or len(values) not in (2, 3):
             raise InputError(f"{place}: expected `ML i j` or `CL i j`, not {shown(' '.join(row))}")
@@ -96,6 +98,15 @@ def _read(path: Source, n: int) -> tuple[list[Link], str | None]:
     if not links:
         notify(f"{grid.source}: there are no links in it")
     return links, grid.delimiter
+
+
+def _by_names(header: Row, row: Row) -> list[str]:
+    """The two rows and then any penalty, wherever the header puts them."""
+    index = bool(_INDEX_NAME.fullmatch(header[0]) or COUNTER_NAME.fullmatch(header[0]))
+    named = [(name, cell) for name, cell in zip(header, row, strict=True) if not _kind(cell)]
+    named = named[index and len(named) > 2 :]
+    named.sort(key=lambda pair: bool(_PENALTY_NAME.fullmatch(pair[0])))
+    return [cell for _, cell in named if cell and _is_no_comment(cell)]
 
 
 def _is_no_comment(cell: str) -> bool:

@@ -32,7 +32,14 @@ MISSING = re.compile(
     r"|[+-]?(?:nan|inf|infinity|∞)|n/?a|<na>|null|none|[?.-]|#(?:n/a|[a-z/0]+[!?])", re.IGNORECASE
 )
 # What a spreadsheet shows for a failed formula, in any language: #N/A, #DIV/0!, #NV, #¡VALOR!
-ERROR_VALUE = re.compile(r"#[¡¿]?[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я/0.]*[!?]?")
+ERROR_VALUE = re.compile(r"#(?:NV|YOK|(?=.*[/!?])[¡¿]?[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я/0.]*[!?]?)")
+# Stands for a formula of a workbook that has no value.
+UNCALCULATED = "#UNCALCULATED!"
+
+_CAUSES = {
+    "": "the cell is empty",
+    UNCALCULATED: "the formula was never calculated; open it in a spreadsheet and save it",
+}
 # A number with a sign, a unit, half a bracket or a remark. 2024/01 is a date.
 _ATTEMPT = re.compile(
     rf"(?:[(<>~'+−–-]|[\[{{]+(?!.*[\]}}]))?[$€£¥]? ?-?[.,]?\d[\d.,{_GAP}]*+(?:[eEdD][+-]?\d+)?"
@@ -81,7 +88,7 @@ def read_numbers(
     decimal = decimal or decimal_mark(cells, place, semicolons, if_open)
     for index, cell in enumerate(cells):
         if not _SPELLINGS[decimal].fullmatch(cell):
-            cause = f"{shown(cell)} is not a finite number" if cell else "the cell is empty"
+            cause = _CAUSES.get(cell, f"{shown(cell)} is not a finite number")
             clash = f" with a decimal {decimal}" if is_number(cell) else ""
             raise InputError(f"{place(index)}: {cause}{clash}")
     plain = [cell.translate(_TO_PLAIN[decimal]) for cell in cells]

@@ -101,7 +101,7 @@ def _text_chunks(
     heading = find_heading(grid, header, size_line=not following)
     table = Table(rectangle(grid, heading.start, heading.width), heading.names, decimal)
     if not following:
-        refuse_summary(table, table.grid.rows[:-1])
+        refuse_summary(table)
         yield table.points(columns)
         return
     chosen = table.coordinates() if columns is None else list(map(table.index, columns))
@@ -112,7 +112,7 @@ def _text_chunks(
         count += len(chunk)
     if announced:
         announced.confirm(count)
-    refuse_summary(chunk, table.grid.rows)
+    refuse_summary(chunk, whole=False)
 
 
 def _chunks(head: Table, lines: Iterable[str]) -> Iterator[Chunk]:

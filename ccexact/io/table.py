@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -17,11 +18,12 @@ from ccexact.model.matrix import RationalMatrix
 
 Column = str | int
 
-_SUMMARY = re.compile(
-    r"((grand |sub)?totale?s?|sum(me|a|ma)?|somm[ae]|totaal|(ins)?gesamt(ergebnis)?|all|overall"
-    r"|итого|合计|合計|mean|average|mittelwert|moyenne):?",
-    re.IGNORECASE,
+_TOTAL = re.compile(
+    r"((grand |sub)?totale?s?|sum(me)?|totaal|(ins)?gesamt\w*|итого|合[计計]):?", re.I
 )
+# These are also names and ratings, so the numbers have to agree.
+_MEAN = re.compile(r"(all|overall|mean|average|mittelwert|moyenne|somm[ae]|summ?a):?", re.I)
+SUMMARY_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -51,21 +53,20 @@ class Table:
         """The coordinates: `columns`, or else those by default, apart from `without`."""
         return self.numbers(self.coordinates(without) if columns is None else columns)
 
-    def coordinates(self, without: Iterable[Column] = ()) -> list[int]:
-        """The numbers of the columns that are coordinates by default."""
+    def coordinates(self, without: Iterable[Column] = (), width: int | None = None) -> list[int]:
+        """The columns that are coordinates by default. If `width` are numeric, all of those."""
         taken = set(map(self.index, without))
         found = [c for c in range(self.width) if c not in taken and self._is_coordinate(c)]
         if not found:
             cell = shown(self.grid.rows[0][0])
             raise InputError(f"{self.place(0, 0)}: {cell} is no coordinate, and no column has any")
-        # Words in a comment, such as `# two clusters`, may be no names at all.
-        names = None if (self.names, self.grid.delimiter) == (self.grid.remark, " ") else self.names
+        names = None if len(found) == width else self.names
         roles = {c: names and role_of(names[c], self._cells(c)) for c in found}
         for c in found if len(found) > 1 else ():
             about = f"{self.grid.source}: column {self._title(c)}"
             if roles[c] and not all(roles.values()):
                 notify(f"{about} {roles[c]}, and is left out unless --columns names it")
-            elif c == 0 and len(self) > 4 and counts_rows(self._cells(c)):
+            elif c == 0 and width is None and len(self) > 4 and counts_rows(self._cells(c)):
                 notify(f"{about} counts the rows, but is a coordinate unless --columns omits it")
         return [c for c in found if not roles[c]] or found
 
@@ -167,7 +168,7 @@ def parse_table(
         grid = parse_grid(data, name, "tab")
     heading = find_heading(grid, header, size_line=True)
     table = Table(rectangle(grid, heading.start, heading.width), heading.names, decimal, heading.k)
-    refuse_summary(table, table.grid.rows[:-1])
+    refuse_summary(table)
     return table
 
 
@@ -181,20 +182,40 @@ def read_matrix(path: Source, rows: int | None, width: int, decimal: str | None 
     grid, header = parse_grid(data, name), None
     if width == 1 and grid.delimiter == "," and is_one_column(grid, None, decimal):
         grid = parse_grid(data, name, "tab")
-    if rows and grid.rows and all(map(is_number, grid.rows[0])):
-        header = len(grid.rows) == rows + 1 and grid.rows[0] == tuple(map(str, range(width)))
+    if len(grid.rows) == rows and all(map(is_number, grid.rows[0])):
+        header = False
+    elif len(grid.rows) - 1 == rows and grid.rows[0] == tuple(map(str, range(width))):
+        header = all("." in cell for row in grid.rows[1:] for cell in row)
+        if header:
+            notify(f"{grid.place(0)} is read as the header that pandas writes")
     heading = find_heading(grid, header, size_line=False)
     return Table(rectangle(grid, heading.start, heading.width), heading.names, if_open=decimal)
 
 
-def refuse_summary(table: Table, earlier: Sequence[Row]) -> None:
-    """A last row such as `Total` is no point, unless earlier rows have that name too."""
-    for column, cell in enumerate(table.grid.rows[-1] if earlier else ()):
-        if _SUMMARY.fullmatch(cell) and all(row[column] != cell for row in earlier):
-            raise InputError(
-                f"{table.place(len(table) - 1, column)}: {shown(cell)} looks like a summary, "
-                "not a point; delete the row, or rename it to keep it"
+def refuse_summary(table: Table, whole: bool = True) -> None:
+    """A row near the end such as `Total` is no point. The table may be only the data's end."""
+    rows = table.grid.rows
+    for at in range(max(len(rows) - SUMMARY_ROWS, whole), len(rows)):
+        for column, cell in enumerate(rows[at]):
+            named = _TOTAL.fullmatch(cell) or (
+                whole and _MEAN.fullmatch(cell) and _sums_up(rows, at)
             )
+            if named and sum(row[column] == cell for row in rows) == 1:
+                raise InputError(
+                    f"{table.place(at, column)}: {shown(cell)} looks like a summary, "
+                    "not a point; delete the row, or rename it to keep it"
+                )
+
+
+def _sums_up(rows: Sequence[Row], at: int) -> bool:
+    """Whether each number of the row is about the sum or the mean of those above it."""
+    for cells in zip(*rows[: at + 1], strict=True):
+        with suppress(ValueError):
+            *above, own = (float(cell.replace(",", ".")) for cell in cells)
+            rounding = 0.5 / 10 ** len(re.split("[.,]", cells[-1] + ".")[1])
+            if all(abs(sum(above) / n - own) > rounding + 1e-9 * abs(own) for n in (1, at)):
+                return False
+    return True
 
 
 def frame_table(frame: Any) -> Table:

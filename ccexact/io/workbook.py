@@ -5,12 +5,14 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 
 from ccexact.io.files import MAX_BYTES
+from ccexact.io.spelling import UNCALCULATED
 from ccexact.model.errors import InputError, notify, shown
 
 
@@ -42,24 +44,23 @@ def column_workbook(values: Iterable[int]) -> bytes:
 
 
 def _rows(data: bytes, name: str, page: Any) -> Iterator[list[str]]:
-    blank: set[tuple[int, int]] = set()
+    @cache
+    def formulas() -> set[str]:
+        written = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[page.title]
+        written.reset_dimensions()
+        return {x.coordinate for row in written.rows for x in row if x.data_type == "f"}
+
+    def text(cell: Any) -> str:
+        if cell.value is not None:
+            return str(cell.value)
+        # A program that writes a formula stores no value for it, which looks like an empty cell.
+        stored = cell is not EMPTY_CELL and cell.data_type == "n"
+        return UNCALCULATED if stored and cell.coordinate in formulas() else ""
+
     with _reading(name):
         page.reset_dimensions()
         for row in page.rows:
-            stored = (x for x in row if x is not EMPTY_CELL and x.value is None)
-            blank.update((x.row, x.column) for x in stored if x.data_type == "n")
-            yield ["" if x.value is None else str(x.value) for x in row]
-        if not blank:
-            return
-        # A program that writes a formula stores no value for it, which looks like an empty cell.
-        page = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[page.title]
-        page.reset_dimensions()
-        for cell in (x for row in page.rows for x in row if x.data_type == "f"):
-            if (cell.row, cell.column) in blank:
-                raise InputError(
-                    f"{name}, cell {cell.coordinate}: the formula was never calculated; "
-                    "open the workbook in a spreadsheet program, and save it"
-                )
+            yield list(map(text, row))
 
 
 @contextmanager

@@ -75,9 +75,10 @@ def penalty(problem: Problem, labels: Array) -> Fraction:
     return sum((rule.price(problem, labels) for rule in problem.penalties), Fraction(0))
 
 
-def ceiling(problem: Problem) -> Fraction:
-    """No clustering costs more."""
-    return problem.objective.ceiling(problem) + problem.most_penalty
+def ceiling(problem: Problem) -> Fraction | None:
+    """No clustering costs more. None if the objective states no such bound."""
+    most = problem.objective.ceiling(problem)
+    return None if most is None else most + problem.most_penalty
 
 
 def compare(problem: Problem, labels: Array, other: Array | Fraction) -> int | None:

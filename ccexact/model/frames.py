@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ccexact.model.errors import notify, shown
-from ccexact.model.numbers import exact
+from ccexact.model.errors import InputError, notify, shown
+from ccexact.model.numbers import exact, integer
 
 # What pandas and R call their index when it has been read in and saved again.
-_INDEX_NAME = re.compile(r"|#|Unnamed: 0(\.\d+)?|\.\.\.1")
-_ID_NAME = re.compile(r"(?i:(.*[ _.])?id|index|row|no\.?|nr\.?)|.*[a-z]I[Dd]")
-LABEL_NAME = re.compile(r"(cluster|label|class|group|assignment|target)s?([ _]?(id|label))?", re.I)
+_INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1")
+_ID_NAME = re.compile(r"(?i:(.*[ _.])?id)|.*[a-z]I[Dd]")
+# These may also be measurements, such as nitric oxide.
+COUNTER_NAME = re.compile(r"#|index|row|no\.?|nr\.?", re.IGNORECASE)
+LABEL_NAME = re.compile(r"(cluster|label|class|group|assignment)s?([ _]?(id|label))?", re.I)
 
 
 def is_unnamed_index(names: Sequence[str], column: int) -> bool:
@@ -22,14 +24,18 @@ def is_unnamed_index(names: Sequence[str], column: int) -> bool:
 
 def role_of(name: str, cells: Iterable[object]) -> str | None:
     """What a column of whole numbers is for, where its name says that it measures nothing."""
-    labels = LABEL_NAME.fullmatch(name)
-    if not (labels or _ID_NAME.fullmatch(name)):
+    labels, counter = LABEL_NAME.fullmatch(name) or name == "target", COUNTER_NAME.fullmatch(name)
+    if not (labels or counter or _ID_NAME.fullmatch(name)):
         return None
-    texts = list(map(str, cells))
-    if not all(re.fullmatch(r"-?\d+([.,]0)?", text) for text in texts):
+    texts = [str(cell).replace(",", ".") for cell in cells]
+    try:
+        numbers = {integer(text, name, -1) for text in set(texts)}
+    except InputError:
         return None
-    repeats = len(set(texts)) < len(texts)
-    return None if repeats != bool(labels) else "holds labels" if labels else "names the rows"
+    if labels:
+        return "holds labels" if len(numbers) < len(texts) else None
+    counts = min(numbers) in (0, 1) and max(numbers) - min(numbers) == len(texts) - 1
+    return "names the rows" if len(numbers) == len(texts) and (counts or not counter) else None
 
 
 def frame_values(frame: Any, what: str) -> Any:
@@ -42,7 +48,8 @@ def frame_values(frame: Any, what: str) -> Any:
             notify(f"{what}: column {shown(names[c])} holds no numbers, and is left out")
         else:
             kept[c], roles[c] = column.to_numpy(), role_of(names[c], column)
-    for c, role in roles.items() if None in roles.values() else ():
+    distances = list(frame.index) == list(frame.columns) if len(frame) == len(names) else False
+    for c, role in roles.items() if None in roles.values() and not distances else ():
         if role:
             notify(f"{what}: column {shown(names[c])} {role}, and is left out")
             del kept[c]

@@ -17,7 +17,7 @@ from ccexact.model.kinds import ClusterKind, cluster_kinds
 from ccexact.model.matrix import RationalMatrix, rational_matrix
 from ccexact.model.numbers import Array, integer, sequence
 from ccexact.model.objectives.base import Objective
-from ccexact.model.registry import from_json
+from ccexact.model.registry import check_class, from_json
 
 
 @dataclass(frozen=True, init=False)
@@ -52,6 +52,8 @@ class Problem:
                 raise InputError(f"{shown(rule)} is not a constraint")
         if not isinstance(objective, Objective):
             objective = from_json(Objective, {"type": objective})  # type: ignore[type-abstract]
+        for part in (objective, *rules):
+            check_class(part)
         if not isinstance(precomputed, bool):
             raise InputError(f"precomputed must be true or false, not {shown(precomputed)}")
         self.__dict__.update(

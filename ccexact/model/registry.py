@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, TypeVar
 
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.base import Constraint, Penalty
 from ccexact.model.decimals import json_numbers
 from ccexact.model.discovery import find_module, module_names
 from ccexact.model.errors import InputError, shown
@@ -36,6 +36,19 @@ def _own_classes(base: Any) -> dict[str, Any]:
         found |= {vars(subclass)["name"]: subclass} if "name" in vars(subclass) else {}
         found |= _own_classes(subclass)
     return found
+
+
+def check_class(part: Constraint | Objective) -> None:
+    """Proofs rely on what the built-in classes mean, so no other may pass for one of them."""
+    own, base = type(part), Objective if isinstance(part, Objective) else Constraint
+    if classes(base).get(part.name) is own:
+        return
+    ours = {x for x in own.__mro__ if x.__module__.startswith("ccexact.")}
+    if part.name in classes(base) or not ours <= {Constraint, Penalty, Objective}:
+        raise InputError(
+            f"{own.__name__} must have a name of its own, and derive from {base.__name__} "
+            "and not from one of the built-in ones"
+        )
 
 
 def from_json(base: type[Part], data: object) -> Part:

@@ -214,3 +214,9 @@ def test_a_problem_with_a_constraint_of_the_users_own():
     problem = cc.Problem([0, 9, 1], 2, [EndsApart()])
     found = audit(lambda problem, seed: [0, seed, 1], problem, trials=2, jobs=2)
     assert (found.held, found.violated) == (1, 1)
+
+
+def test_a_program_does_not_inherit_our_search_path(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    script = "import os; print(0, int('PYTHONPATH' not in os.environ))"
+    assert audit(Command([sys.executable, "-c", script]), cc.Problem([0, 1], 2), trials=1).held == 1

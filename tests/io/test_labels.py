@@ -18,6 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::ccexact.io.Notice")
         "species\nIris setosa\nIris setosa\nother\nIris virginica\n",
         "cluster 1\ncluster 1\ncluster 2\ncluster 3\n",
         "1 1 0 2\n",
+        "x,target,cluster\n5,0,1\n5,1,1\n6,1,0\n7,1,2\n",
+        "1\n1\n0\n2\n#END\n",
         'My run\n""\ncluster\n1\n1\n0\n2\n',
         "1\n１\n0\n2\n",
         "\u00e9\ne\u0301\na\nb\n",
@@ -96,4 +98,4 @@ def test_centres_keep_their_own_decimal_mark_and_header(saved):
     assert first("1.500,3.250\n", decimal="comma") == (1.5, 3.25)
     assert first("1,500;3,250\n", decimal="comma") == (1.5, 3.25)
     assert first("0,1\n1.5,3.0\n2.5,4.0\n", k=2) == (1.5, 3)
-    assert first("0,1\n1.5,3.0\n", k=2) == (0, 1)
+    assert first("0,1\n1.5,3.0\n", k=2) == first("0,1\n5,5\n9,9\n", k=2) == (0, 1)

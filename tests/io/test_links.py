@@ -57,7 +57,21 @@ def test_penalties_share_one_decimal_mark_and_none_is_lost(saved):
             read_soft_links(saved(content), 4)
 
 
-def test_a_header_is_heeded(saved):
+@pytest.mark.parametrize(
+    "content",
+    [
+        "penalty,i,j,kind\n3,0,1,ML\n",
+        "i,type,j,penalty (EUR)\n0,ML,1,3\n",
+        "type,w,i,j\nML,3,0,1\n",
+        "i,j,weight,relation\n0,1,3,ML\n",
+        ",type,i,j,weight\n2,ML,0,1,3\n",
+        "#MUST LINK PAIRS 2\n#from run 7 2\nML 0 1 3\n",
+        "#\ti\tj\tw\nML\t0\t1\t3\n",
+    ],
+)
+def test_a_header_says_where_the_penalty_is(saved, content):
+    assert read_soft_links(saved(content), 4) == [SoftMustLink([(0, 1)], 3)]
+
+
+def test_a_header_alone_is_no_links(saved):
     assert read_links(saved("kind,i,j\n"), 4) == []
-    with pytest.raises(InputError, match="penalties must follow"):
-        read_soft_links(saved("penalty,i,j,kind\n3,0,1,ML\n"), 4)

@@ -55,6 +55,12 @@ SAME = {
     "a column named #": "#,x,y\n1,5.1,-3\n2,1200.25,0.5\n3,7,2\n",
     "ids and classes": "CustomerID,x,y,Class\n17,5.1,-3,0\n4,1200.25,0.5,0\n9,7,2,1\n",
     "months": "m,x,y\n2024/01,5.1,-3\n2024/02,1200.25,0.5\n2024/03,7,2\n",
+    "a comment after a tab": "#\tMeasured by hand\n5.1\t-3\n1200.25\t0.5\n7\t2\n",
+    "comments without a space": "#seed 42\n#GROUP A\n5.1 -3\n1200.25 0.5\n7 2\n#EOF\n",
+    "NumPy's labels": "# x y label\n5.1 -3 0.00\n1200.25 0.5 1.00\n7 2 0e0\n",
+    "ids in a comment": "#ID,X,Y\n4,5.1,-3\n9,1200.25,0.5\n2,7,2\n",
+    "a rating": "x,y,rating\n5.1,-3,good\n1200.25,0.5,poor\n7,2,average\n",
+    "names with digits": "2020Q1,2020Q2\n5.1,-3\n1200.25,0.5\n7,2\n",
     "line n d k": "3 2 2\n5.1 -3\n1200.25 0.5\n7 2\n",
 }
 
@@ -102,6 +108,7 @@ def test_arrays_workbooks_and_frames(tmp_path):
         ("1.5,2.25 # a\n3,4 # b\n", "line 1 .*2.25"),
         ("1.5 2.25D+00\n3 4.00D+00\n", "line 1 .*'2.25D"),
         ("1.5 2.25x\n2.0,3.5\n1.25,4.0\n", "line"),
+        ("n,x\na,1\nb,2\nMean,1.5\nSD,0.7\n", "line 4 .*summary"),
         ("name;x\na;1\nb;2\nSumme;3\n", "line 4 .*summary"),
         ("x,y\n1,5%\n2,6%\n", "line 2 .*'5%'"),
         ("1 2\n3\n4 5\n", "line 2 .*1 value, but line 1 has 2"),
@@ -136,6 +143,7 @@ def test_bad_tables_name_the_file_the_place_and_the_cause(saved, content, cause)
         ("0,1\n2.0,7\n1.5,3\n", "header", True, (2, 7)),
         ("0,1,2,3\n5,6,7,9\n", "header", True, (5, 6, 7, 9)),
         ("1O\n2\n3\n", "header", True, (2,)),
+        ("# Source, unpublished\n0,1\n0.5,2.0\n", "header", True, (Fraction(1, 2), 2)),
         ("town,2019,2020\na,1,2\n", "header", True, (1, 2)),
         ("400 nm,500 nm\n1,2\n3,4\n", "header", True, (1, 2)),
         ("x;y\n1,234;5\n", "decimal", "point", (1234, 5)),
@@ -210,7 +218,7 @@ def test_a_comment_above_the_data_names_the_columns_and_drops_none(saved):
     assert read_table(saved("# x,w\n7,2\n3,4\n")).points(["w"])[0] == (2,)
     assert read_table(saved("# two clusters\n7 2\n3 2\n")).points()[0] == (7, 2)
     with pytest.raises(InputError, match="or the comment above it"):
-        read_table(saved("# x,y\n1,2\n3,4\n"), header=True)
+        read_table(saved("# x,y\n1.5,2\n3,4\n"), header=True)
 
 
 def test_a_distance_matrix_with_numbered_rows(saved):
@@ -226,8 +234,9 @@ def test_workbook_cells_are_never_lost(tmp_path):
         return read_table(tmp_path / "a.xlsx")
 
     assert len(table(("#2", 5), ("# a remark",)).points()) == 2
-    with pytest.raises(InputError, match="cell B3: the formula was never calculated"):
-        table((None, "=B2+1"), ("b", 3))
+    with pytest.raises(InputError, match=r"row 3 .*the formula was never calculated"):
+        table((None, "=B2+1"), ("b", 3)).points()
+    assert len(table(("=B2", 3)).points(["x"])) == 2
 
 
 def test_a_dataframe_follows_the_rules_of_a_file():
@@ -236,3 +245,17 @@ def test_a_dataframe_follows_the_rules_of_a_file():
     assert rational_matrix(pd.DataFrame({"t": [2**60 + 1], "x": [0.1]}))[0][0] == 2**60 + 1
     with pytest.raises(InputError, match="row 1, column 'y'"):
         rational_matrix(FRAME.assign(y=[1, None, 2]))
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["row,col\n3,4\n10,12\n", "NO,NO2\n3,4\n15,33\n", "# by customer id, in euros\n3,4\n31,70\n"],
+)
+def test_a_measurement_is_no_id(saved, content):
+    assert read_table(saved(content)).points()[0] == (3, 4)
+
+
+def test_no_column_of_a_distance_matrix_is_an_id(saved):
+    frame = pd.DataFrame([[0, 5], [5, 0]], ["DE", "ID"], ["DE", "ID"])
+    assert rational_matrix(frame)[0] == (0, 5)
+    assert read_table(saved(frame.to_csv())).coordinates(width=2) == [1, 2]

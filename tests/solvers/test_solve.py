@@ -9,6 +9,7 @@ import pytest
 
 import ccexact as cc
 from ccexact.model.labels import clusters_of
+from ccexact.model.objectives.base import Objective
 from ccexact.solvers.methods import enumerate as enumeration
 from ccexact.solvers.search import Search
 
@@ -92,3 +93,30 @@ def test_the_default_method_takes_any_rule_beyond_tiny_inputs(rule, objective):
     assert result.upper_bound == cc.solve(problem, "enumerate").upper_bound
     assert cc.feasible(problem).status == "feasible"
     assert cc.check(json.loads(json.dumps(result.certificate)), problem)
+
+
+def test_no_class_passes_for_a_built_in_one():
+    class NeverThree(cc.MinSize):
+        name = "never_three"
+
+    class Inherited(cc.KMeans):
+        pass
+
+    for more in ({"constraints": [NeverThree(2)]}, {"objective": Inherited()}):
+        with pytest.raises(cc.InputError, match="not from one of the built-in"):
+            cc.Problem(range(5), 2, **more)
+
+
+def test_nothing_is_assumed_of_a_users_objective():
+    @dataclass(frozen=True)
+    class WithFee(Objective):
+        name = "with_fee"
+
+        def cluster_cost(self, problem, rows, bits=0):
+            return cc.KMeans().cluster_cost(problem, rows) + cc.Enclosure.of(100)
+
+    problem = cc.Problem(range(6), 3, objective=WithFee())
+    result = cc.solve(problem)
+    assert result.objective == Fraction(603, 2) and cc.check(result.certificate, problem)
+    with pytest.raises(cc.InputError, match="no ceiling"):
+        cc.solve(problem, "price")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ccexact.check.fields import Rejected
 from ccexact.check.node import Node
 from ccexact.check.programs.frame import Frame
 from ccexact.check.programs.program import Program
@@ -17,8 +18,7 @@ from ccexact.model.constraints.links import CannotLink
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.sizes import MaxSize, MinSize
 from ccexact.model.numbers import Array
-from ccexact.model.objectives.base import Objective
-from ccexact.model.objectives.metric import Centered, Metric
+from ccexact.model.objectives.metric import Metric
 from ccexact.model.reals.enclosure import ROUGH_BITS
 from ccexact.model.reals.radicals import Term
 
@@ -48,7 +48,7 @@ def size_range(node: Node) -> tuple[int, int]:
     splits = (
         problem.k is None
         and not node.path
-        and not isinstance(problem.objective, Centered)
+        and problem.objective.regular
         and all(isinstance(rule, harmless) for rule in problem.constraints)
     )
     return smallest, min(largest, 2 * smallest - 1) if splits and smallest else largest
@@ -74,8 +74,7 @@ class Clusters:
         self._rows = [rows.tolist() for rows in node.groups]
         self.cost = lru_cache(_CACHE)(self._cost)
         self.admits = lru_cache(_CACHE)(self._admits)
-        grows = type(self.problem.objective).floor_cost is Objective.floor_cost
-        self.floor = self.cost if grows else lru_cache(_CACHE)(self._floor)
+        self.floor = self.cost if self.problem.objective.regular else lru_cache(_CACHE)(self._floor)
 
     def rows(self, groups: int) -> Array:
         return np.array(sorted(row for g in members(groups) for row in self._rows[g]))
@@ -111,7 +110,9 @@ class Clusters:
 
     @cached_property
     def ceiling(self) -> Fraction:
-        return ceiling(self.problem)
+        if (most := ceiling(self.problem)) is None:
+            raise Rejected("the objective states no ceiling on its cost")
+        return most
 
     def program(self, columns: Sequence[Column]) -> Program:
         """Set partitioning: choose clusters from these so that each group is in one."""

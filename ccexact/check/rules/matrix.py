@@ -31,7 +31,6 @@ from ccexact.check.fields import (
 from ccexact.check.node import Node
 from ccexact.check.penalties import moving_fees, open_links, possible_matches, settled_penalty
 from ccexact.check.tree import Bound, exceptions
-from ccexact.model.clustering import ceiling
 from ccexact.model.constraints.colors import Distinct
 from ccexact.model.gram import gram
 from ccexact.model.labels import outliers_alone, rows_by_name
@@ -171,7 +170,7 @@ def bound(node: Node, leaf: Step) -> Bound:
             minima[g].append(row[allowed].min())
     require(all(minima), "a group fits no kind of cluster")
     value = unit * (total + sum(map(min, minima)))
-    return math.inf if value > ceiling(problem) else value
+    return math.inf if value > KMeans().ceiling(problem) + problem.most_penalty else value
 
 
 def _add_links(shared: Array, node: Node, entries: list[Step], w: Array, unit: Fraction) -> None:

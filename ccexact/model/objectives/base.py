@@ -66,6 +66,8 @@ class Objective(ABC):
     bottleneck: ClassVar[bool] = False
     # The cost needs only distances, so a distance matrix may stand in for the points.
     metric: ClassVar[bool] = False
+    # A new row never makes a cluster cheaper, and splitting one never raises the total.
+    regular: ClassVar[bool] = False
 
     @abstractmethod
     def cluster_cost(self, problem: Problem, rows: Array, bits: int = BITS) -> Enclosure:
@@ -98,14 +100,13 @@ class Objective(ABC):
     def floor_cost(self, problem: Problem, rows: Array) -> Fraction:
         """A lower bound on the cost of every cluster that contains these rows.
 
-        Searches call it often, so it may be short by a share of 2**-ROUGH_BITS. An objective
-        under which a new row can make a cluster cheaper must override this.
+        Searches call it often, so it may be short by a share of 2**-ROUGH_BITS.
         """
-        return self.cluster_cost(problem, rows, ROUGH_BITS).low
+        return self.cluster_cost(problem, rows, ROUGH_BITS).low if self.regular else Fraction(0)
 
-    def ceiling(self, problem: Problem) -> Fraction:
-        """No clustering costs more. Override this if splitting a cluster can raise its cost."""
-        return self.cluster_cost(problem, np.arange(problem.n)).high
+    def ceiling(self, problem: Problem) -> Fraction | None:
+        """No clustering costs more. None if no such bound is known."""
+        return self.cluster_cost(problem, np.arange(problem.n)).high if self.regular else None
 
     def total_cost(self, problem: Problem, labels: Array, bits: int = BITS) -> Enclosure:
         costs = [self.cluster_cost(problem, rows, bits) for rows in clusters_of(labels)]

@@ -80,6 +80,7 @@ class KL(Bregman):
     """The generalised Kullback–Leibler divergence Σ x·ln(x/c) − x + c, with 0·ln 0 = 0."""
 
     name = "kl"
+    regular = True
 
     def validate(self, problem: Problem) -> None:
         self._refuse(problem.points.numerators < 0, "negative, where kl has no meaning")
@@ -103,6 +104,7 @@ class ItakuraSaito(Bregman):
     """The Itakura–Saito divergence Σ x/c − ln(x/c) − 1."""
 
     name = "itakura_saito"
+    regular = True
 
     def validate(self, problem: Problem) -> None:
         cause = "not positive, where itakura_saito has no meaning"

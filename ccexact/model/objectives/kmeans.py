@@ -59,6 +59,7 @@ class KMeans(Objective):
     """Σ w·‖x − mean‖² over every cluster."""
 
     name = "kmeans"
+    regular = True
 
     def cluster_cost(self, problem: Problem, rows: Array, bits: int = BITS) -> Enclosure:
         points = problem.points.numerators[rows].astype(object)

@@ -30,6 +30,7 @@ class KMedian(Objective):
     """Σ w·‖x − c‖ over every cluster, where c may be anywhere."""
 
     name = "kmedian"
+    regular = True
 
     def cloud(self, problem: Problem, rows: Array) -> Cloud:
         """The cluster, over the numerators of points and weights."""

@@ -29,6 +29,7 @@ class Mahalanobis(Objective):
     """Σ w·(x − mean)ᵀ·matrix·(x − mean). The matrix is the inverse of a covariance."""
 
     name = "mahalanobis"
+    regular = True
     matrix: RationalMatrix
 
     def __init__(self, matrix: object) -> None:

@@ -131,6 +131,7 @@ class Diameter(Metric):
     """The largest distance between two rows of one cluster."""
 
     name = "diameter"
+    regular = True
     bottleneck = True
 
     def validate(self, problem: Problem) -> None:
@@ -146,6 +147,7 @@ class Pairwise(Metric):
     """Σ w·w'·distance over the unordered pairs of rows that share a cluster."""
 
     name = "pairwise"
+    regular = True
 
     def terms(self, problem: Problem, rows: Array) -> list[Term]:
         return [

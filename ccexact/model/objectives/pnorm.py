@@ -25,6 +25,7 @@ class PNorm(Objective):
     """The sum of p-th powers, for a rational p ≥ 1. It splits into one sum for each coordinate."""
 
     name = "pnorm"
+    regular = True
     p: Fraction
 
     def __init__(self, p: Number) -> None:

@@ -8,6 +8,8 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Array, Number, exact, sequence
 from ccexact.model.objectives.base import Objective
@@ -47,7 +49,7 @@ class Preference(Objective):
 
     def ceiling(self, problem: Problem) -> Fraction:
         # Splitting a cluster can raise its cost, though never beyond twice.
-        return 2 * super().ceiling(problem)
+        return 2 * self.cluster_cost(problem, np.arange(problem.n)).high
 
     def floor_cost(self, problem: Problem, rows: Array) -> Fraction:
         # Wherever the mean ends up, these rows pay no less than at their median.

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ccexact.model.clustering import ceiling
 from ccexact.model.gram import gram
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
+from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.problem import Problem
 from ccexact.solvers.floats import scaled_floats
 from ccexact.solvers.kmeans.lloyd import means
@@ -56,7 +56,7 @@ class Geometry:
 
     @cached_property
     def ceiling(self) -> Fraction:
-        return ceiling(self.problem)
+        return KMeans().ceiling(self.problem) + self.problem.most_penalty
 
     @cached_property
     def squared_distances(self) -> Array:

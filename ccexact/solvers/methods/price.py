@@ -3,6 +3,7 @@
 from ccexact.check.node import Node
 from ccexact.check.programs.clusters import size_range
 from ccexact.check.programs.pricing import MAX_DEPTH, MAX_GROUPS, SMALL_CLUSTER
+from ccexact.model.clustering import ceiling
 from ccexact.model.problem import Problem
 from ccexact.solvers.search import Search
 
@@ -14,6 +15,8 @@ def refusal(problem: Problem) -> str | None:
         return "it needs a cost that is a sum over the clusters"
     if problem.n > MAX_GROUPS:
         return f"it takes at most {MAX_GROUPS:,} rows"
+    if not problem.objective.regular and ceiling(problem) is None:
+        return "the objective states no ceiling on its cost"
     if _largest(problem) > MAX_DEPTH:
         return f"it takes clusters of at most {MAX_DEPTH} rows"
     return None
