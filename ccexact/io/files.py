@@ -1,5 +1,6 @@
 """Bytes in and out: limits, gzip, decoding and atomic writes."""
 
+import codecs
 import gzip
 import os
 import secrets
@@ -71,6 +72,8 @@ def read_bytes(path: Source) -> bytes:
 def decode(data: bytes, name: str) -> str:
     from bs4.dammit import UnicodeDammit
 
+    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return ""  # The library would log an empty text as a failure.
     text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{name}: {ZERO_BYTES}")

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from ccexact.io.files import check_outputs, replacing, write_text
+from ccexact.io.files import check_outputs, decode, replacing, write_text
 from ccexact.model.errors import InputError
 
 
@@ -38,3 +38,9 @@ def test_bad_outputs_are_refused_up_front(saved, tmp_path):
         with pytest.raises(InputError, match=cause):
             check_outputs(outputs, [data])
     assert sorted(os.listdir(tmp_path)) == ["file.txt", "link"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_is_an_empty_text_and_logs_nothing(encoding, caplog):
+    assert decode("".encode(encoding), "file") == ""
+    assert not caplog.records
