@@ -13,13 +13,12 @@ import numpy as np
 
 from ccexact.audit.algorithms import Algorithm, Builtin, named_algorithm, read_algorithm
 from ccexact.audit.optimum import Answer
-from ccexact.audit.promise import counted
 from ccexact.audit.sandbox import release
 from ccexact.audit.tasks import Runner, attempt, prepare, read_seeds, read_timeout
 from ccexact.io.documents import Instance
 from ccexact.io.files import naming
 from ccexact.model.clustering import cost, infeasibility, violations
-from ccexact.model.errors import InputError, notify, shown
+from ccexact.model.errors import InputError, counted, notify, shown
 from ccexact.model.numbers import Array, Number, sequence
 from ccexact.model.problem import Problem
 from ccexact.solvers.clock import seconds_allowed

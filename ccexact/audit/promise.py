@@ -12,7 +12,7 @@ from ccexact.audit.confidence import mean_floor, probability_floor
 from ccexact.audit.optimum import Optimum, Ratio, Run, ratio_ceiling
 from ccexact.audit.subjects import Subject
 from ccexact.io.spelling import decimal_text
-from ccexact.model.errors import InputError, shown
+from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.numbers import Number, exact, exact_text
 
 Verdict = Literal["holds", "violated", "supported", "refuted", "undecided"]
@@ -138,11 +138,6 @@ def ratio_text(value: Ratio, rounding: str = ROUND_FLOOR) -> str:
     if 1 < value < 2:
         return exact_text(1 + Fraction(decimal_text(value - 1, 5, rounding)))
     return decimal_text(value, 6, rounding)
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    """`1 run`, `2,000 runs`."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def _always(cases: Sequence[Case], unreached: int) -> Finding:

@@ -10,12 +10,12 @@ from typing import Any
 
 from ccexact.audit.algorithms import Algorithm
 from ccexact.audit.optimum import Ratio, Run
-from ccexact.audit.promise import Case, Finding, Promise, badness, counted, ratio_text
+from ccexact.audit.promise import Case, Finding, Promise, badness, ratio_text
 from ccexact.audit.store import make_folder
 from ccexact.audit.subjects import path_argument
 from ccexact.io.documents import write_certificate, write_instance, write_json
 from ccexact.io.files import Source
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.numbers import exact_text, fraction_text
 from ccexact.model.reals.enclosure import Enclosure
 

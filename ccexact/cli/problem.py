@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ccexact.cli.constraints import (
@@ -75,6 +76,13 @@ def input_paths(args: argparse.Namespace) -> list[str]:
     """The files that the problem options read."""
     paths = [*(args.links or ()), args.soft_links, args.prior, args.matrix]
     return [path for path in paths if path is not None]
+
+
+def default_objective(args: argparse.Namespace, name: str | None, paths: Iterable[str]) -> None:
+    """Take an algorithm's own objective, unless an option or an instance file states one."""
+    stated = any(suffix_of(path) == ".json" for path in paths)
+    if not stated and (args.objective, args.p, args.matrix) == (None,) * 3:
+        args.objective = name
 
 
 def load_problem(path: str, args: argparse.Namespace) -> Problem:

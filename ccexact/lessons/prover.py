@@ -1,11 +1,11 @@
 """Optima for a lesson: within one time limit, and only with a certificate that checks."""
 
-import time
 from dataclasses import dataclass
 from fractions import Fraction
 
 from ccexact.check.certificate import check
 from ccexact.model.problem import Problem
+from ccexact.solvers.clock import time_left
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import solve
 
@@ -29,7 +29,7 @@ class Prover:
 
     def result(self, problem: Problem) -> Result:
         """A result that is `optimal` or `infeasible`."""
-        if (left := self.deadline - time.monotonic()) <= 0:
+        if not (left := time_left(self.deadline)):
             raise Unproved("the time limit came before a proof")
         result = solve(problem, time_limit=left)
         if result.interrupted:

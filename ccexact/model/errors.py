@@ -24,6 +24,6 @@ def shown(value: object) -> str:
     return text if len(text) <= 40 else text[:37] + "..."
 
 
-def counted(count: int, thing: str) -> str:
+def counted(count: int, thing: str, plural: str | None = None) -> str:
     """`1 row`, `2,000 rows`."""
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"{count:,} {thing if count == 1 else plural or thing + 's'}"

@@ -75,10 +75,6 @@ def legend(ax: Axes, notes: Sequence[str] = ()) -> None:
         box.get_title().set_parse_math(False)
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
 def short(value: Fraction) -> str:
     return decimal_text(value, 6)
 

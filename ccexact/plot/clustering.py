@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ccexact.model.clustering import cost, numbered
+from ccexact.model.errors import counted
 from ccexact.model.labels import Labels, clusters_of
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.plot.canvas import COLORS, FAINT, INK, counted, label, legend, short, shown_axes
+from ccexact.plot.canvas import COLORS, FAINT, INK, label, legend, short, shown_axes
 from ccexact.plot.projection import Centers, Projection, project
 from ccexact.plot.rules import draw_rules, spread
 

@@ -13,10 +13,11 @@ from ccexact.model.constraints.base import Violation
 from ccexact.model.constraints.colors import Chromatic, DistinctDiversity, Diversity
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLinks, SoftMustLink
+from ccexact.model.errors import counted
 from ccexact.model.labels import rows_by_name, share
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.plot.canvas import FAINT, FAULT, INK, counted
+from ccexact.plot.canvas import FAINT, FAULT, INK
 from ccexact.plot.projection import Projection
 
 # More names or boxes than this would cover the points.

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from scipy.spatial import ConvexHull
 
 from ccexact.io.files import Source, replacing
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.matrix import rational_matrix
 from ccexact.model.numbers import Array
 from ccexact.plot.canvas import (
@@ -20,7 +20,6 @@ from ccexact.plot.canvas import (
     FAULT,
     INK,
     check_format,
-    counted,
     label,
     legend,
     short,

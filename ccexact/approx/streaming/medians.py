@@ -13,7 +13,7 @@ from ccexact.approx.scope import cluster_count
 from ccexact.approx.streaming.blocks import Block, blocks_of
 from ccexact.approx.streaming.kernels import distance_table, local_search
 from ccexact.approx.streaming.metric import farthest_first, nearest_center, served
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
@@ -107,7 +107,7 @@ class Tower(Generic[Item]):
         if self.costs.get(0, 0) / (2 * c) * MARGIN < 3 * rounding:
             doubt = "the clusters are too tight for double precision, so the ratio is not proved"
             return replace(found, reason=found.reason or doubt)
-        basis = f"local search on {depth + 1} level{'s' * (depth > 0)}"
+        basis = f"local search on {counted(depth + 1, 'level')}"
         return found if found.reason else replace(found, guarantee=Guarantee(ratio, basis))
 
 

@@ -17,9 +17,15 @@ from ccexact.approx.run import (
     requirements,
 )
 from ccexact.cli.output import Exit, Report, list_text, number_text, violation_lines
-from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
+from ccexact.cli.problem import (
+    DATA_HELP,
+    add_problem_options,
+    default_objective,
+    input_paths,
+    load_data,
+)
 from ccexact.cli.streams import open_stream
-from ccexact.io.files import check_outputs, suffix_of
+from ccexact.io.files import check_outputs
 from ccexact.io.labels import write_labels
 from ccexact.io.spelling import decimal_text
 from ccexact.model.errors import InputError, notify
@@ -87,8 +93,7 @@ def run(args: argparse.Namespace) -> Report:
             raise InputError("a stream leaves centres, but no labels to write or draw")
         chunks = open_stream(args.data, args)
         return _report(approximate_stream(name, chunks, args.k, seed=args.seed, **given))
-    if suffix_of(args.data) != ".json" and (args.objective, args.p, args.matrix) == (None,) * 3:
-        args.objective = getattr(module, "OBJECTIVE", None)
+    default_objective(args, getattr(module, "OBJECTIVE", None), [args.data])
     data = load_data(args.data, args)
     problem = data.instance.problem
     if args.requirements:

@@ -10,7 +10,7 @@ from ccexact.approx.run import algorithm_names, find_algorithm
 from ccexact.audit.algorithms import Builtin, Command, named_algorithm
 from ccexact.audit.bench import Progress
 from ccexact.audit.campaign import audit
-from ccexact.audit.promise import counted, ratio_text
+from ccexact.audit.promise import ratio_text
 from ccexact.audit.result import Audit, check_report_name
 from ccexact.audit.subjects import Generated, Subject, path_argument, random_points
 from ccexact.cli.assignments import read_assignments
@@ -20,14 +20,15 @@ from ccexact.cli.problem import (
     DATA_HELP,
     add_problem_options,
     amended,
+    default_objective,
     given_options,
     input_paths,
     load_data,
 )
 from ccexact.generate import find_family
-from ccexact.io.files import check_outputs, suffix_of
+from ccexact.io.files import check_outputs
 from ccexact.model.discovery import module_names
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, counted
 from ccexact.model.numbers import integer
 from ccexact.model.problem import Problem
 from ccexact.solvers.solve import METHODS
@@ -153,9 +154,8 @@ def run(args: argparse.Namespace) -> Report:
     )
     if isinstance(algorithm, Builtin):
         own = getattr(find_algorithm(algorithm.name), "OBJECTIVE", None)
-        stated = args.family or any(suffix_of(path) == ".json" for path in words)
-        if not stated and (args.objective, args.p, args.matrix) == (None,) * 3:
-            args.objective = own
+        if not args.family:
+            default_objective(args, own, words)
     check_report_name(args.report)
     check_outputs([args.report], [*words, *input_paths(args)])
     subjects = _subjects(words, args)

@@ -22,6 +22,7 @@ from ccexact.lessons.prover import Prover
 from ccexact.lessons.topics import DING
 from ccexact.model.constraints.colors import Diversity
 from ccexact.model.constraints.sizes import MinSize
+from ccexact.model.labels import rows_by_name
 from ccexact.model.problem import Problem
 from ccexact.plot.canvas import COLORS, short
 
@@ -41,7 +42,7 @@ def run(prover: Prover) -> Experiment:
         for rules in ([], [Diversity(CONDITIONS, 2)], [Diversity(CONDITIONS, 3)])
     )
     optima = prover.optimum(anonymous), prover.optimum(diverse)
-    first, second = (_groups(x.labels) for x in optima)
+    first, second = (rows_by_name(x.labels) for x in optima)
     fewest = min(len({CONDITIONS[i] for i in group}) for group in second)
     claims = [
         Claim("best groups of at least four", _text(first), "=", FIRST_TABLE),
@@ -54,14 +55,10 @@ def run(prover: Prover) -> Experiment:
 
     def draw(axes: Sequence[Axes]) -> None:
         for ax, optimum, title in zip(axes, optima, ("groups of four", "2-diverse"), strict=True):
-            _table(ax, _groups(optimum.labels))
+            _table(ax, rows_by_name(optimum.labels))
             ax.set_title(f"{title}: cost {short(optimum.high)}")
 
     return Experiment(claims, 2, draw)
-
-
-def _groups(labels: Sequence[int]) -> list[list[int]]:
-    return sorted([i for i, own in enumerate(labels) if own == c] for c in set(labels))
 
 
 def _text(groups: Sequence[Sequence[int]]) -> str:

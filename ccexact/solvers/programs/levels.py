@@ -9,7 +9,7 @@ from ccexact.check.programs.levels import conflicts, key_table
 from ccexact.check.programs.program import Program
 from ccexact.check.rules.threshold import program_of
 from ccexact.model.clustering import violations
-from ccexact.model.distances import weighted_keys
+from ccexact.model.extremes import best_center, widest
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array, json_number
 from ccexact.model.objectives.metric import KCenter
@@ -69,8 +69,9 @@ class Levels:
         """The key of the best clustering's cost."""
         assert self.search.best is not None
         clusters = clusters_of(self.search.best.labels)
-        radii = [weighted_keys(self.problem, rows, rows).max(axis=0) for rows in clusters]
-        return int(max(x.min() if self.centered else x.max() for x in radii))
+        if self.centered:
+            return max(best_center(self.problem, rows)[1] for rows in clusters)
+        return max(widest(self.problem, rows) for rows in clusters)
 
     def refute(self, level: int | None) -> bool:
         """True with a proof that nothing is below the level; else offer a clustering that is."""
