@@ -11,9 +11,9 @@ from ccexact.model.clustering import cost, violations
 from ccexact.model.stopping import limited
 from ccexact.solvers.cliques import table_cover
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.heuristics.local_search import local_search
 from ccexact.solvers.heuristics.sizes import assign_sized
 from ccexact.solvers.heuristics.space import Space
+from ccexact.solvers.heuristics.start import good_clustering, improve, local_search
 
 POINTS = np.random.default_rng(1).integers(1, 60, (8, 2))
 OBJECTIVES = {
@@ -38,7 +38,7 @@ CONSTRAINTS = {
 
 def found(problem, effort=10):
     search = Search(problem)
-    local_search(search, problem.k).run(effort)
+    good_clustering(search, effort)
     return search.best
 
 
@@ -128,3 +128,14 @@ def test_cliques_cover_exactly_the_edges_among_the_groups(density):
     apart, groups = apart & apart.T, list(range(29, 4, -1))
     pairs = {pair for clique in table_cover(apart, groups) for pair in permutations(clique, 2)}
     assert pairs == {pair for pair in permutations(groups, 2) if apart[pair]}
+
+
+def test_a_second_call_repeats_no_work(monkeypatch):
+    search = Search(cc.Problem(blobs(6, 20)[0], 4))
+    good_clustering(search)
+    improve(search)
+    calls = []
+    monkeypatch.setattr(Space, "costs", lambda *given: calls.append(given))
+    good_clustering(search)
+    improve(search)
+    assert search.best and not calls

@@ -23,7 +23,7 @@ from ccexact.solvers.covering.assignment import refute_assignment
 from ccexact.solvers.engine.nodes import Report
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.floats import float_distances
-from ccexact.solvers.heuristics.local_search import local_search
+from ccexact.solvers.heuristics.start import local_search
 from ccexact.solvers.lp.branch import BranchAndCut
 from ccexact.solvers.lp.highs import Solver
 from ccexact.solvers.lp.relaxation import TOLERANCE

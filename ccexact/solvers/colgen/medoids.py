@@ -12,7 +12,7 @@ from ccexact.solvers.covering.regions import regions
 from ccexact.solvers.engine.nodes import Report
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.floats import float_distances
-from ccexact.solvers.heuristics.local_search import local_search
+from ccexact.solvers.heuristics.start import local_search
 from ccexact.solvers.lp.branch import BranchAndCut
 
 

@@ -22,7 +22,8 @@ from ccexact.solvers.engine.executors import one_blas_thread
 from ccexact.solvers.engine.nodes import Branching, Explore, Report
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.engine.tree import branch_and_bound
-from ccexact.solvers.heuristics.local_search import local_search
+from ccexact.solvers.heuristics.local_search import LocalSearch
+from ccexact.solvers.heuristics.start import good_clustering
 
 # The first local search is short, since the master soon suggests better clusterings.
 EFFORT = 5
@@ -32,8 +33,8 @@ MAX_TRIALS = 250
 def branch_and_price(search: Search, tests: float = math.inf) -> None:
     """The method gives up if one call of the exact pricer tests items more than `tests` times."""
     with one_blas_thread():
-        for k in Node(search.problem).count[::-1][:4]:
-            local_search(search, k).run(max(min(EFFORT, MAX_TRIALS // k), 1))
+        most = max(cluster_counts(search.problem).stop - 1, 1)
+        good_clustering(search, max(min(EFFORT, MAX_TRIALS // most), 1))
         if not search.finished:
             branch_and_bound(search, partial(_prepare, tests))
 
@@ -90,5 +91,5 @@ class _Prover:
         k = max(int(labels.max()) + 1, cluster_counts(self.problem).start)
         searches = vars(self._thread)
         if (name := str(k)) not in searches:
-            searches[name] = local_search(self.search, k)
+            searches[name] = LocalSearch(self.search, k)
         searches[name].suggest(labels)

@@ -63,6 +63,8 @@ class Search:
         # Why there is no clustering, or why the method gave up, in the user's terms.
         self.reason: str | None = None
         self.details: dict[str, Any] = {}
+        # What one method has worked out, for the next to go on from.
+        self.memo: dict[str, Any] = {}
         self.proof: Callable[[], Sequence[Step]] = partial(list, [{"rule": "zero"}])
         self._finding: ProvedBound | None = ProvedBound(Fraction(0))
         # Pricing is slow for irrational costs, and each version of a proof lists the same ties.

@@ -1,1 +1,1 @@
-"""Clusterings without proofs: `local_search`, and the steps that other algorithms share."""
+"""Clusterings without proofs: `start`, and the steps that other algorithms share."""

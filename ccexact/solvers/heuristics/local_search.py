@@ -1,7 +1,8 @@
-"""Good clusterings for any objective and any constraints. This is the package's entry point."""
+"""Local search for a given number of clusters."""
 
 import math
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ccexact.model.numbers import Array
 from ccexact.model.stopping import limited, share, stopped
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.heuristics.alternation import MAX_VARIABLES, Alternation
+from ccexact.solvers.heuristics.farthest import farthest_first
 from ccexact.solvers.heuristics.kernels import SQUARES
 from ccexact.solvers.heuristics.lloyd import fill_empty
 from ccexact.solvers.heuristics.moves import Moves
@@ -29,11 +31,6 @@ GROWTH = 16
 SHARE = 0.6
 
 
-def local_search(search: Search, k: int) -> "LocalSearch":
-    """A search for clusterings into k clusters, which offers them to `search`."""
-    return LocalSearch(search, k)
-
-
 class LocalSearch:
     """Relocation of centres finds the shape. Under other constraints, moves of single
     rows and the partition step go on from there."""
@@ -41,7 +38,10 @@ class LocalSearch:
     def __init__(self, search: Search, k: int) -> None:
         self.search, self.k, problem = search, k, search.problem
         self.rng, self.offered = np.random.default_rng([search.seed, k]), math.inf
-        self.space = space = Space.of(problem)
+        if "space" not in search.memo:
+            search.memo["space"] = Space.of(problem)
+        space: Space = search.memo["space"]
+        self.space, self.spent = space, 0
         types, n = cluster_types_for(problem, k), problem.n
         self.possible = k <= n and all(ctype.sizes for ctype in types)
         bounds = np.zeros((2, k), np.int64)
@@ -64,9 +64,12 @@ class LocalSearch:
         self.whole = Relocation(space, bounds if bounded else None, min(problem.outliers, n - k))
 
     def run(self, effort: int) -> None:
-        """Search from scratch. The time is about linear in `effort`, and 10 is modest."""
-        if not self.possible:
+        """Search until `effort` is spent in all. The time is about linear in it."""
+        if not self.possible or effort <= self.spent:
             return
+        if self.search.problem.objective.bottleneck and not self.spent:
+            self._traverse()
+        effort, self.spent = effort - self.spent, effort
         # Among few rows, moves under all constraints are quick, and a relaxation adds nothing.
         if self.simple or not self._means or len(self.space) > SMALL:
             found = None
@@ -87,6 +90,18 @@ class LocalSearch:
             self._finish(self.whole.descend(centers, np.zeros(self.k)))
         for other in self._others:
             other.suggest(labels, centers)
+
+    def _traverse(self) -> None:
+        """Farthest-first, which is within twice the optimum if there are no constraints."""
+        space = self.space
+
+        def distances(row: int) -> Array:
+            return np.asarray(space.costs(space.sites(np.array([row])))[0])
+
+        rows = np.array(list(islice(farthest_first(distances(0), distances), self.k)))
+        labels = space.two_nearest(space.sites(rows))[0][0]
+        labels[rows] = np.arange(self.k)
+        self.search.offer(labels)
 
     @property
     def _means(self) -> bool:

@@ -24,8 +24,8 @@ from ccexact.solvers.engine.executors import in_threads, one_blas_thread
 from ccexact.solvers.engine.leaves import CheckedLeaf, recall
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.heuristics.geometry import Geometry
+from ccexact.solvers.heuristics.start import good_clustering, improve
 from ccexact.solvers.sdp.admm import Admm
-from ccexact.solvers.sdp.incumbents import Incumbents
 from ccexact.solvers.sdp.prover import bound_root
 from ccexact.solvers.spectral import prove_spectral_bound
 
@@ -52,18 +52,18 @@ def decompose(search: Search) -> None:
     poll()
     geometry = Geometry.of(search.problem)
     with one_blas_thread():
-        _tighten(search, geometry, Incumbents(search))
+        _tighten(search, geometry)
     search.reason = search.reason or "the split bound can rise no further"
 
 
-def _tighten(search: Search, geometry: Geometry, incumbents: Incumbents) -> None:
+def _tighten(search: Search, geometry: Geometry) -> None:
     """Raise the lower bound round by round, with local search in between."""
     root, n = Node(search.problem), search.problem.n
     if not root.count:
         return
     k, largest = root.count[-1], min(LARGEST_PART, PROOF_ENTRIES // n, n)
     size = min(max(SMALLEST_PART, ROWS_PER_CLUSTER * k), max(largest, SMALLEST_PART))
-    incumbents.find(effort=1)
+    good_clustering(search)
     if size <= k < n or stopped():
         return
     labels = search.best.labels if search.best else np.zeros(n, dtype=int)
@@ -78,7 +78,7 @@ def _tighten(search: Search, geometry: Geometry, incumbents: Incumbents) -> None
         _round(search, root, labels, gap, bundles)
         if search.finished or gap < LAST_GAP:
             return
-        incumbents.find(effort=4)
+        improve(search)
         gap /= 3
         if len(bundles) > 1 and 2 * n <= largest * len(bundles):
             pairs = (bundles[i : i + 2] for i in range(0, len(bundles), 2))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ccexact.checker.node import Node
 from ccexact.model.clustering import cost, numbered, violations
 from ccexact.model.numbers import Array
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.heuristics.local_search import LocalSearch, local_search
+from ccexact.solvers.heuristics.local_search import LocalSearch
+from ccexact.solvers.heuristics.start import good_clustering
 from ccexact.solvers.sdp.relaxation import MatrixRelaxation
 
 # More ties than this in one node are left to branching.
@@ -21,15 +21,14 @@ class Incumbents:
 
     def _local_search(self, k: int) -> LocalSearch:
         if k not in self._searches:
-            self._searches[k] = local_search(self.search, k)
+            self._searches[k] = LocalSearch(self.search, k)
         return self._searches[k]
 
     def find(self, effort: int) -> None:
-        """Search from scratch. With k free, more clusters are usually cheaper."""
+        """Descend from the best clustering, and search until `effort` is spent in all."""
         if best := self.search.best:
             self._local_search(best.labels.max() + 1).suggest(best.labels)
-        for k in Node(self.search.problem).count[::-1][:4]:
-            self._local_search(k).run(effort)
+        good_clustering(self.search, effort)
 
     def to_exclude(self, relaxation: MatrixRelaxation) -> list[Array]:
         """The best clustering and its ties, where the node may hold them."""
