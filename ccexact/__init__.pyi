@@ -23,6 +23,7 @@ from .io.stream import read_chunks
 from .lessons import reproduce
 from .model.constraints.base import Constraint, Limit, Penalty, Violation
 from .model.constraints.colors import Chromatic, DistinctDiversity, Diversity
+from .model.constraints.fairness import Fair, MinPerColor, Shares
 from .model.constraints.geometry import MaxDiameter, MaxRadius, MinSeparation, NeighborWithin
 from .model.constraints.links import CannotLink, MustLink
 from .model.constraints.loads import MaxLoad, MinLoad
@@ -70,6 +71,9 @@ __all__ = [
     "DistinctDiversity",
     "Diversity",
     "Enclosure",
+    "Fair",
+    "MinPerColor",
+    "Shares",
     "Feasibility",
     "InputError",
     "Instance",

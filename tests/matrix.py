@@ -66,6 +66,17 @@ CONSTRAINTS = {
     "distinct_diversity": lambda r, n, k: rule(
         "distinct_diversity", colors=dealt(r, n, 4), level=2
     ),
+    "fair": lambda r, n, k: rule(
+        "fair", colors=dealt(r, n, r.choice([2, 2, 3])), delta=r.choice([0, "0.34", "0.5"])
+    ),
+    "shares": lambda r, n, k: rule(
+        "shares",
+        colors=dealt(r, n, 3),
+        shares=[[0, [r.choice([0, "0.21"]), "0.55"]], [2, [0, r.choice(["0.4", "2/3"])]]],
+    ),
+    "min_per_color": lambda r, n, k: rule(
+        "min_per_color", colors=dealt(r, n, 2), counts=[[0, 1], [1, r.choice([0, 1])]]
+    ),
     "max_load": lambda r, n, k: rule(
         "max_load", loads=some(r, n, [0, 1, 2, Fraction(7, 2)]), capacity=Fraction(2 * n, k)
     ),

@@ -28,6 +28,19 @@ def holds(case, rule, labels):
         return all(
             x.count(color) * Fraction(rule["level"]) <= len(x) for x in shades for color in x
         )
+    if kind == "fair":
+        keep = 1 - Fraction(rule["delta"])
+        overall = {color: Fraction(colors.count(color), len(colors)) for color in colors}
+        shares = [(Fraction(x.count(c), len(x)), p) for x in shades for c, p in overall.items()]
+        return all(keep * p <= share <= p / keep for share, p in shares)
+    if kind == "shares":
+        return all(
+            Fraction(low) <= Fraction(x.count(color), len(x)) <= Fraction(high)
+            for x in shades
+            for color, (low, high) in rule["shares"]
+        )
+    if kind == "min_per_color":
+        return all(x.count(color) >= least for x in shades for color, least in rule["counts"])
     if kind in ("max_load", "min_load"):
         bound = rule.get("capacity", rule.get("minimum"))
         bounds = bound if isinstance(bound, list) else [bound] * len(clusters)

@@ -1,18 +1,22 @@
 """The options that state constraints."""
 
 import argparse
+import contextlib
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from ccexact.io.labels import read_labels
 from ccexact.io.links import read_links, read_soft_links
 from ccexact.io.reading import naming
 from ccexact.io.strict import strict_json
-from ccexact.io.tables.table import Table
+from ccexact.io.tables.table import Table, category_names
 from ccexact.model.constraints.base import Constraint
 from ccexact.model.constraints.colors import Chromatic, DistinctDiversity, Diversity
 from ccexact.model.constraints.copies import Uncertain
+from ccexact.model.constraints.fairness import Fair, MinPerColor, Shares, unknown_color
 from ccexact.model.constraints.geometry import MaxDiameter, MaxRadius, MinSeparation, NeighborWithin
 from ccexact.model.constraints.loads import MaxLoad, MinLoad
 from ccexact.model.constraints.monotonic import Monotonic
@@ -21,7 +25,7 @@ from ccexact.model.constraints.penalties import Prior
 from ccexact.model.constraints.size_bounds import MaxSize, MinSize
 from ccexact.model.constraints.size_choices import AllowedSizes, Balanced
 from ccexact.model.constraints.sizes import Sizes
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, shown
 from ccexact.model.names import name_numbers
 from ccexact.model.registry import from_json
 
@@ -36,12 +40,11 @@ SIMPLE: dict[str, Callable[[Any], Constraint]] = {
     "neighbor_within": NeighborWithin,
     "outliers": Outliers,
 }
+COLOR_OPTIONS = ("fair", "shares", "min_per_color", "chromatic", "diversity", "distinct_diversity")
 # An option on the left means nothing without one of those on the right.
 NEEDS = {
-    "colors": ("chromatic", "diversity", "distinct_diversity"),
-    "chromatic": ("colors",),
-    "diversity": ("colors",),
-    "distinct_diversity": ("colors",),
+    "colors": COLOR_OPTIONS,
+    **dict.fromkeys(COLOR_OPTIONS, ("colors",)),
     "loads": ("capacity", "min_load"),
     "capacity": ("loads",),
     "min_load": ("loads",),
@@ -91,7 +94,10 @@ def add_constraint_options(parser: argparse.ArgumentParser) -> None:
     add("--link-penalty", metavar="P", help="for a soft link that states none (default: 1)")
     add("--prior", metavar="FILE", help="the labels of an earlier clustering")
     add("--prior-penalty", metavar="P", help="for each point that moves (default: 1)")
-    add("--colors", metavar="COL", help="the column of each point's colour")
+    add("--colors", metavar="COL,..", help="the column of each point's colour, or several")
+    add("--fair", metavar="DELTA", help="a share p of all is (1-DELTA)p to p/(1-DELTA) of each")
+    add("--shares", metavar="red=A:B,..", help="a colour's least and greatest share of a cluster")
+    add("--min-per-color", metavar="red=N,..", help="a colour's least number in a cluster")
     add("--chromatic", **FLAG, help="no colour twice in a cluster")
     add("--diversity", metavar="L", help="no colour above 1/L of a cluster")
     add("--distinct-diversity", metavar="L", help="at least L points a cluster, no colour twice")
@@ -146,13 +152,7 @@ def row_constraints(args: argparse.Namespace, n: int) -> Iterator[Constraint]:
 
 def column_constraints(args: argparse.Namespace, table: Table) -> Iterator[Constraint]:
     if args.colors is not None:
-        colors = table.texts(args.colors)
-        if args.chromatic:
-            yield Chromatic(colors)
-        if args.diversity is not None:
-            yield Diversity(colors, args.diversity)
-        if args.distinct_diversity is not None:
-            yield DistinctDiversity(colors, args.distinct_diversity)
+        yield from _color_constraints(args, table)
     if args.loads is not None:
         column = table.numbers([args.loads])
         loads = [column[row][0] for row in range(len(table))]
@@ -165,3 +165,62 @@ def column_constraints(args: argparse.Namespace, table: Table) -> Iterator[Const
             yield MinLoad(loads, args.min_load)
     if args.uncertain is not None:
         yield Uncertain(table.texts(args.uncertain), not args.unassigned)
+
+
+def color_columns(args: argparse.Namespace, table: Table) -> list[int]:
+    if args.colors is None:
+        return []
+    with contextlib.suppress(InputError):  # A column's name may have a comma.
+        return [table.index(args.colors)]
+    return table.indices(listed(args.colors))
+
+
+def _color_constraints(args: argparse.Namespace, table: Table) -> Iterator[Constraint]:
+    columns = {column: table.texts(column) for column in color_columns(args, table)}
+    shares = _color_entries(args.shares, "--shares", "red=0.3:0.6", table, columns)
+    counts = _color_entries(args.min_per_color, "--min-per-color", "red=5", table, columns)
+    for column, colors in columns.items():
+        if args.fair is not None:
+            yield Fair(colors, args.fair)
+        if column in shares:
+            yield Shares(colors, [(color, ends.split(":")) for color, ends in shares[column]])
+        if column in counts:
+            yield MinPerColor(colors, counts[column])
+        if args.chromatic:
+            yield Chromatic(colors)
+        if args.diversity is not None:
+            yield Diversity(colors, args.diversity)
+        if args.distinct_diversity is not None:
+            yield DistinctDiversity(colors, args.distinct_diversity)
+
+
+def _color_entries(
+    text: str | None, option: str, example: str, table: Table, columns: dict[int, list[str]]
+) -> dict[int, list[tuple[str, str]]]:
+    """Each `COLOUR=VALUE` or `COLUMN:COLOUR=VALUE`, by its column. A colour may hold , and =."""
+    found: dict[int, list[tuple[str, str]]] = {}
+    while text is not None:
+        if not (entry := re.fullmatch(r"\s*(\S.*?)=([^=,]*)(?:,(.*\S))?[,\s]*", text)):
+            raise InputError(f"{option} takes entries such as {example}, not {shown(text)}")
+        stated, value, text = entry.groups()
+        column, color = _color_named(stated, option, table, columns)
+        found.setdefault(column, []).append((color, value))
+    return found
+
+
+def _color_named(
+    stated: str, option: str, table: Table, columns: dict[int, list[str]]
+) -> tuple[int, str]:
+    [color] = category_names([stated.strip()], lambda _: option)
+    homes = [column for column, colors in columns.items() if color in colors]
+    if len(homes) > 1:
+        raise InputError(f"{option}: several columns have {shown(color)}; write COLUMN:{color}")
+    if homes:
+        return homes[0], color
+    title, _, rest = stated.partition(":")
+    column = None
+    with contextlib.suppress(InputError):
+        column = table.index(title)
+    if rest.strip() and column in columns:
+        return _color_named(rest, option, table, {column: columns[column]})
+    raise unknown_color(option, color, dict.fromkeys(chain(*columns.values())))

@@ -11,6 +11,7 @@ from ccexact.cli.constraints import (
     FLAG,
     add_constraint_options,
     check_companions,
+    color_columns,
     column_constraints,
     listed,
     option_group,
@@ -146,7 +147,8 @@ def _problem(
         constraints = list(row_constraints(args, found.rows))
     else:
         table = found.columns()
-        others = [table.index(x) for n in COLUMN_OPTIONS if (x := getattr(args, n)) is not None]
+        single = (getattr(args, name) for name in COLUMN_OPTIONS if name != "colors")
+        others = [*(table.index(x) for x in single if x is not None), *color_columns(args, table)]
         for file, chosen in ((answer, vars(args).get("label_column")), (args.prior, None)):
             if file and same_file(file, path) and table.width > 1:
                 chosen = found.labels if chosen is None else chosen

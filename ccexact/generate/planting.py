@@ -18,6 +18,7 @@ from ccexact.model.constraints import geometry
 from ccexact.model.constraints.base import Constraint
 from ccexact.model.constraints.colors import Chromatic, DistinctDiversity, Diversity
 from ccexact.model.constraints.copies import Uncertain
+from ccexact.model.constraints.fairness import Fair, MinPerColor, Shares
 from ccexact.model.constraints.links import CannotLink, MustLink
 from ccexact.model.constraints.loads import MaxLoad, MinLoad
 from ccexact.model.constraints.monotonic import Monotonic
@@ -84,6 +85,25 @@ class Planting:
         return rule(loads, extreme(sum(loads[i] for i in rows) for rows in self.clusters))
 
     @cached_property
+    def colors(self) -> list[int]:
+        """Two colours, both in each cluster. Neighbouring clusters have opposite majorities."""
+        return self.dealt(lambda cluster, place: (cluster + (place % 3 == 1)) % 2)
+
+    def counts(self, color: int) -> list[int]:
+        return [sum(self.colors[i] == color for i in rows) for rows in self.clusters]
+
+    def shares(self, color: int) -> tuple[Fraction, Fraction]:
+        """The colour's least and greatest share of a cluster."""
+        shares = list(map(Fraction, self.counts(color), self.sizes))
+        return min(shares), max(shares)
+
+    def delta(self) -> Fraction:
+        """The least δ for which the clusters are fair."""
+        overall = [Fraction(self.colors.count(x), len(self.colors)) for x in (0, 1)]
+        ratios = [share / p for x, p in enumerate(overall) for share in self.shares(x)]
+        return 1 - min(min(ratios), 1 / max(ratios))
+
+    @cached_property
     def squares(self) -> Array:
         """The squared distances between the rows' numerators."""
         return squared_distances(self.points, self.points)[0]
@@ -119,6 +139,9 @@ RULES: dict[str, Callable[[Planting], list[Constraint]]] = {
     "chromatic": lambda x: [Chromatic(x.dealt(lambda _, place: place))],
     "diversity": lambda x: [Diversity(x.dealt(lambda c, place: (c + place) % 3), 2)],
     "distinct_diversity": lambda x: [DistinctDiversity(x.dealt(lambda _, place: place), 2)],
+    "fair": lambda x: [Fair(x.colors, x.delta())],
+    "shares": lambda x: [Shares(x.colors, {0: x.shares(0)})],
+    "min_per_color": lambda x: [MinPerColor(x.colors, {c: min(x.counts(c)) for c in (0, 1)})],
     "max_load": lambda x: [x.loaded(MaxLoad, max)],
     "min_load": lambda x: [x.loaded(MinLoad, min)],
     "max_diameter": lambda x: [geometry.MaxDiameter(x.reach(np.max))],

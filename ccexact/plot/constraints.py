@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 
 from ccexact.model.clustering import violations
 from ccexact.model.constraints.base import Violation
-from ccexact.model.constraints.colors import Chromatic, DistinctDiversity, Diversity
+from ccexact.model.constraints.colors import Chromatic, ColorCounts, DistinctDiversity
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLinks, SoftMustLink
 from ccexact.model.errors import counted
@@ -97,7 +97,7 @@ def _faults(ax: Axes, xy: Array, broken: Sequence[Violation]) -> None:
 
 
 def _colors(problem: Problem) -> list[tuple[str, ...]]:
-    kinds = (Chromatic, DistinctDiversity, Diversity)
+    kinds = (Chromatic, DistinctDiversity, ColorCounts)
     return list(dict.fromkeys(x.colors for x in problem.constraints if isinstance(x, kinds)))
 
 

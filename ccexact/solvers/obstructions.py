@@ -1,6 +1,7 @@
 """Plain reasons why a problem has no clustering, each with its proof."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +12,8 @@ from ccexact.checker.dual.empty import is_empty
 from ccexact.checker.fields import Rejected, Step, get
 from ccexact.checker.node import Node
 from ccexact.model.cluster_types import cluster_counts
-from ccexact.model.errors import counted
+from ccexact.model.constraints.colors import ColorCounts
+from ccexact.model.errors import counted, shown
 from ccexact.model.problem import Problem
 from ccexact.model.size_sets import sizes_add_up
 from ccexact.solvers.engine.leaves import CheckedLeaf
@@ -40,7 +42,7 @@ def obstructed(search: Search) -> bool:
 def find_obstruction(problem: Problem) -> Obstruction | None:
     """A quick search. None does not mean that the problem is feasible."""
     if reason := _size_reason(problem):
-        return Obstruction(reason)
+        return Obstruction(_color_reason(problem) or reason)
     linked, limited = problem.together or problem.apart, problem.cluster_types[0].limits
     if not (linked or limited):
         return None
@@ -69,9 +71,23 @@ def _total_obstruction(root: Node) -> Obstruction | None:
             leaf = CheckedLeaf(
                 root, {"rule": "limits", "multipliers": [multipliers] * len(root.cluster_types)}
             )
-            return Obstruction(
-                f"the total over all rows does not allow {constraint.describe()}", [leaf]
-            )
+            reason = f"the total over all rows does not allow {constraint.describe()}"
+            return Obstruction(_color_reason(root.problem) or reason, [leaf])
+    return None
+
+
+def _color_reason(problem: Problem) -> str | None:
+    """A colour with too few or too many rows to go round."""
+    n, k, z = problem.n, problem.k or 1, problem.outliers
+    for rule in (x for x in problem.constraints if isinstance(x, ColorCounts)):
+        for color, rows in rule.totals.items():
+            has = f"the colour {shown(color)} has {rows} of the {counted(n, 'row')}"
+            if rows < k * (each := math.ceil(rule.allowed(color, 1)[0])):
+                return f"{has}, but {counted(k, 'cluster')} with {each} of it would need {k * each}"
+            if rows < rule.allowed(color, n - z)[0]:
+                return f"{has}, which is too few for {rule.describe()}"
+            if rows - z > rule.allowed(color, n - z)[1]:
+                return f"{has}, which is too many for {rule.describe()}"
     return None
 
 
@@ -94,15 +110,17 @@ def _size_reason(problem: Problem) -> str | None:
     for cluster in range(k if k and named else 1):
         sets = [sizes for c in constraints if (sizes := c.sizes(n, k, cluster)) is not None]
         if not all(isinstance(sizes, range) or sizes for sizes in sets):
-            return f"no cluster can meet these constraints: {text}"
+            subject = f"{k} clusters" if k and k > 1 and not named else "cluster"
+            return f"no {subject} can meet these constraints: {text}"
         lows.append(max([1, *(s.start if isinstance(s, range) else s[0] for s in sets)]))
         highs.append(min([n, *(s.stop - 1 if isinstance(s, range) else s[-1] for s in sets)]))
     repeats = 1 if named else k or 1
     clusters = counted(k or 1, "cluster")
+    under = f"under {text}, " * (not all(c.anonymous for c in constraints))
     if (need := sum(lows) * repeats) > n:
-        return f"{clusters} of {listed(lows)} would need {need} points, but there are {n}"
+        return f"{under}{clusters} of {listed(lows)} would need {need} points, but there are {n}"
     if k and sum(highs) * repeats < n - problem.outliers:
-        return f"{clusters} of {listed(highs)} cannot hold {n - problem.outliers} points"
+        return f"{under}{clusters} of {listed(highs)} cannot hold {n - problem.outliers} points"
     return f"no {f'{k} ' if k else ''}cluster sizes add up to {n} points under: {text}"
 
 

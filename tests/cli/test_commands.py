@@ -53,6 +53,7 @@ def test_endings_have_their_exit_codes(run):
         ("--columns x --allowed-sizes 2", "25"),
         ("-k 2 --columns 0 --colors color --chromatic", "34"),
         ("--columns x --colors color --diversity 2", "34"),
+        ("-k 2 --colors color,w --fair 0.1", "34"),
         ("--columns x --colors color --distinct-diversity 2", "34"),
         ("-k 2 --columns x --links links", "34"),
         ("-k 2 --columns x --soft-links links --link-penalty 0.5", "5/2"),
@@ -75,6 +76,25 @@ def test_each_option_states_its_problem(run, options, optimum):
     assert (solved.code, solved.data["objective"]) == (int(optimum is None), optimum)
     if optimum is not None:
         assert run(f"verify a b {options} --json").data["verdict"] == "holds"
+
+
+@pytest.mark.parametrize(
+    ("options", "outcome"),
+    [
+        ("--colors pay --shares <=50K=1/3:1", "38"),
+        ("--colors pay,smoker --min-per-color <=50K=1,smoker:1.0=1,", "38"),
+        ("--colors pay,smoker --min-per-color <=50K=1,smoker:0=2", "2 clusters with 2 of it"),
+        ("--colors smoker,wed --shares 1=0:1", "several columns have '1'; write COLUMN:1"),
+        ("--colors pay --shares low=0:1", "no row has the colour 'low'; the colours are '<=50K'"),
+        ("--colors pay --shares >50K", "entries such as red=0.3:0.6"),
+        ("--colors pay --shares >50K=0.5", "needs two bounds"),
+        ("--fair 0.2", "--fair needs --colors"),
+    ],
+)
+def test_colours_are_named_as_the_table_has_them(run, options, outcome):
+    table = "x,pay,smoker,wed\n0,<=50K,1,1\n1,<=50K,1,0\n8,>50K,0,1\n9,>50K,0,0\n"
+    solved = run(f"solve a -k 2 --columns x {options}", a=table)
+    assert outcome in solved.out + solved.err
 
 
 def test_uncertain_items_and_distance_matrices(run):

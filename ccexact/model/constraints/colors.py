@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from ccexact.model.budget import reserve
+from ccexact.model.budget import earn, reserve
 from ccexact.model.constraints.base import Constraint, Limit, Pairs, Violation, one_per_row
-from ccexact.model.errors import InputError, shown
+from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.labels import clusters_of
 from ccexact.model.names import names, rows_by_name
 from ccexact.model.numbers import Array, Number, exact, integer
@@ -21,7 +23,7 @@ from ccexact.model.text import exact_text
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem
 
-# Diversity has one limit for each colour, with one value for each row.
+# There is a limit or two for each colour, with one value for each row.
 MAX_LIMIT_VALUES = 20_000_000
 
 
@@ -104,21 +106,30 @@ class DistinctDiversity(Distinct):
         return f"at least {self.level} rows a cluster, of distinct colours"
 
 
-@dataclass(frozen=True, init=False)
-class Diversity(Constraint):
-    """No colour makes up more than 1/`level` of a cluster's rows (l-diversity)."""
+class ColorCounts(Constraint):
+    """Bounds on how many rows of each colour a cluster has, as limits."""
 
-    name = "diversity"
     any_k = True
     colors: tuple[str, ...]
-    level: Fraction
 
-    def __init__(self, colors: Iterable[str | int], level: Number) -> None:
-        self.__dict__.update(colors=names(colors, "colours"), level=exact(level, "diversity"))
-        if self.level < 1:
-            raise InputError(f"diversity must be at least 1, not {shown(level)}")
-        if len(set(self.colors)) * len(self.colors) > MAX_LIMIT_VALUES:
-            raise InputError(f"diversity takes at most {MAX_LIMIT_VALUES:,} rows times colours")
+    @abstractmethod
+    def allowed(self, color: str, size: int) -> tuple[Fraction | int, Fraction | int]:
+        """The least and the greatest number of rows of this colour in a cluster of this size."""
+
+    def _read_colors(self, colors: object) -> None:
+        self.__dict__["colors"] = names(colors, "colours")
+        if len(self.totals) * len(self.colors) > MAX_LIMIT_VALUES:
+            raise InputError(f"{self.name} takes at most {MAX_LIMIT_VALUES:,} rows times colours")
+
+    @cached_property
+    def totals(self) -> Counter[str]:
+        """The number of rows of each colour, in order of first rows."""
+        return Counter(self.colors)
+
+    def limit(self, color: str, own: int, other: int, cap: int = 0) -> Limit:
+        """A limit with one value for the rows of this colour, and one for the others."""
+        earn()
+        return Limit(tuple([own if x == color else other for x in self.colors]), cap)
 
     def validate(self, problem: Problem) -> None:
         one_per_row(self.colors, "colours", problem)
@@ -126,9 +137,44 @@ class Diversity(Constraint):
     def viewed(self, problem: Problem) -> bool:
         return True
 
+    def violations(self, problem: Problem, labels: Array) -> list[Violation]:
+        found, needed = [], [x for x in self.totals if self.allowed(x, 1)[0]]
+        for rows in clusters_of(labels):
+            earn()
+            members = tuple(rows.tolist())
+            counts = Counter(dict.fromkeys(needed, 0))
+            counts.update(map(self.colors.__getitem__, members))
+            for color, count in counts.items():
+                least, most = self.allowed(color, len(rows))
+                if (miss := max(least - count, count - most)) > 0:
+                    text = (
+                        f"the cluster of row {rows[0]} has the colour {shown(color)} in {count} of "
+                        f"its {counted(len(rows), 'row')}, against {self.describe()}"
+                    )
+                    found.append(Violation(self.name, text, members, miss))
+        return found
+
+
+@dataclass(frozen=True, init=False)
+class Diversity(ColorCounts):
+    """No colour makes up more than 1/`level` of a cluster's rows (l-diversity)."""
+
+    name = "diversity"
+    colors: tuple[str, ...]
+    level: Fraction
+
+    def __init__(self, colors: Iterable[str | int], level: Number) -> None:
+        self._read_colors(colors)
+        self.__dict__["level"] = exact(level, "diversity")
+        if self.level < 1:
+            raise InputError(f"diversity must be at least 1, not {shown(level)}")
+
+    def allowed(self, color: str, size: int) -> tuple[int, Fraction]:
+        return 0, size / self.level
+
     def sizes(self, n: int, k: int | None, cluster: int) -> Sequence[int]:
         """A cluster of size s holds at most ⌊s/level⌋ rows of each colour."""
-        counts = Counter(Counter(self.colors).values()).items()
+        counts = Counter(self.totals.values()).items()
         top, bottom = self.level.as_integer_ratio()
         return [
             size
@@ -138,22 +184,7 @@ class Diversity(Constraint):
 
     def limits(self, problem: Problem, cluster: int) -> tuple[Limit, ...]:
         top, bottom = self.level.as_integer_ratio()
-        return tuple(
-            Limit(tuple(top * (other == color) - bottom for other in self.colors), 0)
-            for color in dict.fromkeys(self.colors)
-        )
-
-    def violations(self, problem: Problem, labels: Array) -> list[Violation]:
-        found = []
-        for rows in clusters_of(labels):
-            [(color, count)] = Counter(self.colors[i] for i in rows).most_common(1)
-            if count * self.level > len(rows):
-                excess = count - len(rows) / self.level
-                share = f"has the colour {shown(color)} in {count} of its {len(rows)} rows"
-                found.append(
-                    Violation.of_cluster(self, rows, f"{share}, against {self.describe()}", excess)
-                )
-        return found
+        return tuple(self.limit(color, top - bottom, -bottom) for color in self.totals)
 
     def describe(self) -> str:
         return f"{exact_text(self.level)}-diversity"

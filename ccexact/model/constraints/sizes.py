@@ -39,12 +39,19 @@ class SizeConstraint(Constraint):
             return []
         found = []
         for c, rows in enumerate(clusters_of(labels)):
-            if (size := len(rows)) not in (allowed := self.sizes(n, k, c) or ()):
-                at = bisect(allowed, size)
-                off = min((abs(x - size) for x in allowed[max(at - 1, 0) : at + 1]), default=size)
+            size, allowed = len(rows), self.sizes(n, k, c)
+            if allowed is not None and (off := _distance(size, allowed)):
                 fault = f"has size {size}, but must have {self.wanted(n, k, c)}"
                 found.append(Violation.of_cluster(self, rows, fault, off))
         return found
+
+
+def _distance(size: int, allowed: Sequence[int]) -> int:
+    """How far the nearest allowed size is. An empty range still has its two ends."""
+    if isinstance(allowed, range):
+        return max(allowed.start - size, size + 1 - allowed.stop, 0)
+    at = bisect(allowed, size)
+    return min(abs(x - size) for x in allowed[max(at - 1, 0) : at + 1])
 
 
 def read_sizes(values: object, what: str, minimum: int) -> tuple[int, ...]:
