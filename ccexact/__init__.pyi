@@ -48,6 +48,7 @@ from .model.objectives.preference import Preference
 from .model.problem import Problem
 from .model.reals.enclosure import Enclosure
 from .model.reformulations import fault_tolerant, item_labels, probabilistic
+from .model.sites import Sites
 from .solvers.closed_forms import closed_forms
 from .solvers.feasibility.questions import Feasibility, dead_end, feasible, with_any_k
 from .solvers.links import clean_links, least_infeasibility
@@ -108,6 +109,7 @@ __all__ = [
     "Progress",
     "Result",
     "Shares",
+    "Sites",
     "Sizes",
     "SoftCannotLink",
     "SoftMustLink",

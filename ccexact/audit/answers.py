@@ -14,7 +14,7 @@ from ccexact.model.matrix import RationalMatrix
 from ccexact.model.names import name_numbers
 from ccexact.model.numbers import Array, integer, sequence
 from ccexact.model.objectives.metric import Centered
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 from ccexact.model.text import json_number
 from ccexact.solvers.partition.costs import read_centers
 
@@ -58,6 +58,7 @@ def has_centers(problem: Problem) -> bool:
 
 def read_answer(problem: Problem, given: object) -> Answer:
     """From labels, a mapping with some of `KEYS`, or a result that has `labels`."""
+    require_problem(problem)
     if isinstance(given, Approximation):
         given = chosen_by(problem, given)
     if not isinstance(given, Mapping):

@@ -58,7 +58,7 @@ def check(
     certificate. `memory_limit` is in GB. Raises InputError for something that is no certificate.
     """
     if problem is not None:
-        require_problem(problem)
+        require_problem(problem, sites=True)
     if not isinstance(certificate, Mapping) or "format" not in certificate:
         raise InputError('not a certificate: expected a JSON object with the key "format"')
     if certificate["format"] != FORMAT:
@@ -133,7 +133,7 @@ def _reaches(problem: Problem, proved: ProvedBound, value: Fraction) -> bool:
 
 def _feasible_labels(problem: Problem, claim: Step) -> Array:
     labels = np.array(read_labels(problem, claim["labels"]))
-    require(np.bincount(labels[labels >= 0]).all(), "a cluster is empty")
+    require(problem.sites or np.bincount(labels[labels >= 0]).all(), "a cluster is empty")
     for violation in violations(problem, labels):
         raise Rejected(f"the labels are infeasible: {violation.message}")
     return labels

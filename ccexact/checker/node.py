@@ -129,7 +129,7 @@ class Node:
 
     @cached_property
     def cluster_types(self) -> tuple[ClusterType, ...]:
-        if self.problem.k is None and len(self.count) == 1:
+        if self.problem.exact_k is None and len(self.count) == 1:
             return cluster_types_for(self.problem, self.count[0])
         return self.problem.cluster_types
 

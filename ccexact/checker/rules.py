@@ -17,14 +17,16 @@ class Rule:
     outliers: bool
     # The checker runs a search of its own, and does not only follow what the leaf lists.
     searches: bool
+    # The argument holds when centres come from sites.
+    sites: bool = False
 
 
 RULES = {
-    "zero": Rule("dual.zero", outliers=True, searches=False),
-    "empty": Rule("dual.empty", outliers=True, searches=False),
-    "clique": Rule("dual.clique", outliers=True, searches=False),
-    "cycle": Rule("dual.cycle", outliers=False, searches=False),
-    "limits": Rule("dual.limits", outliers=True, searches=False),
+    "zero": Rule("dual.zero", outliers=True, searches=False, sites=True),
+    "empty": Rule("dual.empty", outliers=True, searches=False, sites=True),
+    "clique": Rule("dual.clique", outliers=True, searches=False, sites=True),
+    "cycle": Rule("dual.cycle", outliers=False, searches=False, sites=True),
+    "limits": Rule("dual.limits", outliers=True, searches=False, sites=True),
     "matrix": Rule("dual.matrix", outliers=True, searches=False),
     "spectral": Rule("dual.spectral", outliers=False, searches=False),
     "split": Rule("dual.split", outliers=False, searches=False),

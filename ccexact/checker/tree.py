@@ -44,8 +44,9 @@ def read_labels(problem: Problem, labels: object) -> list[int]:
     if not isinstance(labels, list) or len(labels) != problem.n:
         raise Rejected(f"expected a list of {problem.n} integers")
     earn(problem.n)
+    count = problem.sites.count(problem) if problem.sites else problem.n
     for label in (min(labels), max(labels)) if set(map(type, labels)) == {int} else labels:
-        whole(label, -1 if problem.outliers else 0, problem.n - 1)
+        whole(label, -1 if problem.outliers else 0, count - 1)
     return labels
 
 
@@ -54,6 +55,7 @@ def evaluate(node: Node, leaf: Step, **options: Any) -> ProvedBound:
     require(name in RULES, f"unknown rule {shown(name)}")
     if node.problem.outliers and not RULES[name].outliers:
         raise Rejected(f"the rule {name} does not hold with outliers")
+    require(RULES[name].sites or not node.problem.sites, f"the rule {name} is not for sites")
     rule = importlib.import_module(f"{__package__}.{RULES[name].module}")
     bound = rule.bound(node, leaf, **options)
     if bound != math.inf:

@@ -45,7 +45,9 @@ COLOR_OPTIONS = ("fair", "shares", "min_per_color", "chromatic", "diversity", "d
 NEEDS = {
     "colors": COLOR_OPTIONS,
     **dict.fromkeys(COLOR_OPTIONS, ("colors",)),
-    "loads": ("capacity", "min_load"),
+    "loads": ("capacity", "min_load", "site_capacity"),
+    "site_colors": ("quota",),
+    "quota": ("site_colors",),
     "capacity": ("loads",),
     "min_load": ("loads",),
     "radius_around": ("max_radius",),

@@ -17,6 +17,7 @@ from ccexact.cli.constraints import (
     option_group,
     row_constraints,
 )
+from ccexact.cli.sites import add_site_options, amended_sites, site_columns, site_file, stated_sites
 from ccexact.io.documents import Instance, parse_instance
 from ccexact.io.files import same_file, suffix_of
 from ccexact.io.labels import label_column
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 
 DATA_HELP = "a table, a file of another --format, or an instance (.json); - for standard input"
 FORMAT_HELP = "table, parquet, mat, arff, tsplib, pa, libsvm, phylip, pmedcap or pmed"
-COLUMN_OPTIONS = ("weights", "colors", "loads", "uncertain")
+COLUMN_OPTIONS = ("weights", "colors", "loads", "uncertain", "radii")
 TABLE_OPTIONS = ("format", "part", "columns", "header", "delimiter", "sheet", "precomputed")
 # The objectives that have a parameter, and its option.
 PARAMETERS = {"pnorm": "p", "mahalanobis": "matrix"}
@@ -57,7 +58,7 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     """Every option is None unless it is given."""
     first = len(parser._actions)
     add = option_group(parser, "problem")
-    add("-k", metavar="K", help="exactly K non-empty clusters")
+    add("-k", metavar="K", help="exactly K non-empty clusters; with --sites, at most K")
     names = sorted(OBJECTIVES)
     add("--objective", type=_objective_name, choices=names, help="default: kmeans")
     add("--p", metavar="P", help="the exponent of pnorm, at least 1")
@@ -65,6 +66,7 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add("--weights", metavar="COL", help="the column of each point's weight in the cost")
     add("--metric", choices=tuple(METRICS), help="for objectives that need only distances")
     add("--round", choices=tuple(ROUNDINGS), help="round those distances to integers")
+    add_site_options(parser)
     add_constraint_options(parser)
 
     add = option_group(parser, "data file")
@@ -87,7 +89,7 @@ def given_options(args: argparse.Namespace) -> list[str]:
 
 def input_paths(args: argparse.Namespace) -> list[str]:
     """The files that the problem options read."""
-    paths = [*(args.links or ()), args.soft_links, args.prior, args.matrix]
+    paths = [*(args.links or ()), args.soft_links, args.prior, args.matrix, site_file(args)]
     return [path for path in paths if path is not None]
 
 
@@ -139,7 +141,7 @@ def _problem(
     found: "Dataset", path: str, args: argparse.Namespace, answer: str | None
 ) -> tuple[Problem, list[str] | None]:
     """The problem, and the names of its coordinates."""
-    columns = names = weights = None
+    columns = names = weights = table = None
     if found.table is None and all(getattr(args, x) is None for x in ("columns", *COLUMN_OPTIONS)):
         if args.objective is None:
             fitting = ", ".join(x for x in OBJECTIVES if built_in(Objective, x).metric)
@@ -149,18 +151,22 @@ def _problem(
         table = found.columns()
         single = (getattr(args, name) for name in COLUMN_OPTIONS if name != "colors")
         others = [*(table.index(x) for x in single if x is not None), *color_columns(args, table)]
+        others += site_columns(args, table) if args.sites == "rows" else []
         for file, chosen in ((answer, vars(args).get("label_column")), (args.prior, None)):
             if file and same_file(file, path) and table.width > 1:
                 chosen = found.labels if chosen is None else chosen
                 others.append(label_column(table) if chosen is None else table.index(chosen))
         width = len(table) if args.precomputed else None
+        if args.sites == "columns":
+            width = table.width - len(set(others))
         columns = table.indices(args.columns or table.coordinates(others, width))
         columns = [column for column in columns if column not in others]
         names = [table.names[c] for c in columns] if table.names else None
         constraints = [*row_constraints(args, len(table)), *column_constraints(args, table)]
         weights = None if args.weights is None else table.numbers([args.weights])
+    sites = stated_sites(args, table, names, len(columns or ()))
     problem = found.problem(
-        _cluster_count(args, constraints, found),
+        _cluster_count(args, constraints, found, bool(sites and sites.any_k)),
         constraints,
         _objective(args, len(columns or ())) or "kmeans",
         weights,
@@ -168,6 +174,7 @@ def _problem(
         precomputed=bool(args.precomputed),
         metric=args.metric,
         round=args.round,
+        sites=sites,
     )
     return problem, None if problem.precomputed and found.distances else names
 
@@ -185,6 +192,7 @@ def amended(problem: Problem, args: argparse.Namespace) -> Problem:
         objective=_objective(args, problem.d) or problem.objective,
         metric=args.metric or problem.metric,
         round=args.round or (None if args.metric else problem.round),
+        sites=amended_sites(args, problem),
     )
     return _with_copies(problem, args)
 
@@ -237,15 +245,15 @@ def _objective(args: argparse.Namespace, d: int) -> Objective | str | None:
 
 
 def _cluster_count(
-    args: argparse.Namespace, constraints: list[Constraint], found: "Dataset"
+    args: argparse.Namespace, constraints: list[Constraint], found: "Dataset", free: bool
 ) -> int | None:
     if args.k is not None:
         return integer(args.k, "-k", 1)
     if (k := found.cluster_count(constraints)) is None:
-        if not any(c.named_clusters() or c.any_k for c in constraints):
+        if not free and not any(c.named_clusters() or c.any_k for c in constraints):
             raise InputError(
-                "give -k; it may be left out only with --sizes, or with a constraint that keeps "
-                "clusters from being tiny, such as --min-size or --allowed-sizes"
+                "give -k; it may be left out only with --sizes, --opening-cost or --quota, or "
+                "with a constraint that keeps clusters from being tiny, such as --min-size"
             )
     elif found.k is None:
         notify(f"{found.source}: k = {k}, as its first line says")

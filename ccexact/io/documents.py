@@ -59,7 +59,7 @@ def parse_instance(data: bytes, name: str) -> Instance:
 
 def write_instance(path: Source, instance: Instance | Problem) -> None:
     if not isinstance(instance, Instance):
-        require_problem(instance)
+        require_problem(instance, sites=True)
         instance = Instance(instance)
     write_json(path, instance_to_json(instance))
 

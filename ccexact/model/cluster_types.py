@@ -80,5 +80,6 @@ def cluster_counts(problem: Problem) -> range:
         return range(0)
     n, k = problem.n, problem.k
     return range(
-        max(k or 1, -((problem.outliers - n) // max(ends))), min(k or n, n // min(ends)) + 1
+        max(problem.exact_k or 1, -((problem.outliers - n) // max(ends))),
+        min(k or n, n // min(ends)) + 1,
     )

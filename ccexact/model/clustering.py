@@ -1,4 +1,4 @@
-"""What a clustering breaks, and what it costs."""
+"""What a clustering breaks, and what it costs. With sites, `labels` are an assignment to them."""
 
 from fractions import Fraction
 
@@ -14,16 +14,23 @@ from ccexact.model.reals.enclosure import BITS, PRECISIONS, Enclosure
 
 
 def numbered(problem: Problem, labels: Labels) -> Array:
+    """Labels in the form that the other functions take. The numbers of sites stay as they are."""
+    found = clusters(problem, labels)
+    return problem.sites.assignment(problem, labels) if problem.sites else found
+
+
+def clusters(problem: Problem, labels: Labels) -> Array:
     """Number the clusters of any integer labelling so that they fit the problem if they can.
 
-    Where the problem allows outliers, −1 stays −1.
+    Where the problem allows outliers or has sites, −1 stays −1.
     """
     array = np.asarray(labels)
     if array.shape != (problem.n,):
         raise InputError(f"{counted(array.size, 'label')} for {counted(problem.n, 'row')}")
     if array.dtype.kind not in "iu":
         raise InputError("labels must be integers")
-    array = _in_order(array) if problem.outliers and array.dtype.kind == "i" else renumbered(array)
+    keeps = problem.outliers or problem.sites
+    array = _in_order(array) if keeps and array.dtype.kind == "i" else renumbered(array)
     if len(problem.cluster_types) == 1 or array.max() + 1 != problem.k:
         return array
     # Where every cluster has an exact size and no limit, sorting is the matching.
@@ -46,9 +53,10 @@ def _in_order(labels: Array) -> Array:
 
 def violations(problem: Problem, labels: Array) -> list[Violation]:
     """The constraints that a clustering breaks. Its clusters are numbered from 0, without gaps."""
+    found = problem.sites.violations(problem, labels) if problem.sites else []
+    labels = clusters(problem, labels) if problem.sites else labels
     count = int(labels.max()) + 1
-    found = []
-    if problem.k and problem.k != count:
+    if problem.k and problem.exact_k not in (None, count):
         message = f"the labels form {counted(count, 'cluster')}, but k is {problem.k}"
         found.append(Violation("k", message, amount=abs(count - problem.k)))
     if not problem.outliers and labels.min() < 0:
@@ -63,19 +71,25 @@ def violations(problem: Problem, labels: Array) -> list[Violation]:
 
 def cost(problem: Problem, labels: Array, bits: int = BITS) -> Enclosure:
     """The cost of a clustering whose clusters are numbered from 0, without gaps."""
-    total = problem.objective.total_cost(problem, outliers_alone(labels), bits)
+    total = problem.objective.total_cost(problem, _bare(problem, labels), bits)
     return total + Enclosure.of(penalty(problem, labels)) if problem.penalties else total
+
+
+def _bare(problem: Problem, labels: Array) -> Array:
+    return labels if problem.sites else outliers_alone(labels)
 
 
 def penalty(problem: Problem, labels: Array) -> Fraction:
     """The part of the cost that soft links and priors add to the objective."""
+    labels = _in_order(labels) if problem.sites else labels
     return sum((constraint.price(problem, labels) for constraint in problem.penalties), Fraction(0))
 
 
 def compare(problem: Problem, labels: Array, other: Array | Fraction) -> int | None:
     """The sign of cost(labels) minus a value or another clustering's cost. None: not proved."""
     second, value = (None, other) if isinstance(other, Fraction) else (other, Fraction(0))
-    if second is not None and np.array_equal(_in_order(labels), _in_order(second)):
+    same = np.asarray if problem.sites else _in_order
+    if second is not None and np.array_equal(same(labels), same(second)):
         return 0
     for bits in PRECISIONS:
         against = Enclosure.of(value) if second is None else cost(problem, second, bits)
@@ -84,7 +98,7 @@ def compare(problem: Problem, labels: Array, other: Array | Fraction) -> int | N
         if bits == BITS:
             # The same comparison in terms of the objective alone.
             paid = penalty(problem, labels) - (0 if second is None else penalty(problem, second))
-            bare = outliers_alone(labels), None if second is None else outliers_alone(second)
+            bare = _bare(problem, labels), None if second is None else _bare(problem, second)
             if problem.objective.difference_is(problem, *bare, value - paid):
                 return 0
     return problem.objective.difference_sign(problem, *bare, value - paid)

@@ -15,9 +15,10 @@ from ccexact.model.problem import Problem
 from ccexact.model.registry import from_json
 
 PROBLEM_KEYS = (
-    "k", "objective", "constraints", "precomputed", "metric", "round", "weights", "points"
+    "k", "objective", "constraints", "precomputed", "metric", "round", "sites", "weights", "points"
 )  # fmt: skip
 FEW_VALUES = 10_000
+_NAMES = ("colors", "quota", "candidates")
 
 
 def problem_from_json(data: object, repair: bool = True) -> Problem:
@@ -48,6 +49,7 @@ def problem_from_json(data: object, repair: bool = True) -> Problem:
         data.get("precomputed", False),
         data.get("metric", "euclidean"),
         data.get("round"),
+        _long_numbers(data.get("sites")),
     )
     if not repair and problem.points != points:
         raise InputError("the distances must be exactly symmetric, with 0 on the diagonal")
@@ -63,7 +65,7 @@ def point_values(problem: Mapping[str, object]) -> int:
 def _long_numbers(value: Any) -> Any:
     """Read the numbers that are longer in full than a user may type them, such as 1e-1000."""
     if isinstance(value, dict):
-        return {key: x if key == "colors" else _long_numbers(x) for key, x in value.items()}
+        return {key: x if key in _NAMES else _long_numbers(x) for key, x in value.items()}
     if isinstance(value, list):
         return list(map(_long_numbers, value))
     long = isinstance(value, str) and len(value) > MAX_DIGITS and re.fullmatch(r"[-\d./]+", value)

@@ -25,11 +25,14 @@ def distance_matrix(matrix: RationalMatrix, objective: Objective) -> RationalMat
     Raises InputError unless all that this changes is floating-point rounding.
     """
     if not objective.metric:
-        raise InputError(f"{objective.name} needs coordinates for its centres, not distances")
+        hint = "; on distances, k-median is kmedoids, with sites or without"
+        cause = f"{objective.name} needs coordinates for its centres, not distances"
+        raise InputError(cause + hint * (objective.name == "kmedian"))
     table = matrix.numerators
     if table.shape[0] != table.shape[1]:
         rows, columns = table.shape
         hint = "; is its first row a header?" * (rows == columns + 1)
+        hint = hint or "; if its columns are sites, give --sites columns"
         raise InputError(f"a distance matrix is square, not {rows}×{columns}{hint}")
     repaired = np.maximum(np.minimum(table, table.T), 0)
     np.fill_diagonal(repaired, 0)

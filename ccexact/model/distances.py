@@ -16,7 +16,7 @@ import numpy as np
 
 from ccexact.model.arrays import over
 from ccexact.model.budget import reserve
-from ccexact.model.matrix import RationalMatrix, magnitude, widened
+from ccexact.model.matrix import RationalMatrix, magnitude, reduced, widened
 from ccexact.model.numbers import Array
 from ccexact.model.reals.radicals import Term, floor_roots
 from ccexact.model.stopping import poll
@@ -27,25 +27,36 @@ if TYPE_CHECKING:
 _STRIP = 2**17
 
 
+def places(problem: Problem) -> RationalMatrix:
+    """The rows, followed by the sites if those are a table of their own."""
+    if not problem.sites or isinstance(table := problem.sites.candidates, str):
+        return problem.points
+    if (joined := vars(problem).get("_places")) is None:
+        bottom = math.lcm(problem.points.denominator, table.denominator)
+        both = np.concatenate([over(problem.points, bottom), over(table, bottom)])
+        joined = vars(problem)["_places"] = reduced(both, bottom)
+    return joined
+
+
 def keys(problem: Problem, rows: Array, columns: Array) -> Array:
-    """The key of each row's distance to each column."""
-    return _keys(problem.points, problem.precomputed, problem.metric, problem.round, rows, columns)
+    """The key of each row's distance to each column. `Sites.columns` are columns too."""
+    return _keys(places(problem), problem.precomputed, problem.metric, problem.round, rows, columns)
 
 
 def measured(problem: Problem, gaps: Array) -> Array:
     """The keys of pairs of points whose numerators differ by these vectors."""
-    bottom = problem.points.denominator
+    bottom = places(problem).denominator
     return _measured(gaps, 0 * gaps[:1], bottom, problem.metric, problem.round)[:, 0]
 
 
 def denominator(problem: Problem) -> int:
-    return _denominator(problem, problem.points.denominator)
+    return _denominator(problem, places(problem).denominator)
 
 
 def center_keys(problem: Problem, rows: Array, centers: RationalMatrix) -> tuple[Array, int]:
     """The keys from rows to centres, which need not be rows, and the denominator of those keys.
 
-    With a distance matrix, each centre is the number of a row.
+    With a distance matrix, each centre is the number of a column.
     """
     if problem.precomputed:
         return keys(problem, rows, centers.numerators[:, 0]), denominator(problem)
@@ -57,7 +68,8 @@ def center_keys(problem: Problem, rows: Array, centers: RationalMatrix) -> tuple
 
 def within(problem: Problem, distance: Fraction, strictly: bool = False) -> Array:
     """Which pairs of rows are at most this far apart, or `strictly` closer."""
-    reach = (distance * denominator(problem)) ** (1 if problem.rational_distances else 2)
+    reach = distance * _denominator(problem, problem.points.denominator)
+    reach **= 1 if problem.rational_distances else 2
     most = math.ceil(reach) - 1 if strictly else math.floor(reach)
     return _within(problem.points, problem.precomputed, problem.metric, problem.round, most)
 

@@ -11,6 +11,7 @@ from ccexact.model.constraints.base import Constraint
 from ccexact.model.matrix import RationalMatrix, magnitude
 from ccexact.model.objectives.base import Objective
 from ccexact.model.problem import Problem
+from ccexact.model.sites import Sites
 from ccexact.model.text import json_number, json_numbers
 
 
@@ -19,6 +20,9 @@ def to_json(value: Any) -> Any:
     if isinstance(value, Constraint | Objective):
         fields = dataclasses.fields(value)  # type: ignore[arg-type]
         return {"type": value.name} | {f.name: to_json(getattr(value, f.name)) for f in fields}
+    if isinstance(value, Sites):
+        stated = ((f.name, getattr(value, f.name)) for f in dataclasses.fields(value))
+        return {name: to_json(x) for name, x in stated if x}
     if isinstance(value, RationalMatrix):
         if value.denominator == 1 and magnitude(value.numerators) < 2**53:
             return value.numerators.tolist()
@@ -33,7 +37,7 @@ def to_json(value: Any) -> Any:
 
 
 # Written only where they differ from these, so that the digests of stored problems stay the same.
-_DEFAULTS = {"metric": "euclidean", "round": None}
+_DEFAULTS = {"metric": "euclidean", "round": None, "sites": None}
 
 
 def problem_to_json(problem: Problem) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from ccexact.model.registry import check_class, from_json
 
 if TYPE_CHECKING:
     from ccexact.model.constraints.penalties import Prior, SoftLink
+    from ccexact.model.sites import Sites
 
 
 @dataclass(frozen=True, init=False)
@@ -32,6 +33,8 @@ class Problem:
 
     Objectives that need only distances may measure them in another `metric`, "sqeuclidean" or
     "cityblock", and may `round` them to integers: "floor", or "nearest" with halves going up.
+
+    With `sites`, centres come from those candidates and at most `k` of them open: see `Sites`.
     """
 
     points: RationalMatrix
@@ -42,6 +45,7 @@ class Problem:
     precomputed: bool
     metric: str
     round: str | None
+    sites: "Sites | None"
     _origin = "given"
 
     def __init__(
@@ -54,6 +58,7 @@ class Problem:
         precomputed: bool = False,
         metric: str = "euclidean",
         round: str | None = None,
+        sites: "Sites | Points | str | None" = None,
     ) -> None:
         matrix = _matrix(points, "points")
         stated = tuple(sequence(constraints, "constraints"))
@@ -65,20 +70,27 @@ class Problem:
             check_class(part)
         if not isinstance(precomputed, bool):
             raise InputError(f"precomputed must be true or false, not {shown(precomputed)}")
-        if precomputed:
+        if sites is not None:
+            from ccexact.model.sites import as_sites
+
+            sites = as_sites(sites)
+        if precomputed and (not sites or sites.candidates == "rows"):
             from ccexact.model.distance_matrix import distance_matrix
 
             matrix = distance_matrix(matrix, objective)
         self.__dict__.update(
             points=matrix,
-            k=_cluster_count(k, stated),
+            k=_cluster_count(k, stated, bool(sites and sites.any_k)),
             constraints=stated,
             objective=objective,
             weights=_weights(weights, len(matrix)),
             precomputed=precomputed,
             metric=metric,
             round=round,
+            sites=sites,
         )
+        if sites:
+            sites.validate(self)
         if self.rational_distances:
             from ccexact.model.metrics import validate_metric
 
@@ -96,6 +108,12 @@ class Problem:
         return int(self.points.numerators.shape[1])
 
     @property
+    def exact_k(self) -> int | None:
+        """The number of clusters, if it is fixed. With sites, only a list of clusters fixes it."""
+        fixed = not self.sites or any(c.named_clusters() for c in self.constraints)
+        return self.k if fixed else None
+
+    @property
     def rational_distances(self) -> bool:
         """The distances are not plain Euclidean ones, and may break the triangle inequality."""
         return self.precomputed or self.metric != "euclidean" or self.round is not None
@@ -110,7 +128,7 @@ class Problem:
 
     @cached_property
     def cluster_types(self) -> tuple[ClusterType, ...]:
-        return cluster_types_for(self, self.k)
+        return cluster_types_for(self, self.exact_k)
 
     @cached_property
     def together(self) -> Pairs:
@@ -166,7 +184,8 @@ class Problem:
         rows = counted(self.n, "weighted row" if self.weights else "row")
         parts = [
             f"{self.objective.describe()} on {rows} {data}",
-            "any k" if self.k is None else f"k = {self.k}",
+            "any k" if self.k is None else f"k {'=' if self.exact_k else '≤'} {self.k}",
+            *([self.sites.describe(self)] if self.sites else []),
         ]
         return "; ".join(parts + [constraint.describe() for constraint in self.constraints])
 
@@ -194,16 +213,17 @@ def objective_named(objective: Objective | str) -> Objective:
     return from_json(Objective, {"type": objective})  # type: ignore[type-abstract]
 
 
-def _cluster_count(k: object, constraints: tuple[Constraint, ...]) -> int | None:
+def _cluster_count(k: object, constraints: tuple[Constraint, ...], free: bool) -> int | None:
     count = None if k is None else integer(k, "k", 1)
     for constraint in constraints:
         listed = constraint.named_clusters()
         if listed and count not in (None, listed):
             raise InputError(f"{constraint.describe()}: {listed} values for {count} clusters")
         count = listed or count
-    if count is None and not any(c.any_k for c in constraints):
+    if count is None and not free and not any(c.any_k for c in constraints):
         raise InputError(
-            "give k; it may be left out only with sizes, or a constraint that bars tiny clusters"
+            "give k; it may be left out only with sizes, opening costs, quotas, "
+            "or a constraint that bars tiny clusters"
         )
     return count
 
@@ -219,6 +239,8 @@ def _weights(weights: object, n: int) -> RationalMatrix | None:
     return None if column.denominator == 1 and (column.numerators == 1).all() else column
 
 
-def require_problem(problem: object) -> None:
+def require_problem(problem: object, sites: bool = False) -> None:
     if not isinstance(problem, Problem):
         raise InputError(f"expected a Problem, not {shown(type(problem).__name__)}")
+    if problem.sites and not sites:
+        raise InputError("a problem with sites cannot be used here; solve it, or leave them out")

@@ -1,6 +1,7 @@
 """Fault-tolerant and probabilistic clustering, restated exactly with several rows an item."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +27,9 @@ def fault_tolerant(problem: Problem, centers: int | Iterable[int]) -> Problem:
     listed = [centers] * problem.n if single else sequence(centers, "fault tolerance")
     counts = [integer(count, "fault tolerance", 1) for count in listed]
     one_per_row(counts, "fault tolerance", problem)
-    if sum(counts) ** (1 + problem.precomputed) > MAX_COPIES:
+    sites = problem.sites
+    square = problem.precomputed and not sites
+    if sum(counts) ** (1 + square) > MAX_COPIES:
         raise InputError(f"fault tolerance would make {sum(counts):,} rows, which is too many")
     for constraint in problem.constraints:
         if not constraint.anonymous:
@@ -34,7 +37,16 @@ def fault_tolerant(problem: Problem, centers: int | Iterable[int]) -> Problem:
                 f"{constraint.describe()}: add this after fault tolerance, for the copies"
             )
     rows = np.repeat(np.arange(problem.n), counts)
-    table = problem.points.numerators[np.ix_(rows, rows) if problem.precomputed else rows]
+    table = problem.points.numerators[np.ix_(rows, rows) if square else rows]
+    if sites:
+        # The copies are clients only: a site still opens at most once.
+        own = "columns" if problem.precomputed else problem.points
+        sites = replace(
+            sites,
+            candidates=own if sites.candidates == "rows" else sites.candidates,
+            loads=sites.loads and tuple(sites.loads[i] for i in rows),
+            radii=sites.radii and tuple(sites.radii[i % len(sites.radii)] for i in rows),
+        )
     return Problem(
         reduced(table, problem.points.denominator),
         problem.k,
@@ -44,6 +56,7 @@ def fault_tolerant(problem: Problem, centers: int | Iterable[int]) -> Problem:
         problem.precomputed,
         problem.metric,
         problem.round,
+        sites,
     )
 
 

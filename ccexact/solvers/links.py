@@ -12,7 +12,7 @@ from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink
 from ccexact.model.errors import InputError
 from ccexact.model.infeasibility import linked_pairs
 from ccexact.model.numbers import Number
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import solve
 
@@ -68,6 +68,7 @@ def least_infeasibility(problem: Problem, *, time_limit: Number | None = None) -
 
     The result is that of a problem whose points coincide and whose links cost 1 each.
     """
+    require_problem(problem)
     kept: list[Constraint] = [
         SoftMustLink(linked_pairs(problem, MustLink, SoftMustLink)),
         SoftCannotLink(linked_pairs(problem, CannotLink, SoftCannotLink)),

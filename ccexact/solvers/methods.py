@@ -55,6 +55,7 @@ class Method:
     run: Callable[[Search], None]
     trial: Callable[[Search], None] | None = None
     outliers: bool = True
+    sites: bool = False
 
 
 def _at_most(problem: Problem, rows: int) -> str | None:
@@ -329,7 +330,7 @@ def choose_method(problem: Problem, method: str = "auto") -> str:
 
 def plan(problem: Problem, method: str = "auto") -> list[Choice]:
     """The methods to run in turn, until one has settled the problem."""
-    require_problem(problem)
+    require_problem(problem, sites=True)
     if method != "auto" and (refusal := method_refusal(method, problem)) is None:
         return [Choice(method)]
     chosen = _covering(problem, tuple(METHODS))
@@ -359,6 +360,8 @@ def method_refusal(name: str, problem: Problem) -> str | None:
         raise InputError(f"unknown method {shown(name)}; choose from auto, {', '.join(METHODS)}")
     if problem.outliers and not METHODS[name].outliers:
         return "it does not handle outliers"
+    if problem.sites and not METHODS[name].sites:
+        return "it does not handle sites"
     return METHODS[name].refusal(problem)
 
 

@@ -78,7 +78,7 @@ def _total_obstruction(root: Node) -> Obstruction | None:
 
 def _color_reason(problem: Problem) -> str | None:
     """A colour with too few or too many rows to go round."""
-    n, k, z = problem.n, problem.k or 1, problem.outliers
+    n, k, z = problem.n, problem.exact_k or 1, problem.outliers
     for rule in (x for x in problem.constraints if isinstance(x, ColorCounts)):
         for color, rows in rule.totals.items():
             has = f"the colour {shown(color)} has {rows} of the {counted(n, 'row')}"
@@ -98,13 +98,14 @@ def listed(rows: Sequence[int]) -> str:
 
 
 def _size_reason(problem: Problem) -> str | None:
-    n, k = problem.n, problem.k
+    n, k = problem.n, problem.exact_k
     if k is not None and k > n:
         return f"{counted(n, 'point')} cannot fill {k} clusters"
     if sizes_add_up(n, problem.cluster_types, cluster_counts(problem), problem.outliers):
         return None
     constraints = [c for c in problem.constraints if c.sizes(n, k, 0) is not None]
     text = "; ".join(c.describe() for c in constraints)
+    k = problem.k
     named = any(c.named_clusters() for c in constraints)
     lows, highs = [], []
     for cluster in range(k if k and named else 1):
@@ -117,7 +118,7 @@ def _size_reason(problem: Problem) -> str | None:
     repeats = 1 if named else k or 1
     clusters = counted(k or 1, "cluster")
     under = f"under {text}, " * (not all(c.anonymous for c in constraints))
-    if (need := sum(lows) * repeats) > n:
+    if (need := sum(lows) * repeats) > n and k == problem.exact_k:
         return f"{under}{clusters} of {listed(lows)} would need {need} points, but there are {n}"
     if k and sum(highs) * repeats < n - problem.outliers:
         return f"{under}{clusters} of {listed(highs)} cannot hold {n - problem.outliers} points"

@@ -43,7 +43,7 @@ class Result(Progress):
 
     `objective` is the exact cost of `labels`, or None when that is irrational or there are no
     labels. `reason` says why the status is not `optimal`. `details` holds what is particular to
-    the method, as JSON values.
+    the method, as JSON values. In a problem with sites, `assignment` is each row's site, or −1.
     """
 
     status: Status
@@ -56,6 +56,7 @@ class Result(Progress):
     history: tuple[Progress, ...] = field(repr=False)
     problem: Problem = field(repr=False)
     proof: Callable[[], Sequence[Step]] = field(repr=False, compare=False)
+    assignment: list[int] | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return self.labels is not None
@@ -64,11 +65,17 @@ class Result(Progress):
     def centers(self) -> list[Sequence[Fraction]] | None:
         if self.labels is None:
             return None
+        if sites := self.problem.sites:
+            table = self.problem.points if isinstance(sites.candidates, str) else sites.candidates
+            return None if self.problem.precomputed else [table[j] for j in self.sites or ()]
         return self.problem.objective.centers(self.problem, np.array(self.labels))
 
     @cached_property
     def sites(self) -> list[int] | None:
-        """The row that is each cluster's centre, for the objectives whose centres are rows."""
+        """The site or row that is each cluster's centre, then the open sites that serve nobody."""
+        if self.problem.sites and self.labels and self.assignment:
+            serving = [self.assignment[rows[0]] for rows in clusters_of(self.labels)]
+            return serving + [j for j in self.problem.sites.open if j not in serving]
         objective = self.problem.objective
         if self.labels is None or not isinstance(objective, Centered):
             return None
@@ -80,7 +87,7 @@ class Result(Progress):
             None if bound is None else fraction_text(bound)
             for bound in (self.lower_bound, self.upper_bound)
         )
-        labels = self.labels and list(self.labels)
+        labels = self.labels and list(self.assignment or self.labels)
         return {"status": self.status, "lower_bound": lower, "upper_bound": upper, "labels": labels}
 
     @cached_property

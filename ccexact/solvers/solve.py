@@ -43,7 +43,7 @@ def solve(
     The search is saved to the file `checkpoint` as it goes, and resumes from it if it exists.
     With the address of a Dask `scheduler`, the nodes of the tree are bounded on its workers.
     """
-    require_problem(problem)
+    require_problem(problem, sites=True)
     tolerance = exact(gap, "gap")
     if not 0 <= tolerance < 1:
         raise InputError(f"gap must be at least 0 and below 1, not {shown(gap)}")

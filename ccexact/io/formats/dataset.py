@@ -15,6 +15,7 @@ from ccexact.model.matrix import Points, RationalMatrix
 from ccexact.model.metrics import with_origin
 from ccexact.model.objectives.base import Objective
 from ccexact.model.problem import Problem, objective_named
+from ccexact.model.sites import Sites
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class Dataset:
         precomputed: bool = False,
         metric: str | None = None,
         round: str | None = None,
+        sites: Sites | Points | str | None = None,
     ) -> Problem:
         """The file's problem. Arguments override its k, its capacity and its distance.
 
@@ -131,8 +133,9 @@ class Dataset:
             points, origin = self.columns().points(columns), "given"
         if own:
             metric, round = self.metric, round or self.round
+        metric = metric or "euclidean"
         with naming(self.source):
             stated = Problem(
-                points, k, rules, objective, weights, precomputed, metric or "euclidean", round
+                points, k, rules, objective, weights, precomputed, metric, round, sites
             )
         return with_origin(stated, origin)

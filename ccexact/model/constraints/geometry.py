@@ -72,6 +72,7 @@ class MaxRadius(DistanceConstraint):
     """A cluster's rows lie within `radius` of its weighted "mean", or of one "row" among them.
 
     By default it is `around` a row under objectives that need only distances, and the mean else.
+    With sites, it is around the cluster's site by default, and `Sites` enforces it.
     """
 
     name = "max_radius"
@@ -86,12 +87,18 @@ class MaxRadius(DistanceConstraint):
     def around_mean(self, problem: Problem) -> bool:
         return self.around == "mean" if self.around else not problem.objective.metric
 
+    def viewed(self, problem: Problem) -> bool:
+        return bool(problem.sites) and self.around is None
+
     def validate(self, problem: Problem) -> None:
-        super().validate(problem)
+        if not self.viewed(problem):
+            super().validate(problem)
         if problem.rational_distances and self.around_mean(problem):
             raise InputError("a radius around the mean needs coordinates, with Euclidean distances")
 
     def apart(self, problem: Problem) -> Pairs:
+        if self.viewed(problem):
+            return ()
         if self.around_mean(problem):
             return pairs_of(~within(problem, 2 * self.radius))
         balls = np.packbits(within(problem, self.radius), axis=1)
@@ -106,6 +113,8 @@ class MaxRadius(DistanceConstraint):
         return np.asarray(rows[squares > math.floor(reach)])
 
     def violations(self, problem: Problem, labels: Array) -> list[Violation]:
+        if self.viewed(problem):
+            return []
         radius = exact_text(self.radius)
         if self.around_mean(problem):
             return [

@@ -41,7 +41,7 @@ class Balanced(SizeConstraint):
     name = "balanced"
 
     def viewed(self, problem: Problem) -> bool:
-        return problem.k is not None and not problem.outliers
+        return problem.exact_k is not None and not problem.outliers
 
     def sizes(self, n: int, k: int | None, cluster: int) -> Sequence[int] | None:
         return None if k is None else range(n // k, -(-n // k) + 1)

@@ -49,6 +49,8 @@ class Metric(Objective):
         """The exact cost of a cluster, as multiples of square roots."""
 
     def total_terms(self, problem: Problem, labels: Array) -> list[Term]:
+        if problem.sites:
+            return problem.sites.terms(problem, labels)
         costs = [self.terms(problem, rows) for rows in clusters_of(labels)]
         if self.bottleneck:
             return max(costs, key=lambda cost: cost[0][0] ** 2 * cost[0][1])
@@ -70,7 +72,15 @@ class Metric(Objective):
 
 
 class Centered(Metric):
-    """Each cluster is served by the best of its own rows."""
+    """Each cluster is served by the best of its own rows.
+
+    With sites only the totals have a meaning, and those take an assignment for `labels`.
+    """
+
+    def total_cost(self, problem: Problem, labels: Array, bits: int = BITS) -> Enclosure:
+        if problem.sites:
+            return root_sum(self.total_terms(problem, labels), bits)
+        return super().total_cost(problem, labels, bits)
 
     @abstractmethod
     def center_row(self, problem: Problem, rows: Array) -> int:
@@ -80,6 +90,7 @@ class Centered(Metric):
         return None if problem.precomputed else problem.points[self.center_row(problem, rows)]
 
     def ceiling(self, problem: Problem) -> Fraction:
+        _without_sites(problem)
         # A part may lose the row that served it best, but none is farther than the farthest.
         rows = np.arange(problem.n)
         far = [keys(problem, strip, rows).max(axis=1) for strip in strips(rows, problem.n)]
@@ -108,6 +119,7 @@ class KMedoids(Centered):
     name = "kmedoids"
 
     def center_row(self, problem: Problem, rows: Array) -> int:
+        _without_sites(problem)
         return remembered(problem, rows, self, lambda: self._medoid(problem, np.asarray(rows)))
 
     def _medoid(self, problem: Problem, rows: Array) -> int:
@@ -143,6 +155,7 @@ class KCenter(Centered):
         return self._best(problem, rows)[0]
 
     def _best(self, problem: Problem, rows: Array) -> tuple[int, int]:
+        _without_sites(problem)
         return remembered(problem, rows, self, lambda: best_center(problem, rows))
 
     def terms(self, problem: Problem, rows: Array) -> list[Term]:
@@ -200,6 +213,11 @@ class Pairwise(Metric):
             lost += weights[strip] @ shortfalls(problem, table, rounded, bits) @ weights[rows]
         unit /= 2 * problem.weight_denominator**2
         return Enclosure(low * unit, (low + lost) * unit)
+
+
+def _without_sites(problem: Problem) -> None:
+    if problem.sites:
+        raise InputError("with sites, a cluster has a cost only together with its site")
 
 
 def level_term(problem: Problem, key: int) -> Term:

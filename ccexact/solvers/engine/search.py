@@ -15,7 +15,7 @@ import numpy as np
 from ccexact.checker.certificate import is_optimal
 from ccexact.checker.fields import Rejected, Step
 from ccexact.checker.tree import Bound, ProvedBound, replay
-from ccexact.model.clustering import compare, cost, numbered, violations
+from ccexact.model.clustering import clusters, compare, cost, numbered, violations
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels
 from ccexact.model.numbers import Array, Number
@@ -140,7 +140,10 @@ class Search:
         return best is not None and (finding is None or self._proves(finding, best))
 
     def offer(self, labels: Labels) -> bool:
-        """Take a clustering if it is feasible and provably cheaper than the best so far."""
+        """Take a clustering if it is feasible and provably cheaper than the best so far.
+
+        With sites, `labels` here and in `best` are the numbers of the rows' sites.
+        """
         labels = numbered(self.problem, labels)
         if self._is_best(labels) or violations(self.problem, labels):
             return False
@@ -209,6 +212,7 @@ class Search:
         with self._lock:
             best, finding, proof, now = self.best, self._finding, self.proof, self.progress()
             history = (*self._history, now)
+        sited, labels = self.problem.sites, best.labels.tolist() if best else None
         status: Status
         if best is None:
             status = "unknown" if now.lower_bound is not None else "infeasible"
@@ -221,7 +225,8 @@ class Search:
             nodes=now.nodes,
             status=status,
             objective=best.cost.value if best else None,
-            labels=best.labels.tolist() if best else None,
+            labels=clusters(self.problem, best.labels).tolist() if sited and best else labels,
+            assignment=labels if sited else None,
             method=method,
             reason=self._reason(status, now),
             interrupted=self.interrupted,

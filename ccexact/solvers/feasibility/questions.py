@@ -15,7 +15,7 @@ from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels
 from ccexact.model.names import rows_by_name
 from ccexact.model.numbers import Number, integer, sequence
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 from ccexact.model.stopping import stopped
 from ccexact.solvers.engine.interrupts import interruptible
 from ccexact.solvers.engine.search import Search
@@ -90,6 +90,7 @@ def _answer(search: _AnyClustering) -> Feasibility:
 
 
 def _search(problem: Problem, patience: int) -> _AnyClustering:
+    require_problem(problem)
     search = _AnyClustering(problem)
     with search.running(None):
         if not obstructed(search):

@@ -13,7 +13,7 @@ from ccexact.model.distances import center_keys
 from ccexact.model.errors import InputError, counted
 from ccexact.model.matrix import RationalMatrix, widened
 from ccexact.model.numbers import Array, Number, integer, sequence
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 from ccexact.model.reals import radicals
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.reals.radicals import minus
@@ -66,6 +66,7 @@ def partition(
     chooses which centre serves which. With a distance matrix, the centres are row numbers.
     `pins` has a row for each centre, which no other centre may serve.
     """
+    require_problem(problem)
     matrix = read_centers(problem, centers)
     root = _root(problem, len(matrix))
     solver = _bottleneck if problem.objective.bottleneck else _sum
