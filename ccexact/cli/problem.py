@@ -19,7 +19,7 @@ from ccexact.cli.constraints import (
 )
 from ccexact.cli.sites import add_site_options, amended_sites, site_columns, site_file, stated_sites
 from ccexact.io.documents import Instance, parse_instance
-from ccexact.io.files import same_file, suffix_of
+from ccexact.io.files import data_limit, same_file, suffix_of
 from ccexact.io.labels import label_column
 from ccexact.io.reading import name_of, naming, read_bytes
 from ccexact.io.tables.grid import DELIMITERS
@@ -124,7 +124,7 @@ def load_data(path: str, args: argparse.Namespace, answer: str | None = None) ->
 
     if [path, *input_paths(args)].count("-") > 1:
         raise InputError("only one file can be standard input")
-    data, source = read_bytes(path), name_of(path)
+    data, source = read_bytes(path, data_limit()), name_of(path)
     if not args.format and (suffix_of(path) == ".json" or re.match(rb'\s*\{\s*"', data[:4096])):
         return Data(_instance(parse_instance(data, source), path, args))
     options = TableOptions(args.header, args.delimiter, args.decimal, args.sheet)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ccexact.io.reading import Source, name_of
+from ccexact.io.reading import MAX_BYTES, Source, name_of
 from ccexact.model.errors import InputError
 
 # After any byte-order mark. The last takes every byte, so names in other code pages stay distinct.
@@ -23,12 +23,26 @@ def suffix_of(path: Source) -> str:
     return Path(name_of(path).lower().removesuffix(".gz")).suffix
 
 
-def decode(data: bytes, name: str) -> str:
-    from bs4.dammit import UnicodeDammit
+def data_limit() -> int:
+    """The bytes that a data file may have: a quarter of the machine's memory, where it is known."""
+    with suppress(AttributeError, ValueError, OSError):
+        return max(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4, MAX_BYTES)
+    return MAX_BYTES
 
-    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+
+def as_utf8(data: bytes, name: str) -> bytes:
+    return data if data.isascii() and b"\0" not in data else decode(data, name).encode()
+
+
+def decode(data: bytes, name: str) -> str:
+    if data in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return ""  # The library would log an empty text as a failure.
-    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
+    if data.isascii():
+        text = data.decode()
+    else:
+        from bs4.dammit import UnicodeDammit
+
+        text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{name}: {ZERO_BYTES}")
     return text

@@ -1,6 +1,7 @@
 """Bytes in: the names of files, gzip, and the limit on size."""
 
 import gzip
+import io
 import os
 import sys
 import zlib
@@ -48,13 +49,12 @@ def opened(path: Source) -> Iterator[Any]:
         raise InputError(f"{name}: cannot read it: {error.strerror}") from None
 
 
-def read_bytes(path: Source) -> bytes:
-    chunks, size = [], 0
+def read_bytes(path: Source, limit: int = MAX_BYTES) -> bytes:
+    data = io.BytesIO()
     with opened(path) as stream:
-        while size <= MAX_BYTES and (chunk := stream.read(2**20)):
+        known = os.path.getsize(path) if path != "-" else 0
+        while max(known, data.tell()) <= limit and data.write(stream.read(2**20)):
             earn()
-            chunks.append(chunk)
-            size += len(chunk)
-    if size > MAX_BYTES:
-        raise InputError(f"{name_of(path)}: larger than the limit of {MAX_BYTES >> 20} MiB")
-    return b"".join(chunks)
+    if max(known, data.tell()) > limit:
+        raise InputError(f"{name_of(path)}: larger than the limit of {limit >> 20:,} MiB")
+    return data.getvalue()

@@ -46,7 +46,7 @@ def read_chunks(
         if other or start.startswith((XLSX, XLS)) or suffix_of(path) == ".json":
             raise InputError(f"{name}: only delimited text and .npy can be read as a stream")
         if start.startswith(NPY):
-            yield from _chunks(array_pieces(data, name, whole=False), columns, header, decimal)
+            yield from _chunks(array_pieces(data, name), columns, header, decimal)
             return
         # A byte that is no text cannot be part of a number, so it never passes for one.
         text = io.TextIOWrapper(data, json.detect_encoding(start), errors="replace")

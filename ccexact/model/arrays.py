@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterable
 from decimal import Decimal
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ccexact.model import containers
-from ccexact.model.decimals import over_one_power, parse_decimals, shortest_decimals
+from ccexact.model.decimal_matrix import decimal_matrix
+from ccexact.model.decimals import chunks, on_one_grid, parse_decimals, shortest_decimals
 from ccexact.model.errors import InputError
+from ccexact.model.limbs import inner, split
 from ccexact.model.matrix import (
     RationalMatrix,
     common_multiple,
@@ -21,13 +23,10 @@ from ccexact.model.matrix import (
 )
 from ccexact.model.numbers import MAX_DIGITS, Array
 
-# Integers and their common denominator.
-Scaled: TypeAlias = tuple[Array, int]
-
 MAX_SPARSE_CELLS = 10**8
 
 
-def at_once(data: Any, what: str) -> tuple[Scaled | None, object]:
+def at_once(data: Any, what: str) -> tuple[RationalMatrix | None, object]:
     """The numbers if they can be read so, and the rows from which to read them otherwise."""
     if np.ma.is_masked(data):
         raise InputError(f"{what}: some values are masked; fill them or leave their rows out")
@@ -41,15 +40,17 @@ def at_once(data: Any, what: str) -> tuple[Scaled | None, object]:
             raise InputError(f"{what} must be a non-empty table, not of shape {array.shape}")
         data = array = array.reshape(len(array), -1)
         if array.dtype.kind in "iu":
-            return (array, 1), data
+            return reduced(array, 1), data
         if array.dtype.kind == "f" and array.itemsize <= 8 and np.isfinite(array).all():
-            return shortest_decimals(array), data
+            if array.itemsize == 8 and (short := on_one_grid(array)):
+                return reduced(*short, copy=False), data
+            return decimal_matrix(shortest_decimals(array)), data
         if array.dtype.kind in "OSU":
             data = array.tolist()
     return _plain_matrix(data, what), data
 
 
-def _plain_matrix(data: object, what: str) -> Scaled | None:
+def _plain_matrix(data: object, what: str) -> RationalMatrix | None:
     """A list, or a list of equally long lists, of floats, short integers or ordinary decimals."""
     if not isinstance(data, list) or not data:
         return None
@@ -62,8 +63,7 @@ def _plain_matrix(data: object, what: str) -> Scaled | None:
         # Python refuses to print very long integers.
         cells = ["" if type(x) is int and x.bit_length() > 64 else str(x) for x in values]
         if parsed := parse_decimals(cells):
-            numerators, denominator = over_one_power(*parsed)
-            return numerators.reshape(len(data), -1), denominator
+            return decimal_matrix(parsed.reshape(len(data), -1))
     return None
 
 
@@ -72,18 +72,7 @@ def dot(a: Array, b: Array) -> int:
     a, b = a.ravel(), b.ravel()
     if len(a) < 500 or object in (a.dtype, b.dtype):
         return int(a.astype(object) @ b.astype(object))
-    # In limbs so short that no sum of products overflows.
-    width = (63 - len(a).bit_length()) // 2
-    ours, theirs = _limbs(a, width), _limbs(b, width)
-    return sum(
-        int(x @ y) << (i + j) * width for i, x in enumerate(ours) for j, y in enumerate(theirs)
-    )
-
-
-def _limbs(integers: Array, width: int) -> list[Array]:
-    """Digits in base 2**width, lowest first. The last one carries the sign."""
-    top = max(magnitude(integers).bit_length() - 1, 0) // width * width
-    return [integers >> at & (1 << width) - 1 for at in range(0, top, width)] + [integers >> top]
+    return sum(inner(split(a[part]), split(b[part])) for part in chunks(len(a)))
 
 
 def rational_matrix(data: Any, what: str = "points", digits: int = MAX_DIGITS) -> RationalMatrix:
@@ -95,7 +84,7 @@ def rational_matrix(data: Any, what: str = "points", digits: int = MAX_DIGITS) -
     if hasattr(data, "columns"):  # a table of Arrow or Polars
         return from_columns([data[x] for x in getattr(data, "column_names", data.columns)], what)
     found, data = at_once(data, what)
-    return reduced(*found) if found else exact_rows(data, what, digits)
+    return found or exact_rows(data, what, digits)
 
 
 def from_columns(columns: Iterable[object], what: str) -> RationalMatrix:
@@ -104,7 +93,7 @@ def from_columns(columns: Iterable[object], what: str) -> RationalMatrix:
     if not parts:
         raise InputError(f"{what} must not be empty")
     denominator = common_multiple({part.denominator for part in parts}, what)
-    return reduced(np.hstack([over(part, denominator) for part in parts]), denominator)
+    return reduced(np.hstack([over(part, denominator) for part in parts]), denominator, copy=False)
 
 
 def over(matrix: RationalMatrix, denominator: int) -> Array:

@@ -2,45 +2,111 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ccexact.model.numbers import Array, as_text
 
+# So many values at a time stay in the processor's cache.
+CHUNK = 2**14 - 1
 # Powers of ten up to this one are exact floats.
-_EXACT_POWERS = np.array([float(10**j) for j in range(23)])
-# Far above the rounding error of what it is compared with. Closer calls are printed.
-_MARGIN = 1e-6
-_CHUNK = 16384
-# By a float's bytes: from the digits that it always keeps to those that always identify it.
-_DIGITS = {2: range(3, 6), 4: range(6, 10), 8: range(15, 18)}
+_EXACT_PLACES = 22
+# The binary places of `_shortest`, and a bound far above its error. Closer calls are printed.
+_POINT, _MARGIN = 44, 1e-9
 
 _PLAIN = re.compile(
     r"^([+-]?(?=\.?\d)\d{0,40})(?:\.(\d{0,40}))?(?:[eE]([+-]?\d\d?))?$", re.ASCII | re.MULTILINE
 )
 
 
-def shortest_decimals(array: Array) -> tuple[Array, int]:
-    """Integers and a power of ten, whose quotients are the decimals that the floats mean."""
-    if array.itemsize == 8 and (short := _on_one_grid(array)):
-        return short
-    flat = array.ravel()
-    digits, places = np.empty((2, len(flat)), np.int64)
-    for start in range(0, len(flat), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        digits[part], places[part] = _by_products(flat[part])
-    left = np.flatnonzero(places < 0)
-    values, inverse = np.unique(flat[left], return_inverse=True)
+class Decimals(NamedTuple):
+    """The numbers signs · digits / 10**places. The digits are uint64, or else Python integers."""
+
+    signs: Array
+    digits: Array
+    places: Array
+
+    def at(self, index: Any) -> "Decimals":
+        return Decimals(*(x[index] for x in self))
+
+    def reshape(self, *shape: int) -> "Decimals":
+        return Decimals(*(x.reshape(shape) for x in self))
+
+
+def chunks(count: int, step: int = CHUNK) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
+def gathered(parts: Iterable[Decimals | None], count: int) -> Decimals | None:
+    """Parts with `count` numbers in all, one after another. None as soon as one is None."""
+    whole, end = Decimals(*(np.empty(count, x) for x in (np.int8, np.uint64, np.int16))), 0
+    for part in parts:
+        if part is None:
+            return None
+        if part.digits.dtype == object:
+            whole = whole._replace(digits=whole.digits.astype(object, copy=False))
+        start, end = end, end + len(part.digits)
+        for target, values in zip(whole, part, strict=True):
+            target[start:end] = values
+    return whole
+
+
+def parse_decimals(cells: Sequence[str]) -> Decimals | None:
+    """Ordinary decimals, or None if there is another cell."""
+    return gathered((_parsed(cells[part]) for part in chunks(len(cells))), len(cells))
+
+
+def _parsed(cells: Sequence[str]) -> Decimals | None:
+    text = "\n".join(cells)
+    found = _PLAIN.findall(text)
+    if not len(found) == len(cells) == text.count("\n") + 1:
+        return None
+    signed = np.array([int(whole + part) for whole, part, _ in found], object)
+    places = [len(part) - int(power) if power else len(part) for _, part, power in found]
+    digits = abs(signed)
+    digits = digits.astype(np.uint64) if digits.max() < 2**64 else digits
+    return Decimals(np.where(signed < 0, -1, 1), digits, np.array(places))
+
+
+def on_one_grid(array: Array) -> tuple[Array, int] | None:
+    """Integers and a power of ten, if the doubles all mean decimals of few places.
+
+    While floats are spaced more finely than 10**-places, at most one decimal on that grid rounds
+    to a given float, so it is the shortest one. Dividing two exact floats rounds correctly.
+    """
+    flat, largest = array.ravel(), float(max(array.max(), -array.min()))
+    integers, sample = np.empty(len(flat), np.int64), flat[:: len(flat) // 64 + 1]
+    for places in range(_EXACT_PLACES + 1):
+        scale = 10**places
+        if Fraction(math.ulp(largest)) * scale >= 1 or Fraction(largest) * scale >= 2**53:
+            break
+        if np.array_equal(np.rint(sample * scale) / scale, sample):
+            for part in chunks(len(flat)):
+                integers[part] = scaled = np.rint(flat[part] * scale)
+                if (missed := scaled / scale != flat[part]).any():
+                    sample = flat[part][missed]
+                    break
+            else:
+                return integers.reshape(array.shape), scale
+    return None
+
+
+def shortest_decimals(array: Array) -> Decimals:
+    """The decimals that finite floats mean."""
+    flat = array.astype(array.dtype.newbyteorder("="), copy=False).ravel()
+    found = gathered((_shortest(flat[part]) for part in chunks(len(flat))), len(flat))
+    assert found is not None
+    left = np.flatnonzero(found.digits == 0)
+    left = left[flat[left] != 0]
+    sizes = np.abs(flat[left])
+    values = np.unique(sizes)
     printed = np.fromiter(map(_printed, values), (np.int64, 2), len(values))
-    digits[left], places[left] = printed[inverse].T
-    most = max(int(places.max()), 0)
-    small = most <= 18 and float(np.abs(flat).max()) * 10**most < 2**61
-    powers = np.array(
-        [10**j for j in range(most - places.min() + 1)], np.int64 if small else object
-    )
-    return (digits * powers[most - places]).reshape(array.shape), 10**most
+    found.digits[left], found.places[left] = printed[np.searchsorted(values, sizes)].T
+    return found.reshape(*array.shape)
 
 
 def _printed(value: np.floating) -> tuple[int, int]:
@@ -49,89 +115,40 @@ def _printed(value: np.floating) -> tuple[int, int]:
     return int(whole + part), len(part) - int(exponent or 0)
 
 
-def parse_decimals(cells: Sequence[str]) -> tuple[list[int], list[int]] | None:
-    """The digits and the places of ordinary decimals, or None if there is another cell."""
-    digits: list[int] = []
-    places: list[int] = []
-    for start in range(0, len(cells), _CHUNK):
-        block = cells[start : start + _CHUNK]
-        text = "\n".join(block)
-        found = _PLAIN.findall(text)
-        if not len(found) == len(block) == text.count("\n") + 1:
-            return None
-        digits += [int(whole + part) for whole, part, _ in found]
-        places += [len(part) - int(power) if power else len(part) for _, part, power in found]
-    return digits, places
+def _shortest(values: Array) -> Decimals:
+    """With the digits 0 where a value has to be printed.
 
-
-def over_one_power(
-    digits: Sequence[int] | Array, places: Sequence[int] | Array
-) -> tuple[Array, int]:
-    whole = digits if isinstance(digits, np.ndarray) else np.array(digits, object)
-    most = max(0, int(np.max(places)))
-    shifts = most - np.asarray(places)
-    powers = np.array([10**j for j in range(shifts.max() + 1)], object)
-    if (
-        len(powers) < 20
-        and np.abs(whole.astype(float) * powers.astype(float)[shifts]).max() < 2**61
-    ):
-        return whole.astype(np.int64, copy=False) * powers.astype(np.int64)[shifts], 10**most
-    return whole * powers[shifts], 10**most
-
-
-def _on_one_grid(array: Array) -> tuple[Array, int] | None:
-    """The case that all have few decimal places.
-
-    While floats are spaced more finely than 10**-places, at most one decimal on that grid rounds
-    to a given float, so it is the shortest one. Dividing two exact floats rounds correctly.
+    A float is m spacings, and in units of its last decimal place a spacing is c, from 1 to 10.
+    Within c/2 of m·c lies at most one multiple of ten, which is then the shortest decimal.
+    Otherwise that is the nearest integer, and the even one on a tie.
     """
-    largest = float(np.abs(array).max())
-    for places in range(len(_EXACT_POWERS)):
-        scale = 10**places
-        if Fraction(math.ulp(largest)) * scale >= 1 or Fraction(largest) * scale >= 2**53:
-            break
-        if np.array_equal(np.rint(array[:64] * scale) / scale, array[:64]):
-            scaled = np.rint(array * scale)
-            if np.array_equal(scaled / scale, array):
-                return scaled.astype(np.int64), scale
-    return None
+    stored = np.finfo(values.dtype).nmant
+    bits = np.abs(values).view(f"i{values.itemsize}").astype(np.int64, copy=False)
+    exponents, fraction = bits >> stored, bits & (1 << stored) - 1
+    places, spacing, fixed, rest = (x.take(exponents) for x in _spacings(values.dtype))
+    m = fraction | 1 << stored
+    rough = m.astype(float)
+    base = (rough * spacing * 0.1).astype(np.int64) * 10
+    # m·c − base. The integers overflow, but their difference is small, and so it is right.
+    offset = (m * fixed - (base << _POINT)) * 2.0**-_POINT + rough * rest
+    tens, ones = np.rint(offset * 0.1) * 10, np.rint(offset)
+    room = spacing * 0.5 - np.abs(offset - tens)
+    digits = base + (ones + (room > 0) * (tens - ones)).astype(np.int64)
+    # With no rest, the offset is exact. At a power of two the spacing differs on the two sides.
+    sure = (np.abs(room) > _MARGIN) & ((np.abs(offset - ones) < 0.5 - _MARGIN) | (rest == 0))
+    digits *= sure & (fraction != 0) & (exponents != 0)
+    return Decimals(1 - 2 * (values < 0).view(np.int8), digits.view(np.uint64), places)
 
 
-def _by_products(values: Array) -> tuple[Array, Array]:
-    """Digits and decimal places, or −1 places where the value has to be printed.
-
-    A double's shortest decimal is the nearest one of 15, 16 or 17 digits that lies within half a
-    spacing of it: at most one of 15 digits does, and so it stands for any shorter one too.
-    """
-    counts, size = _DIGITS[values.itemsize], np.abs(values).astype(float)
-    least = max(10.0 ** (counts[-1] - len(_EXACT_POWERS)), float(np.finfo(values.dtype).tiny))
-    # At a power of two the spacing differs on the two sides.
-    pending = (size >= least) & (size < 10 ** counts[0]) & (np.frexp(size)[0] != 0.5)
-    size = np.where(pending, size, 1.5)
-    spacing = np.spacing(size.astype(values.dtype)).astype(float)
-    leading = np.floor(np.log10(size)).astype(np.int64)
-    digits, places = np.zeros(len(size), np.int64), np.where(values == 0, 0, -1)
-    for count in counts:
-        tried = np.clip(count - 1 - leading, 0, len(_EXACT_POWERS) - 1)
-        high, low = _exact_product(size, _EXACT_POWERS[tried])
-        rest = high - np.rint(high) + low
-        nearest = np.rint(high).astype(np.int64) + np.rint(rest).astype(np.int64)
-        miss, reach = np.abs(rest - np.rint(rest)), spacing / 2 * _EXACT_POWERS[tried]
-        pending &= (nearest > 10 ** (count - 1)) & (nearest < 10**count)
-        pending &= (np.abs(miss - reach) > _MARGIN) & (miss < 0.5 - _MARGIN)
-        found = pending & (miss < reach)
-        digits, places = np.where(found, nearest, digits), np.where(found, tried, places)
-        pending &= ~found
-    return np.where(values < 0, -digits, digits), places
-
-
-def _exact_product(a: Array, b: Array) -> tuple[Array, Array]:
-    """Dekker's product: two floats that add up to a·b exactly."""
-    (a1, a2), (b1, b2), high = _halves(a), _halves(b), a * b
-    return high, a2 * b2 - (((high - a1 * b1) - a2 * b1) - a1 * b2)
-
-
-def _halves(a: Array) -> tuple[Array, Array]:
-    spread = a * (2.0**27 + 1)
-    high = spread - (spread - a)
-    return high, a - high
+@cache
+def _spacings(kind: np.dtype[Any]) -> tuple[Array, ...]:
+    """By exponent: the decimal places, and c as a float, in fixed point, and what that omits."""
+    info = np.finfo(kind)
+    rows = [(0, 0.0, 0, 0.0)]
+    for power in range(info.minexp - info.nmant, info.maxexp - info.nmant):
+        places = -math.floor(power * math.log10(2))
+        top = 10 ** max(places, 0) << max(power, 0)
+        bottom = 10 ** max(-places, 0) << max(-power, 0)
+        fixed, rest = divmod(top << _POINT, bottom)
+        rows.append((places, top / bottom, fixed, rest / (bottom << _POINT)))
+    return tuple(map(np.array, zip(*rows, strict=True)))

@@ -5,8 +5,11 @@ from statistics import median_low
 
 import numpy as np
 
+from ccexact.model.decimal_matrix import DecimalMatrix
+from ccexact.model.decimals import chunks
 from ccexact.model.errors import InputError, counted, notify
 from ccexact.model.matrix import RationalMatrix, reduced
+from ccexact.model.numbers import Array
 from ccexact.model.objectives.base import Objective
 
 # A distance may be off by one part in this many: a few roundings in single precision.
@@ -28,12 +31,17 @@ def distance_matrix(matrix: RationalMatrix, objective: Objective) -> RationalMat
         hint = "; on distances, k-median is kmedoids, with sites or without"
         cause = f"{objective.name} needs coordinates for its centres, not distances"
         raise InputError(cause + hint * (objective.name == "kmedian"))
-    table = matrix.numerators
-    if table.shape[0] != table.shape[1]:
-        rows, columns = table.shape
+    rows, columns = matrix.shape
+    if rows != columns:
         hint = "; is its first row a header?" * (rows == columns + 1)
         hint = hint or "; if its columns are sites, give --sites columns"
         raise InputError(f"a distance matrix is square, not {rows}×{columns}{hint}")
+    # Mirror images are usually spelt alike, and then they need no numerators.
+    parts = matrix.decimals if isinstance(matrix, DecimalMatrix) else [matrix.numerators]
+    diagonal = matrix.at(np.diag_indices(rows))
+    if parts[0].min() >= 0 and not diagonal.any() and all(map(_is_symmetric, parts)):
+        return matrix
+    table = matrix.numerators
     repaired = np.maximum(np.minimum(table, table.T), 0)
     np.fill_diagonal(repaired, 0)
     changed = np.argwhere(table != repaired)
@@ -57,6 +65,12 @@ def distance_matrix(matrix: RationalMatrix, objective: Objective) -> RationalMat
         "rounding, to make the matrix symmetric, not negative and 0 on its diagonal"
     )
     return reduced(repaired, matrix.denominator)
+
+
+def _is_symmetric(table: Array) -> bool:
+    """In strips, since a whole transpose would miss the cache at every step."""
+    strips = chunks(len(table), 128)
+    return all(np.array_equal(table[x, : x.stop].T, table[: x.stop, x]) for x in strips)
 
 
 def _is_typed(numerator: int, denominator: int) -> bool:

@@ -26,43 +26,48 @@ class RationalMatrix:
     numerators: Array
     denominator: int
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.numerators.shape
+
+    def at(self, index: Any) -> Array:
+        """`numerators[index]`. A large matrix of long decimals makes only these."""
+        return np.asarray(self.numerators[index])
+
     def __len__(self) -> int:
-        return len(self.numerators)
+        return self.shape[0]
 
     def __getitem__(self, row: int) -> tuple[Fraction, ...]:
-        return tuple(Fraction(x, self.denominator) for x in self.numerators[row].tolist())
+        return tuple(Fraction(x, self.denominator) for x in self.at(row).tolist())
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, RationalMatrix)
-            and self.denominator == other.denominator
-            and np.array_equal(self.numerators, other.numerators)
-        )
+        alike = isinstance(other, RationalMatrix) and self.denominator == other.denominator
+        return self is other or (alike and np.array_equal(self.numerators, other.numerators))  # type: ignore[attr-defined]
 
     def __hash__(self) -> int:
-        return hash((self.numerators.shape, self.denominator))
+        return hash((self.shape, self.denominator))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """The nearest floats, for plots and other tools. No decision may rest on them."""
-        floats = self.numerators.astype(object) / self.denominator
-        return np.asarray(floats, dtype=dtype or float)
+        return np.asarray(self.numerators.astype(object) / self.denominator, dtype or float)
 
     def take(self, rows: Any) -> "RationalMatrix":
-        return reduced(self.numerators[rows], self.denominator)
+        return reduced(self.at(rows), self.denominator)
 
 
 # Rows of numbers, or one column of them. Data frames and sparse matrices count as arrays.
 Points: TypeAlias = RationalMatrix | ArrayLike | Iterable[Number | Iterable[Number]]
 
 
-def reduced(numerators: Array, denominator: int) -> RationalMatrix:
+def reduced(numerators: Array, denominator: int, copy: bool = True) -> RationalMatrix:
     """Bring integers over a positive denominator to the one form that equal matrices share."""
     common = math.gcd(denominator, *numerators.flat[:64].tolist())
     if common > 1:
         common = math.gcd(common, int(np.gcd.reduce(numerators, axis=None)))
     if common > 1 and numerators.any():
         numerators = numerators // common
-    numerators = np.array(numerators, dtype=np.int64 if magnitude(numerators) < 2**62 else object)
+    kind = np.int64 if magnitude(numerators) < 2**62 else object
+    numerators = np.array(numerators, kind, copy=copy or None)
     numerators.flags.writeable = False
     return RationalMatrix(numerators, denominator // common)
 

@@ -105,7 +105,7 @@ class Problem:
 
     @property
     def d(self) -> int:
-        return int(self.points.numerators.shape[1])
+        return self.points.shape[1]
 
     @property
     def exact_k(self) -> int | None:

@@ -1,5 +1,7 @@
 """The fast ways to read numbers and to add up products agree with the plain ones."""
 
+import math
+import pickle
 import random
 from fractions import Fraction
 
@@ -11,7 +13,10 @@ from hypothesis import strategies as st
 import ccexact as cc
 from ccexact.model.arrays import dot, rational_matrix
 from ccexact.model.clustering import cost
+from ccexact.model.decimal_matrix import DecimalMatrix
+from ccexact.model.decimals import shortest_decimals
 from ccexact.model.encoding import to_json
+from ccexact.model.matrix import exact_rows
 from tests.brute import kmeans_cost
 
 
@@ -68,6 +73,57 @@ def test_full_precision_floats_mean_what_python_prints(seed):
         ]
     )
     assert rational_matrix(values) == rational_matrix([repr(x) for x in values.tolist()])
+
+
+@pytest.mark.parametrize("size", [2, 4, 8])
+def test_floats_of_every_exponent_and_with_ties(size):
+    rng, kind = np.random.default_rng(size), np.dtype(f"f{size}")
+    patterns = np.frombuffer(rng.bytes(4000 * size), kind)
+    ties = (rng.integers(1, 2**11, 2000) * 2.0 ** rng.integers(-40, 4, 2000)).astype(kind)
+    singles = (rng.normal(size=2000) * 100).astype(np.float32).astype(kind)
+    values = np.concatenate([patterns[np.isfinite(patterns)], ties, singles])
+    found = zip(*(x.tolist() for x in shortest_decimals(values)), strict=True)
+    assert [s * x / Fraction(10) ** p for s, x, p in found] == [Fraction(str(x)) for x in values]
+
+
+LONG = {
+    "doubles": lambda x: x,
+    "many scales": lambda x: x * 10.0 ** np.arange(-12, 13, 12),
+    "singles": lambda x: (x * [1e-9, 1, 1e9]).astype(np.float32),
+    "huge": lambda x: x * 1e25,
+    "a common factor": lambda x: np.where(x > 1, x * 1e6, 0) + (x < -1) * 2.5e-20,
+    "19 digits": lambda x: [[f"{value:.18e}" for value in row] for row in x],
+}
+
+
+@pytest.mark.parametrize("shape", LONG)
+@pytest.mark.parametrize("heaviest", [None, 2**70])
+def test_long_decimals_act_as_their_numerators_do(shape, heaviest):
+    rng = np.random.default_rng(0)
+    data, labels = LONG[shape](rng.normal(size=(700, 3))), np.arange(700) % 3
+    weights = heaviest and rng.choice([1, 7, heaviest], 700).tolist()
+    texts = [[str(x) for x in row] for row in data]
+    lazy, plain = cc.Problem(data, 3, weights=weights), exact_rows(texts, "points", 99)
+    rows = [plain[i] for i in range(700)]
+    assert cost(lazy, labels).value == kmeans_cost(rows, labels.tolist(), weights)
+    masses = (weights or [1] * 700)[1::3]
+    center = [sum(np.multiply(x, masses)) / sum(masses) for x in np.array(rows[1::3]).T]
+    assert lazy.objective.centers(lazy, labels)[1] == center
+    assert lazy.points[5] == rows[5] and lazy.points.take([1, 2]) == plain.take([1, 2])
+    assert to_json(lazy.points) == to_json(rows)
+    assert isinstance(lazy.points, DecimalMatrix)
+    assert pickle.loads(pickle.dumps(lazy.points)) == plain == lazy.points
+    assert hash(plain) == hash(lazy.points) and lazy.points.numerators.dtype == object
+
+
+@pytest.mark.parametrize(("at", "value"), [((3, 40), 0.1), ((9, 9), 0.1), (([1, 2], [2, 1]), -0.1)])
+def test_a_long_distance_matrix_is_still_checked(at, value):
+    line = np.random.default_rng(0).random(150) * math.tau
+    table = np.abs(line[:, None] - line)
+    assert isinstance(cc.Problem(table, 2, [], "kmedoids", None, True).points, DecimalMatrix)
+    table[at] = value
+    with pytest.raises(cc.InputError, match="distances, row"):
+        cc.Problem(table, 2, [], "kmedoids", None, True)
 
 
 def test_a_matrix_is_written_and_read_as_its_single_numbers_are():

@@ -57,9 +57,9 @@ def declared_table(
     return DeclaredTable(grid, tuple(names), nominal=tuple(nominal), axes=fixed)
 
 
-def check_cells(source: str, count: int, hint: str = "") -> None:
-    if count > MAX_CELLS:
-        raise InputError(f"{source}: more than the limit of {MAX_CELLS:,} cells{hint}")
+def check_cells(source: str, count: int, hint: str = "", limit: int = MAX_CELLS) -> None:
+    if count > limit:
+        raise InputError(f"{source}: more than the limit of {limit:,} cells{hint}")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ccexact.io.formats.dataset import Dataset, check_cells
+from ccexact.io.tables.grid import cell_limit
 from ccexact.io.tables.reader import parse_table
 from ccexact.model.errors import InputError, notify, shown
 
@@ -35,7 +36,7 @@ def read(data: bytes, source: str, part: str | None, labels: bool = False) -> Da
     if part not in shapes:
         wrong = "" if part is None else f", not {shown(part)}"
         raise InputError(f"{source}: give --part with one of its arrays {', '.join(shapes)}{wrong}")
-    check_cells(source, math.prod(shapes[part]))
+    check_cells(source, math.prod(shapes[part]), limit=cell_limit())
     with _reading(source):
         array = loadmat(io.BytesIO(data), variable_names=[part])[part]
     array = array.toarray() if hasattr(array, "toarray") else array

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ccexact.io.formats.dataset import Dataset, check_cells
 from ccexact.io.tables.frames import frame_table
+from ccexact.io.tables.grid import cell_limit
 from ccexact.model.errors import InputError, shown
 
 MAGIC = b"PAR1"
@@ -18,7 +19,7 @@ def read(data: bytes, source: str) -> Dataset:
         raise InputError(f"{source}: to read Parquet, pip install 'ccexact[parquet]'") from None
     try:
         file = parquet.ParquetFile(io.BytesIO(data))
-        check_cells(source, file.metadata.num_rows * file.metadata.num_columns)
+        check_cells(source, file.metadata.num_rows * file.metadata.num_columns, limit=cell_limit())
         # Integers beside a missing value would otherwise be rounded to doubles.
         frame = file.read(use_threads=False).to_pandas(use_threads=False, integer_object_nulls=True)
     except (ArrowException, OSError) as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from ccexact.io.files import suffix_of
+from ccexact.io.files import data_limit, suffix_of
 from ccexact.io.formats import arff, libsvm, mat, pa, parquet, phylip, pmed, pmedcap, tsplib
 from ccexact.io.formats.dataset import Dataset
 from ccexact.io.formats.lines import TextLine, read_lines
@@ -122,7 +122,7 @@ def read_data(
     file or an instance of a pmedcap file. The other options are for plain tables.
     """
     options = TableOptions(header, delimiter, decimal, sheet)
-    return parse_data(read_bytes(path), name_of(path), format, part, options)
+    return parse_data(read_bytes(path, data_limit()), name_of(path), format, part, options)
 
 
 def read_table(
@@ -137,4 +137,5 @@ def read_table(
 ) -> Table:
     """The columns of a data file of any format. The options are those of `read_data`."""
     options = TableOptions(header, delimiter, decimal, sheet)
-    return parse_data(read_bytes(path), name_of(path), format, part, options).columns()
+    data = read_bytes(path, data_limit())
+    return parse_data(data, name_of(path), format, part, options).columns()

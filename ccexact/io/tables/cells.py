@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ccexact.model.decimals import Decimals
 from ccexact.model.numbers import Array, as_text, exact, fraction_text
 
 Row = tuple[str, ...]
@@ -41,15 +42,17 @@ class Cells(Sequence[Any]):
     def flat(self) -> "Cells":
         return Cells(self.data, self.starts.ravel(), self.ends.ravel())
 
-    def decimals(self, mark: str | None) -> tuple[Array, Array] | None:
-        """The digits and places of a list of cells, if all are plain and of up to 19 digits."""
+    def decimals(self, mark: str | None) -> Decimals | None:
+        """A list of cells as numbers, if all are plain and of up to 19 digits."""
         lengths, data = self.ends - self.starts, np.frombuffer(self.data, np.uint8)
-        if not 0 < lengths.max() <= _LONGEST:
+        if not 0 < (longest := int(lengths.max())) <= _LONGEST:
             return None
         # A row for each position in a cell.
-        at, size = np.arange(lengths.max(), dtype=np.uint8)[:, None], lengths.astype(np.uint8)
-        starts = self.starts.astype(np.intp)
-        text = np.array([data[i:].take(starts, mode="clip") for i in range(len(at))]) * (at < size)
+        at, size = np.arange(longest, dtype=np.uint8)[:, None], lengths.astype(np.uint8)
+        starts, text = self.starts.astype(np.intp), np.empty((longest, len(size)), np.uint8)
+        for i, row in enumerate(text):
+            data[i:].take(starts, mode="clip", out=row)
+        text *= at < size
         value, minus = text - np.uint8(ord("0")), text == ord("-")
         digit, dot, letter = (
             value < 10,
@@ -67,21 +70,29 @@ class Cells(Sequence[Any]):
             return None
         if (digits := _whole(value, main)) is None:
             return None
-        places = (main & (at > point)).sum(0, np.int16)
-        if scaled.any():
-            places = places - _whole(value, power) * np.where(minus[1:].any(0), -1, 1)
-        return digits * np.where(minus[0], -1, 1), places
+        places = np.maximum(end.astype(np.int16) - point - 1, 0)
+        if len(few := np.flatnonzero(scaled)):
+            exponents = np.array(_whole(value[:, few], power[:, few]), np.int16)
+            places[few] -= np.where(minus[1:, few].any(0), -exponents, exponents)
+        return Decimals(1 - 2 * minus[0].view(np.int8), digits, places)
 
 
 def _whole(values: Array, used: Array) -> Array | None:
     """The number that each column's used digits spell, or None if one has over 19."""
-    total = np.zeros(values.shape[1], np.uint64)
-    for i in np.flatnonzero(used.any(1)):
-        if i >= 19 and (used[i] & (total >= 10**18)).any():
+    # Neighbouring runs of digits are joined, in the narrowest type that holds them.
+    values, scales = values * used, used * np.uint8(9) + np.uint8(1)
+    for kind in ("u1", "u2", "u4"):
+        odd = len(values) % 2
+        tops, sizes = values[1 - odd :: 2].astype(kind), scales[1 - odd :: 2].astype(kind)
+        tops[odd:] += values[odd::2] * sizes[odd:]
+        sizes[odd:] *= scales[odd::2]
+        values, scales = tops, sizes
+    total: Array = values[0].astype(np.uint64)
+    for value, scale in zip(values[1:], scales[1:], strict=True):
+        if len(used) > 19 and (total >= np.uint64(10**19) // scale).any():
             return None
-        total *= used[i] * np.uint8(9) + np.uint8(1)
-        total += values[i] * used[i]
-    return total.astype(np.int64 if total.max() < 2**63 else object)
+        total = total * scale + value
+    return total
 
 
 def split_cells(data: bytes, delimiter: str) -> Cells | None:
@@ -114,15 +125,6 @@ def packed(rows: Sequence[Row]) -> Cells:
     return Cells(data, starts.reshape(len(rows), -1), ends.reshape(len(rows), -1))
 
 
-def stacked(parts: Sequence[Cells]) -> Cells:
-    offsets = np.cumsum([0, *(len(part.data) for part in parts)], dtype=np.int32)
-    return Cells(
-        b"".join(part.data for part in parts),
-        np.concatenate([part.starts + offsets[i] for i, part in enumerate(parts)]),
-        np.concatenate([part.ends + offsets[i] for i, part in enumerate(parts)]),
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Arrays(Sequence[Any]):
     """Rows from one array for each column, or from the transpose of a matrix."""
@@ -143,7 +145,8 @@ class Arrays(Sequence[Any]):
     def numbers(self, chosen: list[int]) -> list[Array]:
         """One matrix if these columns have one numeric type, one each if several, or else none."""
         if isinstance(self.columns, np.ndarray):
-            return [self.columns.T.take(chosen, axis=1)] if self.columns.dtype.kind in "iuf" else []
+            table, every = self.columns.T, chosen == list(range(len(self.columns)))
+            return [table if every else table.take(chosen, 1)] if table.dtype.kind in "iuf" else []
         columns = [self.columns[c][:, None] for c in chosen]
         if any(column.dtype.kind not in "iuf" for column in columns):
             return []

@@ -42,19 +42,19 @@ def role_of(name: str, numbers: Callable[[], RationalMatrix]) -> str | None:
 
 def doubts(points: RationalMatrix) -> dict[int, str]:
     """The columns that look like row numbers or like labels, and why."""
-    (n, d), table, unit = points.numerators.shape, points.numerators, points.denominator
+    (n, d), unit = points.shape, points.denominator
     found = {}
-    for c, (first, last) in enumerate(zip(*table[[0, -1]].tolist(), strict=True)):
+    for c, (first, last) in enumerate(zip(*points.at([0, -1]).tolist(), strict=True)):
         if d == 1 or first == last or first % unit or last % unit:
             continue
-        column = table[:, c]
+        column = points.at(np.s_[:, c])
         starts = np.flatnonzero(np.append(True, column[1:] != column[:-1]))
         if last - first == (n - 1) * unit and not (column % unit).any() and _counts(column // unit):
             found[c] = "counts the rows"
         elif unit > 1 and len(starts) ** 2 <= n:
             runs = column[starts]
             whole = len(set(runs)) == len(runs) and not (runs % unit).any()
-            if whole and not _is_grid(np.delete(table, c, axis=1), len(runs)):
+            if whole and not _is_grid(np.delete(points.numerators, c, axis=1), len(runs)):
                 found[c] = "holds a few whole numbers in sorted runs"
     return found
 

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from ccexact.io.files import ZERO_BYTES, decode
-from ccexact.io.tables.cells import Arrays, row_lengths, split_cells
+from ccexact.io.files import ZERO_BYTES, as_utf8, data_limit
+from ccexact.io.tables.cells import Arrays, Cells, packed, row_lengths, split_cells
 from ccexact.io.tables.cells import Row as Row
 from ccexact.io.tables.comments import HASHED, is_row
 from ccexact.io.tables.spelling import is_number, is_word
@@ -20,6 +20,7 @@ from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+# Of a table that is built from a shorter file, such as a sparse one.
 MAX_CELLS = 50_000_000
 MAX_LINE = 20_000_000
 # Of a line that is only looked at. The csv module takes no longer cell.
@@ -79,13 +80,29 @@ def parse_pieces(
     if sheet is not None:
         raise InputError(f"{name}: only an .xlsx workbook has sheets")
     if data.startswith(NPY):
-        return array_pieces(io.BytesIO(data), name, whole=True)
+        return array_pieces(io.BytesIO(data), name, data)
     if data.startswith(XLS):
         raise InputError(f"{name}: an old or encrypted Excel file; save it as .xlsx or CSV")
-    if len(data) > MAX_CELLS:
+    if len(data) > cell_limit():
         _check_count(max(sum(map(data.count, b"\n,;\t|")), data.count(b"\r")), name)
-    text = io.TextIOWrapper(io.BytesIO(decode(data, name).encode()), "utf-8")
+    text = io.TextIOWrapper(io.BytesIO(as_utf8(data, name)), "utf-8")
     return _counted(text_pieces(text, name, delimiter, one_column))
+
+
+def in_one_piece(grids: Iterator[Grid]) -> Grid:
+    """Pieces whose rows all have one length."""
+    first = next(grids)
+    if (second := next(grids, None)) is None:
+        return first
+    data, spans, lines = io.BytesIO(), [], []
+    for grid in chain([first, second], grids):
+        cells, size = packed(grid.rows), data.tell()
+        offset = np.int32(size) if size + len(cells.data) < 2**31 else np.int64(size)
+        spans.append((cells.starts + offset, cells.ends + offset))
+        lines.append(grid.lines)
+        data.write(cells.data)
+    rows = Cells(data.getvalue(), *map(np.concatenate, zip(*spans, strict=True)))
+    return replace(first, rows=rows, lines=np.concatenate(lines))
 
 
 def text_pieces(
@@ -251,13 +268,18 @@ def _counted(grids: Iterator[Grid]) -> Iterator[Grid]:
         yield grid
 
 
-def _check_count(cells: int, name: str) -> None:
-    if cells > MAX_CELLS:
-        raise InputError(f"{name}: more than the limit of {MAX_CELLS:,} cells")
+def cell_limit() -> int:
+    """As many cells as fit in memory while they are read."""
+    return max(data_limit() // 8, MAX_CELLS)
 
 
-def array_pieces(file: Any, name: str, whole: bool) -> Iterator[Grid]:
-    """A `.npy` array, in one piece if `whole`."""
+def _check_count(cells: int, name: str, limit: int | None = None) -> None:
+    if cells > (limit := limit or cell_limit()):
+        raise InputError(f"{name}: more than the limit of {limit:,} cells")
+
+
+def array_pieces(file: Any, name: str, whole: bytes | None = None) -> Iterator[Grid]:
+    """A `.npy` array. Given the `whole` file, it is one piece, which shares those bytes."""
     try:
         old = np.lib.format.read_magic(file) == (1, 0)
         read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
@@ -275,7 +297,9 @@ def array_pieces(file: Any, name: str, whole: bool) -> Iterator[Grid]:
     for first in range(0, count, step):
         poll()
         lines = range(first, min(first + step, count))
-        if len(raw := file.read(len(lines) * size)) < len(lines) * size:
+        wanted = len(lines) * size
+        raw = memoryview(whole)[file.tell() :][:wanted] if whole else file.read(wanted)
+        if len(raw) < wanted:
             raise InputError(f"{name}: ends in row {first + len(raw) // size} of {count}")
         array = np.frombuffer(raw, kind).reshape(-1, width, order="F" if by_column else "C")
         yield Grid(
@@ -289,7 +313,7 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> Grid:
     source, cells = sheet_rows(data, name, sheet)
     grid = _collected(source, enumerate(cells, 1), None, "sheet row")
     width = max(map(len, grid.rows), default=0)
-    _check_count(width * len(grid.rows), name)
+    _check_count(width * len(grid.rows), name, MAX_CELLS)
     rows = [row + ("",) * (width - len(row)) for row in grid.rows]
     model = next((row for row in reversed(rows[1:]) if not row[0].startswith("#")), None)
     kept = [

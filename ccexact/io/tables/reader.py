@@ -6,11 +6,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-import numpy as np
-
 from ccexact.io.reading import Source, name_of, read_bytes
-from ccexact.io.tables.cells import packed, row_lengths, stacked
-from ccexact.io.tables.grid import Grid, parse_grid, parse_pieces
+from ccexact.io.tables.cells import packed, row_lengths
+from ccexact.io.tables.grid import Grid, in_one_piece, parse_grid, parse_pieces
 from ccexact.io.tables.heading import Heading, find_heading
 from ccexact.io.tables.spelling import check_decimal, is_number, is_word
 from ccexact.io.tables.summary import refuse_summary
@@ -30,10 +28,7 @@ def parse_table(
     pieces = parse_pieces(data, name, delimiter, sheet, partial(is_one_column, header, decimal))
     head = next(pieces)
     heading = find_heading(head, header, size_line=True)
-    grid, *others = grids = list(rectangles(heading, head, pieces))
-    if others:
-        rows = stacked([packed(part.rows) for part in grids])
-        grid = replace(grid, rows=rows, lines=np.concatenate([part.lines for part in grids]))
+    grid = in_one_piece(rectangles(heading, head, pieces))
     table = Table(grid, heading.names, decimal, heading.stated_k(len(grid.rows), header))
     refuse_summary(table)
     return table

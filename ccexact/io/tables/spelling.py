@@ -4,19 +4,18 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from ccexact.io.tables.cells import Cells
 from ccexact.model.arrays import rational_matrix
-from ccexact.model.decimals import over_one_power, parse_decimals
+from ccexact.model.decimal_matrix import decimal_matrix
+from ccexact.model.decimals import Decimals, chunks, gathered, parse_decimals
 from ccexact.model.errors import InputError, shown
-from ccexact.model.matrix import RationalMatrix, reduced
+from ccexact.model.matrix import RationalMatrix
 from ccexact.model.numbers import exact
 from ccexact.model.stopping import poll
 
-_BATCH = 2**15
+_BATCH = 2**14
 # All values share one denominator, so a single extreme cell lengthens every other.
-MAX_TABLE_BITS = 2**32
+MAX_TABLE_BITS, USUAL_BITS = 2**32, 160
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GAP = " '’\u00a0\u2009\u202f"
@@ -134,21 +133,17 @@ def decimal_mark(
 def _plain_numbers(
     cells: Sequence[str], width: int, place: Callable[[int], str], mark: str
 ) -> RationalMatrix | None:
-    parts = []
-    for start in range(0, len(cells), _BATCH):
+    def parsed(batch: Sequence[str]) -> Decimals | None:
         poll()
-        batch = cells[start : start + _BATCH]
-        parsed = batch.decimals(mark) if isinstance(batch, Cells) else None
-        if parsed is None:
-            if mark != "." or (lists := parse_decimals(list(batch))) is None:
-                return None
-            parsed = np.array(lists[0], object), np.array(lists[1], np.int16)
-        parts.append(parsed)
-    digits, places = map(np.concatenate, zip(*parts, strict=True))
-    span = max(0, int(places.max())) - int(places.min())
-    _check_size(len(cells), (10**span).bit_length(), place(int(places.argmax())))
-    numerators, denominator = over_one_power(digits, places)
-    return reduced(numerators.reshape(-1, width), denominator)
+        found = batch.decimals(mark) if isinstance(batch, Cells) else None
+        return parse_decimals(list(batch)) if found is None and mark == "." else found
+
+    decimals = gathered((parsed(cells[part]) for part in chunks(len(cells), _BATCH)), len(cells))
+    if decimals is None:
+        return None
+    span = max(0, int(decimals.places.max())) - int(decimals.places.min())
+    _check_size(len(cells), (10**span).bit_length(), place(int(decimals.places.argmax())))
+    return decimal_matrix(decimals.reshape(-1, width))
 
 
 def _any_numbers(cells: Sequence[str], width: int, place: Callable[[int], str]) -> RationalMatrix:
@@ -164,7 +159,7 @@ def _any_numbers(cells: Sequence[str], width: int, place: Callable[[int], str]) 
 
 
 def _check_size(count: int, bits: int, place: str) -> None:
-    if count * bits > MAX_TABLE_BITS:
+    if bits > USUAL_BITS and count * bits > MAX_TABLE_BITS:
         raise InputError(
             f"{place}: with this value the exact table needs over {MAX_TABLE_BITS >> 23} MiB"
         )

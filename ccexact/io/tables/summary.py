@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from ccexact.io.tables.cells import Arrays
 from ccexact.io.tables.spelling import is_number
 from ccexact.io.tables.table import Table
 from ccexact.model.errors import InputError, shown
@@ -23,6 +24,10 @@ _MEAN = re.compile(r"(all|mean|average):?", re.IGNORECASE)
 def refuse_summary(table: Table, earlier: dict[int, float] | None = None) -> None:
     """Of a stream, the table is only the end, and `earlier` has the column sums before it."""
     rows, count, sums = table.grid.rows, table.grid.first, earlier or {}
+    if isinstance(rows, Arrays):
+        ends = rows[-LAST_ROWS:].numbers(list(range(table.width)))
+        if ends and all(np.isfinite(end).all() for end in ends):
+            return
 
     @cache
     def floats(column: int) -> Array | None:

@@ -47,8 +47,7 @@ class KMeans(Objective):
         return self.total_cost(problem, np.zeros(problem.n, np.int64)).high
 
     def center(self, problem: Problem, rows: Array) -> Sequence[Fraction]:
-        from ccexact.model.arrays import dot
+        from ccexact.model.objectives.scatter import cluster_sums
 
-        weights = problem.weight_numerators[rows]
-        scale = dot(weights, np.ones(len(rows), np.int64)) * problem.points.denominator
-        return [Fraction(dot(weights, x), scale) for x in problem.points.numerators[rows].T]
+        weight, first, _ = cluster_sums(problem, np.zeros(len(rows), np.int64), rows)
+        return [Fraction(x, int(weight[0]) * problem.points.denominator) for x in first[0].tolist()]

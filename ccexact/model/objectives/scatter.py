@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ccexact.model.arrays import dot
-from ccexact.model.matrix import magnitude, widened
+from ccexact.model.decimal_matrix import bits_of, is_boxed, limbs_of, row_chunks
+from ccexact.model.limbs import WIDTH, inner, joined, split, times
+from ccexact.model.matrix import bit_size, magnitude, widened
 from ccexact.model.numbers import Array
 
 if TYPE_CHECKING:
@@ -19,18 +21,7 @@ if TYPE_CHECKING:
 
 def within_scatter(problem: Problem, labels: Array) -> Fraction:
     """The cost over the numerators of the points and weights."""
-    # The cost ignores a shift, and small numbers stay in machine integers.
-    points, weights = problem.points.numerators, problem.weight_numerators
-    heaviest = magnitude(weights) * problem.n
-    if points.dtype != object:
-        points = points - points[0]
-        weighted = widened(points, heaviest * magnitude(points))
-    else:
-        weighted = points
-    weights = widened(weights, heaviest)
-    if problem.weights:
-        weighted = weighted * weights[:, None]
-    weight, first = totals(weights, labels), totals(weighted, labels)
+    weight, first, second = cluster_sums(problem, labels)
     # One fraction for each distinct weight, however many clusters have it.
     order = np.argsort(weight)
     weight, first = weight[order], first[order]
@@ -38,7 +29,32 @@ def within_scatter(problem: Problem, labels: Array) -> Fraction:
     explained = sum(
         Fraction(dot(first[a:b], first[a:b]), int(weight[a])) for a, b in pairwise(ends)
     )
-    return Fraction(dot(weighted, points) - explained)
+    return Fraction(second - explained)
+
+
+def cluster_sums(
+    problem: Problem, labels: Array, rows: Array | None = None
+) -> tuple[Array, Array, int]:
+    """Σw and Σw·x of each cluster, and Σw·‖x‖² of them all. The labels may be of some `rows`."""
+    points, d, chosen = problem.points, problem.d, slice(None) if rows is None else rows
+    weights = problem.weight_numerators[chosen]
+    weight = totals(widened(weights, magnitude(weights) * len(weights)), labels)
+    if is_boxed(points):
+        table = points.at(chosen)
+        weighted = table * weights[:, None] if problem.weights else table
+        return weight, totals(weighted, labels), dot(weighted, table)
+    bits, second = bits_of(points), 0
+    heavy = bits + bit_size(weights) * bool(problem.weights)
+    first = np.zeros((heavy // WIDTH + 1, len(weight) * d), np.int64)
+    for part in row_chunks(len(labels), d):
+        limbs = products = limbs_of(points, part if rows is None else rows[part], bits)
+        if problem.weights:
+            products = times(limbs, split(weights[part, None]), heavy)
+        second += inner(products, limbs)
+        cells = (labels[part, None].astype(np.intp) * d + np.arange(d)).ravel()
+        for sums, limb in zip(first, products, strict=True):
+            np.add.at(sums, cells, limb.ravel())
+    return weight, joined(list(first)).reshape(-1, d), second
 
 
 def totals(values: Array, parts: Array) -> Array:
