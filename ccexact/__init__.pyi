@@ -56,6 +56,7 @@ from .solvers.partition import Partition, partition
 from .solvers.plane import all_sizes, bitangent_sweep, divisive_linkage
 from .solvers.result import Progress, Result
 from .solvers.series import solve_each_k
+from .solvers.sites.relaxation import Relaxation, relaxation
 from .solvers.solve import solve
 
 __all__ = [
@@ -107,6 +108,7 @@ __all__ = [
     "Prior",
     "Problem",
     "Progress",
+    "Relaxation",
     "Result",
     "Shares",
     "Sites",
@@ -145,6 +147,7 @@ __all__ = [
     "read_links",
     "read_soft_links",
     "read_table",
+    "relaxation",
     "reproduce",
     "solve",
     "solve_each_k",

@@ -23,7 +23,7 @@ def export_model(problem: Problem, path: Source) -> Fraction:
     suffix = Path(path).suffix.lower()
     if suffix not in (".lp", ".mps"):
         raise InputError(f"{path}: the name of a model must end in .lp or .mps")
-    require_problem(problem)
+    require_problem(problem, sites=True)
     found, milp = formulate(problem), pulp.LpProblem("clustering", pulp.LpMinimize)
     variables, paid = [], []
     for name, cost, low, high, integer in found.model.variables:

@@ -23,7 +23,7 @@ ONE = -1
 
 def constant_cost(program: BinaryProgram) -> list[Term] | None:
     """The terms that every solution adds up to, or None if the equations have no solution."""
-    elimination = _Elimination()
+    elimination = Elimination()
     for equation in sorted(_equations(program), key=len):
         if not elimination.add(equation):
             return None
@@ -55,7 +55,7 @@ def _equations(program: BinaryProgram) -> list[dict[int, fmpq]]:
     return list(forms.values())
 
 
-class _Elimination:
+class Elimination:
     def __init__(self) -> None:
         # Each column that is eliminated, as a form in lower columns.
         self.solved: dict[int, dict[int, fmpq]] = {}

@@ -4,9 +4,10 @@ import argparse
 import time
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from decimal import ROUND_FLOOR
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ccexact.cli.lines import keep_going, list_text, percent_text, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
@@ -29,12 +30,16 @@ from ccexact.model.clustering import numbered, violations
 from ccexact.model.constraints.copies import FaultTolerant, Uncertain
 from ccexact.model.errors import InputError, notify
 from ccexact.model.names import name_numbers
-from ccexact.model.numbers import Array, exact
+from ccexact.model.numbers import Array, decimal_text, exact
 from ccexact.model.problem import Problem
 from ccexact.model.reformulations import item_labels
 from ccexact.model.stopping import limited
+from ccexact.solvers.engine.interrupts import interruptible
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import solve
+
+if TYPE_CHECKING:
+    from ccexact.solvers.sites.relaxation import Relaxation
 
 # Reading may take this long past the time limit, so that a small file always gets a report.
 READING_SECONDS = 0.3
@@ -50,6 +55,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--decide", action="store_true", help="stop at the yes or no of the instance's threshold"
     )
     search.add_argument("--start", metavar="F", help="labels to beat")
+    search.add_argument(
+        "--relaxation", action="store_true", help="with --sites, also solve the textbook LP exactly"
+    )
     add_long_run_options(search)
     add = parser.add_argument_group("output").add_argument
     add("--labels-out", metavar="F", help="write one label a line")
@@ -68,6 +76,8 @@ def run(args: argparse.Namespace) -> Report:
     check_outputs(outputs, [args.data, args.start, *input_paths(args)])
     if args.decide and (args.all_sizes or args.all_k or exact(args.gap, "gap")):
         raise InputError("--decide does not go with --gap, --all-sizes or --all-k")
+    if args.relaxation and (args.all_sizes or args.all_k):
+        raise InputError("--relaxation does not go with --all-sizes or --all-k")
     if args.all_sizes or args.all_k:
         from ccexact.cli.series import solve_series
 
@@ -85,7 +95,13 @@ def run(args: argparse.Namespace) -> Report:
         check_solve_picture(args.plot, instance.problem)
     if args.export_model:
         export_model(instance.problem, args.export_model)
-    with live_bounds() as progress:
+    lp = None
+    # One Ctrl-C stops both the LP and the search.
+    with interruptible() if args.relaxation else nullcontext(), live_bounds() as progress:
+        if args.relaxation:
+            from ccexact.solvers.sites.relaxation import relaxation
+
+            lp = relaxation(instance.problem, time_limit=seconds_left(args) / 2)
         settings: dict[str, Any] = search_settings(args) | {
             "progress": progress,
             "start": start,
@@ -103,8 +119,8 @@ def run(args: argparse.Namespace) -> Report:
                 draw_result(args.plot, result, data.names)
     except KeyboardInterrupt:
         notify("interrupted before all files were written")
-        return replace(_report(result, instance, args), code=Exit.STOPPED)
-    return _report(result, instance, args)
+        return replace(_report(result, instance, args, lp), code=Exit.STOPPED)
+    return _report(result, instance, args, lp)
 
 
 def _start(path: str, problem: Problem) -> Array:
@@ -121,7 +137,9 @@ def _write(result: Result, args: argparse.Namespace) -> None:
             write_certificate(args.certificate, result.certificate)
 
 
-def _report(result: Result, instance: Instance, args: argparse.Namespace) -> Report:
+def _report(
+    result: Result, instance: Instance, args: argparse.Namespace, lp: "Relaxation | None"
+) -> Report:
     seconds = time.monotonic() - args.started
     data: dict[str, Any] = {
         "status": result.status,
@@ -158,6 +176,8 @@ def _report(result: Result, instance: Instance, args: argparse.Namespace) -> Rep
         *_details(result.details),
         ("time", f"{seconds:.2f} s, method {result.method}"),
     ]
+    if lp:
+        lines[-1:-1] = _relaxation_lines(lp, result, data)
     if (threshold := instance.threshold) is not None:
         word, code = ANSWERS[answer(instance, result)]
         data |= {"threshold": threshold, "answer": word}
@@ -169,7 +189,23 @@ def _report(result: Result, instance: Instance, args: argparse.Namespace) -> Rep
         return Report(Exit.NO, data, lines)
     gap = exact(args.gap)
     close = gap > 0 and result.gap is not None and result.gap <= gap
-    return Report(Exit.YES if optimal or close else Exit.STOPPED, data, lines)
+    done = (optimal or close) and not (lp and lp.reason)
+    return Report(Exit.YES if done else Exit.STOPPED, data, lines)
+
+
+def _relaxation_lines(
+    lp: "Relaxation", result: Result, data: dict[str, Any]
+) -> list[tuple[str, object]]:
+    """Adds the LP to `data` too."""
+    low, high, cost = lp.lower_bound, lp.upper_bound, result.upper_bound
+    ratio = cost / low if low and cost and result.status == "optimal" else None
+    exactly = lp.value is not None and result.objective is not None
+    data |= {"relaxation": lp.value, "integrality_gap": ratio if exactly else None}
+    data["lp"] = {"status": lp.status, "lower_bound": low, "upper_bound": high}
+    data["lp"] |= {"primal": dict(lp.primal), "dual": dict(lp.dual), "reason": lp.reason}
+    value = number_text(low) if low == high else low and f"≈ {decimal_text(low)}"
+    gap = number_text(ratio) if exactly else ratio and f"≈ {decimal_text(ratio)}"
+    return [("relaxation", value or lp.reason or lp.status), ("integrality gap", gap)]
 
 
 def _details(details: Mapping[str, Any]) -> list[tuple[str, object]]:

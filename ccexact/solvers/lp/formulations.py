@@ -26,6 +26,7 @@ from ccexact.solvers.lp.assignment import Assignment, assignment, slots
 from ccexact.solvers.lp.highs import minimize
 from ccexact.solvers.lp.model import Model, Row, ones
 from ccexact.solvers.lp.rows import mean_radii
+from ccexact.solvers.lp.sites import site_assignment
 
 # Formulations grow with n²·k.
 MAX_TERMS = 1_000_000
@@ -51,23 +52,43 @@ def formulate(problem: Problem) -> Formulation:
     objective = problem.objective
     if objective.bottleneck and type(objective) not in FORMULATIONS:
         raise InputError(f"{objective.name} has no linear formulation")
-    if mean_radii(problem) and problem.n**3 * slots(problem) > MAX_TERMS:
-        raise InputError(f"a radius around the mean is formulated only up to n³·k = {MAX_TERMS:,}")
-    if problem.n**2 * slots(problem) > MAX_TERMS:
-        raise InputError(f"a formulation is built only up to n²·k = {MAX_TERMS:,}")
-    built = assignment(problem, range(problem.n), sorted(set(problem.apart)))
+    built = _constrained(problem)
     model = built.model
-    _break_symmetry(built)
-    for t, constraint in enumerate(mean_radii(problem)):
-        _add_mean_radius(built, constraint, f"{constraint.name}_{t}")
     rows, model.rows = model.rows, []
     for row in rows:
         _add_by_digits(model, row)
-    least = FORMULATIONS.get(type(objective), _partitioning)(built)
+    least = (_at_sites if problem.sites else FORMULATIONS.get(type(objective), _partitioning))(
+        built
+    )
     exponent = _exponent(least, max(variable.cost for variable in model.variables))
     unit = Fraction(10) ** exponent
     model.variables = [x._replace(cost=x.cost / unit) if x.cost else x for x in model.variables]
     return Formulation(model, built.x, exponent)
+
+
+def textbook(problem: Problem) -> Assignment:
+    """The same model of a problem with sites, before it is rewritten for a solver's tolerances."""
+    built = _constrained(problem)
+    _add_site_costs(built, _distances(problem))
+    return built
+
+
+def _constrained(problem: Problem) -> Assignment:
+    n, sites = problem.n, problem.sites
+    count = sites.count(problem) * len(problem.cluster_types) if sites else slots(problem)
+    if mean_radii(problem) and n**3 * count > MAX_TERMS:
+        raise InputError(f"a radius around the mean is formulated only up to n³·k = {MAX_TERMS:,}")
+    if n * count * (1 if sites else n) > MAX_TERMS:
+        size = "rows × sites" if sites else "n²·k"
+        raise InputError(f"a formulation is built only up to {size} = {MAX_TERMS:,}")
+    if sites:
+        built = site_assignment(problem, sites)
+    else:
+        built = assignment(problem, range(n), sorted(set(problem.apart)))
+        _break_symmetry(built)
+    for t, constraint in enumerate(mean_radii(problem)):
+        _add_mean_radius(built, constraint, f"{constraint.name}_{t}")
+    return built
 
 
 def float_labels(problem: Problem) -> Array | None:
@@ -209,6 +230,35 @@ def _kcenter(built: Assignment) -> Fraction:
     return least
 
 
+def _at_sites(built: Assignment) -> Fraction:
+    problem, table = built.problem, _distances(built.problem)
+    # A typical row's least cost that is not 0.
+    cheapest = sorted(min(filter(None, line)) for line in table.tolist() if any(line))
+    others = (variable.cost for variable in built.model.variables if variable.cost)
+    least = Fraction(cheapest[len(cheapest) // 2] if cheapest else min(others, default=1))
+    exponent = _exponent(least, table.max()) if problem.objective.bottleneck else 0
+    _add_site_costs(built, table, Fraction(10) ** exponent)
+    return least
+
+
+def _add_site_costs(built: Assignment, table: Array, unit: Fraction = Fraction(1)) -> None:
+    """For k-center, the radius counts in this unit."""
+    model, costs = built.model, np.tile(table, len(built.problem.cluster_types)).tolist()
+    if built.problem.objective.bottleneck:
+        radius = model.variable("radius", unit, high=math.inf, integer=False)
+        for i, places in enumerate(built.x):
+            terms = [(cost / unit, j) for cost, j in zip(costs[i], places, strict=True)]
+            model.row(f"radius_{i}", [*terms, (-1, radius)], 0)
+        return
+    for line, places in zip(costs, built.x, strict=True):
+        poll()
+        for cost, j in zip(line, places, strict=True):
+            variable = model.variables[j]
+            model.variables[j] = variable._replace(
+                cost=cost + variable.cost if variable.cost else cost
+            )
+
+
 def _diameter(built: Assignment) -> Fraction:
     table, x = _distances(built.problem), built.x
     least = _least_cost(built, table)
@@ -269,7 +319,8 @@ def _partitioning(built: Assignment, what: str = "") -> Fraction:
 def _distances(problem: Problem) -> Array:
     """w_i·d(i, j) as fractions, to more places than a float holds."""
     rows = np.arange(problem.n)
-    rounded, unit = floors(problem, keys(problem, rows, rows), 64)
+    columns = problem.sites.columns(problem) if problem.sites else rows
+    rounded, unit = floors(problem, keys(problem, rows, columns), 64)
     table: Array = rounded * np.array([[row_weight(problem, i) * unit] for i in range(problem.n)])
     return table
 

@@ -1,0 +1,1 @@
+"""Problems whose centres come from sites."""
