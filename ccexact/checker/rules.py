@@ -29,6 +29,7 @@ RULES = {
     "limits": Rule("dual.limits", outliers=True, searches=False, sites=True),
     "matrix": Rule("dual.matrix", outliers=True, searches=False),
     "spectral": Rule("dual.spectral", outliers=False, searches=False),
+    "neighbors": Rule("dual.neighbors", outliers=True, searches=False, sites=True),
     "split": Rule("dual.split", outliers=False, searches=False),
     "witness": Rule("dual.witness", outliers=True, searches=False),
     "medoids": Rule("dual.medoids", outliers=True, searches=False),

@@ -3,8 +3,7 @@
 Solvers are imported only when they run, since some take a second to load.
 """
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -103,18 +102,21 @@ def _too_many_columns(problem: Problem) -> str | None:
 
 
 def _branch_and_price(search: Search, trial: bool = False) -> None:
-    problem, tests = search.problem, math.inf
+    problem = search.problem
     if problem.n <= TINY:
         # That is done before the pricer has loaded.
         return enumerate_partitions(search)
     from ccexact.solvers.colgen.prover import branch_and_price
+    from ccexact.solvers.colgen.rounds import Patience
 
-    if trial:
-        # About the work of the method that would follow, which is `split` beyond the others' reach.
-        n = problem.n
-        tests = max(6e8, 3000 * n) if _sdp_refusal(problem) and n > 100 else 4e7 + 40 * n * n
-        tests = min(tests, 2e7 * max(seconds_left(), 0.1)) / (1 + problem.d / 8)
-    return branch_and_price(search, tests)
+    if not trial:
+        return branch_and_price(search, Patience())
+    # About the work of the method that would follow, which is `split` beyond the others' reach.
+    n = problem.n
+    large = bool(_sdp_refusal(problem)) and n > 100
+    tests = max(6e8, 3000 * n) if large else 4e7 + 40 * n * n
+    tests = min(tests, 2e7 * max(seconds_left(), 0.1)) / (1 + problem.d / 8)
+    return branch_and_price(search, Patience(tests, 0.01 * (n > 1000)))
 
 
 def _priced(problem: Problem) -> bool:
@@ -152,7 +154,7 @@ def _medoids(search: Search) -> None:
 
     if not _sites_refusal(search.problem):
         _branch_and_price(search)
-    if not (search.finished or search.proved or center_refusal(search.problem)):
+    if not (search.finished or center_refusal(search.problem)):
         forget_tree(search)
         solve_by_count(search, close_node)
 
@@ -261,12 +263,31 @@ def _ask_highs(search: Search) -> None:
             search.offer(labels)
 
 
+def _first_bounds(search: Search, seconds: float = 0.05) -> None:
+    from ccexact.solvers.heuristics.start import good_clustering
+    from ccexact.solvers.neighbors import prove_neighbors_bound
+
+    good_clustering(search)
+    if not search.finished:
+        prove_neighbors_bound(search, seconds)
+
+
+def _heuristic(search: Search) -> None:
+    from ccexact.solvers.heuristics.start import improve
+
+    # A better bound has made the rest of the rows' neighbours idle.
+    weak = not search.best or 4 * search.lower < 3 * search.best.cost.low
+    _first_bounds(search, 10 * weak)
+    improve(search)
+
+
 METHODS = {
     "bitangent": Method(_bitangent_refusal, _bitangent, outliers=False),
     "boxes": Method(_boxes_refusal, _branch_and_price, partial(_branch_and_price, trial=True)),
     "coloring": Method(_coloring_refusal, _coloring),
     "enumerate": Method(lambda p: _at_most(p, exhaust.MAX_GROUPS), enumerate_partitions),
     "feasibility": Method(diameter_refusal, settle_diameter, outliers=False),
+    "heuristic": Method(lambda p: None, _heuristic, _first_bounds, sites=True),
     "line": Method(line.refusal, _line, outliers=False),
     "medoids": Method(_medoids_refusal, _medoids),
     "milp": Method(_milp_refusal, _milp),
@@ -288,14 +309,20 @@ def _tiny(problem: Problem) -> bool:
     return problem.n <= TINY * (1 + copies)
 
 
+def _few_rows(problem: Problem) -> bool:
+    return problem.n <= MAX_MILP_ROWS
+
+
 class Choice(NamedTuple):
     name: str
     condition: Callable[[Problem], object] = _always
     trial: bool = False
+    # It is left out if an earlier line has a whole method for the problem.
+    last_resort: bool = False
 
 
-# `auto` goes through the lines whose method covers the problem and whose condition holds. It runs
-# each trial, and then the first method that is none.
+# `auto` runs the lines whose method covers the problem and whose condition holds, until one of them
+# has settled it. A method that makes no progress returns, and its clustering and bound carry over.
 AUTO = (
     Choice("line"),
     Choice("plane", lambda p: p.d > 1),
@@ -303,55 +330,58 @@ AUTO = (
     Choice("feasibility"),
     Choice("enumerate", _tiny),
     Choice("price", lambda p: _largest_cluster(p) <= pricing.SMALL_CLUSTER),
-    # Among few rows, set partitioning tests each cluster whole, whatever the constraints.
-    Choice("medoids", lambda p: _priced(p) or p.n > subsets.MAX_GROUPS),
     Choice("plane"),
     Choice("threshold"),
+    Choice("heuristic", lambda p: p.n > subsets.MAX_GROUPS, trial=True),
+    # Among few rows, set partitioning tests each cluster whole, whatever the constraints.
+    Choice("medoids", lambda p: _priced(p) or p.n > subsets.MAX_GROUPS),
     # So small a root often closes, and sooner than the pricer is compiled on a first run.
     Choice("sdp", lambda p: p.n <= 250 and _priced(p) and not _boxes_refusal(p), trial=True),
     Choice("boxes", lambda p: _priced(p) and p.objective == KMeans(), trial=True),
     Choice("sdp"),
     Choice("boxes", lambda p: p.objective != KMeans() and p.n > subsets.MAX_GROUPS and _priced(p)),
-    Choice("price", lambda p: p.n <= 24 or bool(_boxes_refusal(p) and _split_refusal(p))),
+    Choice("price", lambda p: p.n <= 24),
     Choice("medoids"),
-    Choice("split"),
-    Choice("price"),
-    Choice("milp"),
-    Choice("boxes"),
-    Choice("coloring"),
-    Choice("enumerate"),
+    Choice("split", lambda p: p.n > 24),
+    Choice("boxes", lambda p: not _few_rows(p), last_resort=True),
+    Choice("price", _few_rows, last_resort=True),
+    Choice("milp", last_resort=True),
+    Choice("boxes", last_resort=True),
+    Choice("coloring", last_resort=True),
+    Choice("enumerate", _few_rows, last_resort=True),
+    Choice("heuristic"),
 )
 
 
 def choose_method(problem: Problem, method: str = "auto") -> str:
     """The method that `solve` starts with. Raises InputError if it does not cover the problem."""
-    return plan(problem, method)[0].name
+    return next(x.name for x in plan(problem, method) if not (x.trial and x.name == "heuristic"))
 
 
-def plan(problem: Problem, method: str = "auto") -> list[Choice]:
+def plan(problem: Problem, method: str = "auto") -> Iterator[Choice]:
     """The methods to run in turn, until one has settled the problem."""
     require_problem(problem, sites=True)
-    if method != "auto" and (refusal := method_refusal(method, problem)) is None:
-        return [Choice(method)]
-    chosen = _covering(problem, tuple(METHODS))
-    if not chosen:
-        raise InputError(f"no method covers this problem ({problem.describe()})")
-    if method != "auto":
+    if method == "auto":
+        return _covering(problem, tuple(METHODS))
+    if refusal := method_refusal(method, problem):
         cause = f"method {method} does not cover this problem: {refusal}"
-        raise InputError(f"{cause}; use {chosen[0].name}")
-    return chosen
+        raise InputError(f"{cause}; use {choose_method(problem)}")
+    return iter([Choice(method)])
 
 
 def run(search: Search, choice: Choice) -> None:
     method, key = METHODS[choice.name], ["tried", choice.name]
-    search.reason = None
+    earlier, search.reason = search.reason, None
     if not (choice.trial and method.trial):
         method.run(search)
     elif not search.checkpoint.load(key):
         method.trial(search)
-        if not search.finished:
-            search.checkpoint.save(key, True)
-            forget_tree(search)
+    else:
+        return
+    if not search.finished:
+        search.reason = earlier if choice.trial else search.reason or earlier
+        search.checkpoint.save(key, choice.trial or search.checkpoint.load(key))
+        forget_tree(search)
 
 
 def method_refusal(name: str, problem: Problem) -> str | None:
@@ -365,11 +395,11 @@ def method_refusal(name: str, problem: Problem) -> str | None:
     return METHODS[name].refusal(problem)
 
 
-def _covering(problem: Problem, names: tuple[str, ...]) -> list[Choice]:
-    chosen = []
+def _covering(problem: Problem, names: tuple[str, ...]) -> Iterator[Choice]:
+    """A line is looked at only when it is asked for, since some tests take a pass over the rows."""
+    whole: set[str] = set()
     for x in AUTO:
-        if x.name in names and not method_refusal(x.name, problem) and x.condition(problem):
-            chosen.append(x)
-            if not x.trial:
-                break
-    return chosen
+        wanted = x.name in names and x.name not in whole and not (x.last_resort and whole)
+        if wanted and not method_refusal(x.name, problem) and x.condition(problem):
+            whole |= set() if x.trial else {x.name}
+            yield x

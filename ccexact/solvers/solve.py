@@ -12,7 +12,7 @@ from ccexact.model.stopping import stopped
 from ccexact.solvers.engine.checkpoint import open_checkpoint
 from ccexact.solvers.engine.executors import available_cores, connect
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.methods import plan, run
+from ccexact.solvers.methods import choose_method, plan, run
 from ccexact.solvers.obstructions import obstructed
 from ccexact.solvers.result import Progress, Result
 
@@ -56,8 +56,7 @@ def solve(
     )
     name = method
     with search.running(time_limit, progress):
-        choices = plan(problem, method)
-        name = choices[0].name
+        name = choose_method(problem, method)
         with (
             nullcontext() if scheduler is None else connect(scheduler) as search.cluster,
             open_checkpoint(checkpoint, problem) as search.checkpoint,
@@ -65,11 +64,13 @@ def solve(
             search.resume()
             if start is not None:
                 search.offer(start)
-            for choice in [] if obstructed(search) else choices:
-                name = choice.name
+            for choice in [] if obstructed(search) else plan(problem, method):
+                earlier, lower, name = name, search.lower, choice.name
                 run(search, choice)
-                if search.finished or search.proved:
+                if search.finished or search.bounds_meet:
                     break
+                # The result names the last method that raised the bound.
+                name = earlier if search.lower == lower else name
         _add_closed_forms(search)
     return search.result(name)
 

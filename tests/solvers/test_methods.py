@@ -11,7 +11,7 @@ from tests.brute import cases, obeys, optimum, total_cost
 from tests.matrix import CONSTRAINTS, FULL, OBJECTIVES, ROUNDS, make_case, mixed_case
 
 # These give bounds on large inputs, and do not promise an optimum.
-BOUNDING = {"split"}
+BOUNDING = {"split", "heuristic"}
 # By default, all of k-means and every third cell of the rest.
 CELLS = [
     (constraint, objective)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -22,11 +23,14 @@ from ccexact.solvers.colgen.box_tree import CELL
 from ccexact.solvers.colgen.master import Columns
 from ccexact.solvers.colgen.points import Points
 from ccexact.solvers.colgen.pricer import NEVER, Fees, Goal, Pricer, Searched
+from ccexact.solvers.engine.executors import each_in_thread
 from ccexact.solvers.floats import below_one, capped_float, scaled_floats
 from ccexact.solvers.heuristics.geometry import Geometry
 from ccexact.solvers.heuristics.kernels import EUCLIDEAN, ITAKURA_SAITO, KL, POWERS, SQUARES
 
 STEPS = 8
+# So many pairs of an item and a climb are worth another thread.
+THREAD_WORK = 1_000_000
 # A centre is moved by this share of a typical cluster's radius to start another climb.
 JITTER = 0.3
 FORMS = {"kmedian": EUCLIDEAN, "pnorm": POWERS, "kl": KL, "itakura_saito": ITAKURA_SAITO}
@@ -124,13 +128,22 @@ class BoxPricer(Pricer):
         moved = moved + JITTER * self.radii * rng.normal(size=moved.shape)
         fresh = positions[rng.integers(len(positions), size=count)]
         centers = np.clip(np.vstack([starts, moved, fresh]), 0, self.high - CELL / 2)
-        return self._climb(self.net_prices(prices, c), c, self._regions(fees), centers)
+        net, regions = self.net_prices(prices, c), self._regions(fees)
+        work = self.size * len(centers) * (1 if self.is_free(c) else 20)
+        pricers = [self, *self.spares[: work // THREAD_WORK]]
+        parts = [
+            partial(x._climb, net, c, regions, centers[j :: len(pricers)].copy())
+            for j, x in enumerate(pricers)
+        ]
+        return Columns.joined(*each_in_thread(parts))
 
     def _climb(self, prices: Array, c: int, regions: Array, centers: Array) -> Columns:
         bits = np.zeros((len(centers), self.size // WORD), np.uint64)
         cells, reach = self._cells(regions, centers), self._reach(prices)
         found, room = np.ones(len(centers), bool), np.empty(self.size)
-        for moving in strips(np.arange(len(centers)), self.size * self.d // 32):
+        for moving in strips(
+            np.arange(len(centers)), self.size * self.d // (256 if self.is_free(c) else 32)
+        ):
             for _ in range(STEPS):
                 at, sets = centers[moving], bits[moving]
                 if self.is_free(c):
@@ -149,7 +162,7 @@ class BoxPricer(Pricer):
 
     def _recenter(self, bits: Array, centers: Array, cells: Array, steps: int) -> Array:
         """A mean is reached in one step, and a median only approached."""
-        moves, room = np.empty(len(bits)), np.empty((2, self.d))
+        moves, room = np.empty(len(bits)), np.empty((3, max(self.d, WORD)))
         steps = min(steps, 1) if self.points.form == SQUARES else steps
         climbing.recenter(self.points, self.blocks, bits, centers, cells, steps, room, moves)
         return moves
@@ -157,7 +170,7 @@ class BoxPricer(Pricer):
     def _settled(self, c: int, bits: Array, centers: Array, cells: Array, steps: int) -> Columns:
         costs = np.empty(len(bits))
         self._recenter(bits, centers, cells, steps)
-        climbing.set_costs(self.points, self.blocks, bits, centers, costs)
+        climbing.set_costs(self.points, self.blocks, bits, centers, np.empty(self.size), costs)
         return Columns(bits, np.full(len(bits), c), centers, costs)
 
     def _reach(self, prices: Array) -> Array:

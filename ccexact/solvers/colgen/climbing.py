@@ -78,28 +78,26 @@ def gaining(prices: Array, costs: Array, word: int) -> np.uint64:
 
 
 @subkernel
-def _free_set(
-    points: Points,
-    blocks: Blocks,
-    prices: Array,
-    reach: Array,
-    center: Array,
-    costs: Array,
-    bits: Array,
+def _median_pulls(
+    points: Points, blocks: Blocks, w: int, word: np.uint64, center: Array, room: Array
 ) -> None:
-    """All items that gain. Their squared distances to do so lie within a word's `reach`."""
-    for word in range(len(bits)):
-        near = far = 0.0
-        for a in range(len(center)):
-            below, above = center[a] - blocks.low[word, a], blocks.high[word, a] - center[a]
-            near, far = near + min(below, above, 0.0) ** 2, far + max(below, above) ** 2
-        if near >= reach[1, word]:
-            bits[word] = 0
-        elif far < reach[0, word]:
-            bits[word] = FULL
-        else:
-            block_costs(points, blocks, word, center, costs)
-            bits[word] = gaining(prices, costs, word)
+    """`add_pull` for a word's items at once."""
+    own, weights, mass = room[2], points.weights[WORD * w :], 0.0
+    for j in range(WORD):
+        own[j] = 1e-22
+    for a in range(len(center)):
+        line, c = blocks.lines[a, WORD * w :], center[a]
+        for j in range(WORD):
+            own[j] += (line[j] - c) ** 2
+    for j in range(WORD):
+        own[j] = weights[j] / np.sqrt(own[j]) if word >> np.uint64(j) & ONE else 0.0
+        mass += own[j]
+    for a in range(len(center)):
+        line, c, pull = blocks.lines[a, WORD * w :], center[a], 0.0
+        for j in range(WORD):
+            pull += own[j] * (line[j] - c)
+        room[0, a] += pull
+        room[1, a] += mass
 
 
 @subkernel
@@ -127,6 +125,9 @@ def _step(
                 pulls[a] += pull
                 masses[a] += mass
             continue
+        if word and blocks.lines.size:
+            _median_pulls(points, blocks, w, word, center, room)
+            continue
         while word:
             add_pull(points, WORD * w + lowest(word), center, pulls, masses)
             word &= word - ONE
@@ -138,7 +139,7 @@ def _step(
 
 
 @subkernel
-def _set_cost(points: Points, blocks: Blocks, bits: Array, center: Array) -> float:
+def _set_cost(points: Points, blocks: Blocks, bits: Array, center: Array, room: Array) -> float:
     total = 0.0
     for w in range(len(bits)):
         word = bits[w]
@@ -147,6 +148,12 @@ def _set_cost(points: Points, blocks: Blocks, bits: Array, center: Array) -> flo
             for a in range(len(center)):
                 own += center[a] * (blocks.moments[w, 1] * center[a] - 2 * blocks.moments[w, 2 + a])
             total += own
+            continue
+        if word and blocks.lines.size:
+            block_costs(points, blocks, w, center, room)
+            costs = room[WORD * w :]
+            for j in range(WORD):
+                total += costs[j] if word >> np.uint64(j) & ONE else 0.0
             continue
         while word:
             total += item_cost(points, WORD * w + lowest(word), center)
@@ -164,8 +171,22 @@ def free_sets(
     costs: Array,
     bits: Array,
 ) -> None:
-    for s in range(len(centers)):
-        _free_set(points, blocks, prices, reach, centers[s], costs, bits[s])
+    """All items that gain. Their squared distances to do so lie within a word's `reach`."""
+    # A word's items are fetched once for all the centres.
+    for word in range(bits.shape[1]):
+        for s in range(len(centers)):
+            near = far = 0.0
+            for a in range(centers.shape[1]):
+                at = centers[s, a]
+                below, above = at - blocks.low[word, a], blocks.high[word, a] - at
+                near, far = near + min(below, above, 0.0) ** 2, far + max(below, above) ** 2
+            if near >= reach[1, word]:
+                bits[s, word] = 0
+            elif far < reach[0, word]:
+                bits[s, word] = FULL
+            else:
+                block_costs(points, blocks, word, centers[s], costs)
+                bits[s, word] = gaining(prices, costs, word)
 
 
 @kernel
@@ -190,9 +211,11 @@ def recenter(
 
 
 @kernel
-def set_costs(points: Points, blocks: Blocks, bits: Array, centers: Array, costs: Array) -> None:
+def set_costs(
+    points: Points, blocks: Blocks, bits: Array, centers: Array, room: Array, costs: Array
+) -> None:
     for s in range(len(centers)):
-        costs[s] = _set_cost(points, blocks, bits[s], centers[s])
+        costs[s] = _set_cost(points, blocks, bits[s], centers[s], room)
 
 
 @kernel

@@ -73,7 +73,7 @@ class Master:
         self.step, self.null_steps = max(self.least_step, 0.5), 0
         self.idle = np.zeros(len(columns), int)
         self.slacks = np.zeros(int((~self.equal).sum()))
-        self.gram = self._overlaps(columns.bits)
+        self.gram, self.keys = self._overlaps(columns.bits), self._keys(columns, entries)
 
     def _overlaps(self, bits: Array) -> Array:
         out = np.empty((len(bits), len(self.columns)))
@@ -105,9 +105,7 @@ class Master:
         keys = self._keys(new, entries)
         cheapest = np.argsort(new.costs, kind="stable")
         some = cheapest[np.unique(keys[cheapest], return_index=True)[1]]
-        known = dict(
-            zip(self._keys(self.columns, self.entries).tolist(), range(len(self.idle)), strict=True)
-        )
+        known = dict(zip(self.keys.tolist(), range(len(self.keys)), strict=True))
         places = np.array([known.get(key, -1) for key in keys[some].tolist()], int)
         again, places = some[places >= 0], places[places >= 0]
         better = new.costs[again] < self.columns.costs[places]
@@ -116,6 +114,7 @@ class Master:
         self.idle[places] = 0
         some, kept = np.setdiff1d(some, again), np.flatnonzero(self.idle < IDLE_ROUNDS)
         self.columns = Columns.joined(self.columns.take(kept), new.take(some))
+        self.keys = np.append(self.keys[kept], keys[some])
         self.entries = np.vstack([self.entries[kept], entries[some]])
         self.amounts = np.append(self.amounts[kept], np.zeros(len(some)))
         self.idle = np.append(self.idle[kept], np.zeros(len(some), int))

@@ -80,6 +80,8 @@ class Pricer(ABC):
     rng: np.random.Generator
     # For each type of cluster, the room to find the best set at one centre.
     point_trees: list[BoxTree]
+    # A copy for each further thread that may climb.
+    spares: list[Any]
 
     def __init__(self, items: Items, scale: Fraction, places: Array | None) -> None:
         self.items, self.scale, problem = items, scale, items.problem
@@ -98,17 +100,19 @@ class Pricer(ABC):
         self.limits = [self._limits(x) for x in items.types]
         self.penalty = capped_float(items.moving_penalty / scale)
         self.charges = [self.spread(x.moved) * self.penalty for x in items.column_types]
+        self.has_twins = bool((items.twins != np.arange(items.count)).any())
         # Equal gains would leave a threshold nothing to separate.
         self.jitter = self.spread(items.twins * 0.618 % 1 * 1e-12 - ranks(items.twins) * 1e-13)
         self.jitter[items.count :] = ABSENT
 
-    def for_node(self, seed: int, depth: int) -> Self:
+    def for_node(self, seed: int, depth: int, jobs: int = 1) -> Self:
         """The same tables, with random numbers and working room of its own."""
         pricer = copy.copy(self)
         pricer.rng = np.random.default_rng([seed, depth])
         pricer.point_trees = [
             box_tree.new_tree(self.size, 0, len(x.ends), 4096) for x in self.limits
         ]
+        pricer.spares = [self.for_node(seed, depth) for _ in range(jobs - 1)]
         return pricer
 
     def spread(self, values: Array) -> Array:
@@ -117,10 +121,10 @@ class Pricer(ABC):
 
     def evened(self, prices: Array) -> Array:
         """With one price for each set of twins. Their mean never gives a worse bound."""
+        if not self.has_twins:
+            return prices
         twins, count = self.items.twins[self.order], self.items.count
         sizes = np.bincount(twins)
-        if sizes.max() == 1:
-            return prices
         return np.append(np.bincount(twins, prices[:count])[twins] / sizes[twins], prices[count:])
 
     def net_prices(self, prices: Array, c: int) -> Array:

@@ -16,7 +16,7 @@ from ccexact.model.numbers import Array
 from ccexact.solvers.colgen.boxes import BoxPricer, principal_axes
 from ccexact.solvers.colgen.pricer import Pricer
 from ccexact.solvers.colgen.restricted import Restricted, Warm
-from ccexact.solvers.colgen.rounds import Rescaled, Rounds
+from ccexact.solvers.colgen.rounds import Patience, Rescaled, Rounds
 from ccexact.solvers.colgen.sites import SitePricer
 from ccexact.solvers.engine.executors import one_blas_thread
 from ccexact.solvers.engine.nodes import Branching, Explore, Report
@@ -30,22 +30,21 @@ EFFORT = 5
 MAX_TRIALS = 250
 
 
-def branch_and_price(search: Search, tests: float = math.inf) -> None:
-    """The method gives up if one call of the exact pricer tests items more than `tests` times."""
+def branch_and_price(search: Search, patience: Patience) -> None:
     with one_blas_thread():
         most = max(cluster_counts(search.problem).stop - 1, 1)
         good_clustering(search, max(min(EFFORT, MAX_TRIALS // most), 1))
         if not search.finished:
-            branch_and_bound(search, partial(_prepare, tests))
+            branch_and_bound(search, partial(_prepare, patience))
 
 
-def _prepare(tests: float, search: Search) -> Explore:
-    return _Prover(search, tests).explore
+def _prepare(patience: Patience, search: Search) -> Explore:
+    return _Prover(search, patience).explore
 
 
 class _Prover:
-    def __init__(self, search: Search, tests: float) -> None:
-        self.search, self.problem, self.tests = search, search.problem, tests
+    def __init__(self, search: Search, patience: Patience) -> None:
+        self.search, self.problem, self.patience = search, search.problem, patience
         self._thread = threading.local()
         self._pricers: dict[object, Pricer] = {}
 
@@ -59,7 +58,7 @@ class _Prover:
             restricted = Restricted(node, self._pricer(node, scale))
             restricted.start(warm, best.labels if best else None)
             try:
-                return Rounds(self.search, restricted, report, self._suggest, self.tests).run()
+                return Rounds(self.search, restricted, report, self._suggest, self.patience).run()
             except Rescaled:
                 warm = None
         return None
@@ -84,7 +83,10 @@ class _Prover:
                 axes = asked[0] if asked else principal_axes(self.problem)
                 known = BoxPricer(Items(node), scale, axes)
             self._pricers = {x: old for x, old in self._pricers.items() if not x} | {key: known}
-        return known.for_node(self.search.seed, len(node.path))
+        # Below the root, the other jobs have nodes of their own.
+        return known.for_node(
+            self.search.seed, len(node.path), 1 if node.path else self.search.jobs
+        )
 
     def _suggest(self, labels: Array) -> None:
         # The last clusters may have been left without a row.

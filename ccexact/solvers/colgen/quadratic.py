@@ -5,6 +5,7 @@ from scipy.linalg import lapack
 
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import stopped
+from ccexact.solvers.compiled import kernel
 
 RIDGE = 1e-10
 ROUNDS = 3
@@ -25,12 +26,12 @@ def minimize_nonnegative(gram: Array, sides: Array, slope: Array, start: Array) 
     rng, slacks = np.random.default_rng(count), np.arange(count, len(y))
     gradient = slope + sides @ (y @ sides)
     gradient[:count] += gram @ y[:count]
-    left = np.ones(count, bool)
+    left, room = rng.uniform(1, 2, count), np.empty(BLOCK, np.int64)
     while not stopped():
         movable = ((y > 0) | (gradient < 0))[:count]
-        if not (left := left & movable).any():
+        if not (left := left * movable).any():
             break
-        block = _block(gram, left, movable, rng)
+        block = room[: _fill(gram, left, np.where(movable, 0, -1e100), room)]
         lines, some = gram[block], np.append(block, slacks)
         hessian = _hessian(lines.take(block, axis=1), sides[some])
         step = _exactly(hessian, gradient[some] - hessian @ y[some], y[some]) - y[some]
@@ -40,24 +41,26 @@ def minimize_nonnegative(gram: Array, sides: Array, slope: Array, start: Array) 
     return np.maximum(y, 0)
 
 
-def _block(gram: Array, left: Array, movable: Array, rng: np.random.Generator) -> Array:
-    """Seeds from `left`, each with the columns that most overlap it and its neighbours.
+@kernel
+def _fill(gram: Array, left: Array, nearness: Array, block: Array) -> int:
+    """Add the column that overlaps the block most, or else a new seed. Returns how many there are.
 
-    They are struck off `left`, but for those at the rim of a full block.
+    `left` has random positive numbers for the columns that are yet to be in the core of a block,
+    and `nearness` is negative for those that cannot move.
     """
-    block: list[int] = []
-    movable = movable.copy()
-    while len(block) < CORE and (seeds := np.flatnonzero(left & movable)).size:
-        seed = seeds[rng.integers(len(seeds))]
-        around = np.append(np.flatnonzero(gram[seed] > 0), seed)
-        nearness = gram[around[rng.integers(len(around), size=12)]].sum(axis=0) + 6 * gram[seed]
-        nearness[seed] = np.inf
-        near = np.flatnonzero((nearness > 0) & movable)
-        near = near[np.argsort(-nearness[near])[: BLOCK - len(block)]]
-        block += near.tolist()
-        movable[near] = False
-    left[block[:CORE]] = False
-    return np.array(block)
+    for count in range(len(block)):
+        best = np.argmax(nearness)
+        if nearness[best] <= 0:
+            best = np.argmax(left)
+            if left[best] <= 0 or count >= CORE:
+                return count
+        block[count], nearness[best], line = best, -1e100, gram[best]
+        left[best] *= count >= CORE
+        # The first columns count most, which keeps the block round.
+        weight = 1 / (count + 10)
+        for j in range(len(line)):
+            nearness[j] += weight * line[j]
+    return len(block)
 
 
 def _hessian(gram: Array, sides: Array) -> Array:

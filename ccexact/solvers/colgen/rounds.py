@@ -6,12 +6,14 @@ Gaps are in units of the pricer's scale, in which a typical item costs about 1.
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
 from ccexact.checker.fields import Rejected
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import seconds_left
+from ccexact.model.stopping import limited, seconds_left, share, stopped
 from ccexact.solvers.colgen.branching import broken_pair, choose_branching
 from ccexact.solvers.colgen.master import Columns
 from ccexact.solvers.colgen.pricer import TOO_MANY_BOXES
@@ -30,11 +32,34 @@ MAX_LISTED = 20_000
 MAX_FAILURES = 4
 # With this few groups, enumeration can take over from a master that is stuck.
 FEW_GROUPS = 20
+# If the exact pricer takes longer than this, it first proves a bound that is short by this share.
+FIRST_SECONDS, COARSE = 8, 0.003
 TOO_WIDE = "the costs span too many orders of magnitude for the pricer"
 
 
 class Rescaled(Exception):
     """A much cheaper clustering has turned up, so the node should start again in a finer unit."""
+
+
+@dataclass(frozen=True)
+class Patience:
+    """The method gives up when one call of the exact pricer makes more than `tests` tests of items,
+    or takes too long, even for a bound that is short by the share `coarsest` of the cost."""
+
+    tests: float = math.inf
+    coarsest: float = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class _Estimate:
+    """The master's `value` bounds nothing. `bound` holds if climbing has missed no column."""
+
+    turn: int
+    value: float
+    bound: float
+    worst: Array
+    # How far the value has moved in the last window of rounds.
+    moved: float
 
 
 class Rounds:
@@ -44,22 +69,26 @@ class Rounds:
         node: Restricted,
         report: Report,
         suggest: Callable[[Array], None],
-        tests: float,
+        patience: Patience,
     ) -> None:
         self.search, self.node, self.report, self.suggest = search, node, report, suggest
-        self.tests, self.master, self.pricer = tests, node.master, node.pricer
+        self.patience, self.master, self.pricer = patience, node.master, node.pricer
         self.clusters, count = node.node.count[-1], self.pricer.items.count
         self.started = time.monotonic()
         # Clusters are listed once the bound is this near. A few items of each are then in doubt.
         self.reach = min(0.02, self.clusters / count)
         self.noise = self.pricer.noise + 1e-11 * count
         self.proved, self.failures, self.tried = -math.inf, 0, b""
+        # The rounds at which the next proof, and the next search for missed columns, may be tried.
+        self.closing, self.probing = 0, 5 * WINDOW
+        # The exact pricer has been too slow for any slack below this.
+        self.least_slack = 0.0
         # When the user should next see a bound. Proving one takes time in proportion to the items.
-        self.due = self.started + min(2 + 2e-4 * count, seconds_left() / 3)
+        self.due = self.started + min(2 + 2e-4 * count, share(0.4))
         self.cutoff, self.goal = search.cutoff, capped_float(enough(search) / self.pricer.scale)
 
     def run(self) -> Branching | None:
-        node, master, values, resting, probing = self.node, self.master, [], 0, 5 * WINDOW
+        node, master, values = self.node, self.master, []
         for turn in range(MAX_ROUNDS):
             master.solve()
             if not math.isfinite(value := master.value + node.constant):
@@ -67,24 +96,14 @@ class Rounds:
             found = node.climb()
             excess = node.excess(found)
             worst = node.worst(found, excess)
-            self._round(turn)
+            self._look_for_clustering(turn)
             if self.search.finished:
                 return None
             values.append(value)
-            # The value bounds nothing, and `bound` only holds if climbing has missed no column.
+            moved = abs(value - values[-1 - WINDOW]) if turn > 1.5 * WINDOW else math.inf
             bound, gap = node.bound(worst), self.goal - value
-            slow = turn > 1.5 * WINDOW and abs(value - values[-1 - WINDOW]) < STALL * gap
-            stalled = slow and value - bound < 0.3 * gap and gap > self.reach / 2
-            priced = None
-            if self.goal - bound < self.reach and turn >= resting:
-                priced, resting = self._close(worst, self.goal - bound), turn + 2
-            elif stalled or time.monotonic() >= self.due:
-                priced = self._bound(worst, self.goal - bound, value - 0.4 * gap)
-            elif turn >= probing and abs(value - values[-1 - WINDOW]) < self.reach:
-                # The value has settled, perhaps only because climbing misses some columns.
-                priced = self._price(worst, max(value - bound, self.reach / 10))
-                rest = priced.tests / (self.clusters * self.pricer.size) + 3
-                probing = turn + int(rest * (4 if priced.held else 0.7))
+            stalled = moved < STALL * gap and value - bound < 0.3 * gap and gap > self.reach / 2
+            priced = self._price_if_due(_Estimate(turn, value, bound, worst, moved), stalled)
             if self.proved == math.inf:
                 return None
             if priced:
@@ -107,7 +126,26 @@ class Rounds:
             master.center = self.pricer.evened(master.center)
         return self._branch() or self._last_attempt(worst, self.goal - bound)
 
-    def _round(self, turn: int) -> None:
+    def _price_if_due(self, now: _Estimate, stalled: bool) -> Priced | None:
+        """Climbing is cheap, so the exact pricer waits until it has something to show."""
+        gap, due = self.goal - now.bound, time.monotonic() >= self.due
+        if self.least_slack:
+            ripe = now.value - now.bound < self.least_slack < (now.value - self.proved) / 3
+            return self._bound(now.worst, gap, 0) if ripe or due else None
+        if gap < self.reach and now.turn >= self.closing:
+            self.closing = now.turn + 2
+            return self._close(now.worst, gap)
+        if stalled or due:
+            return self._bound(now.worst, gap, now.value - 0.4 * (self.goal - now.value))
+        if now.turn < self.probing or now.moved >= self.reach:
+            return None
+        # The value has settled, perhaps only because climbing misses some columns.
+        if priced := self._price(now.worst, max(now.value - now.bound, self.reach / 10)):
+            rest = priced.tests / (self.clusters * self.pricer.size) + 3
+            self.probing = now.turn + int(rest * (4 if priced.held else 0.7))
+        return priced
+
+    def _look_for_clustering(self, turn: int) -> None:
         """Read a clustering off the master now and then, and when it is integral and cheaper."""
         master, search, scale, node = self.master, self.search, self.pricer.scale, self.node.node
         doubt = abs(master.amounts - np.rint(master.amounts)).max(initial=0)
@@ -138,23 +176,38 @@ class Rounds:
             if search.best and 8 * search.best.cost.high < scale * int(self.pricer.demand.sum()):
                 raise Rescaled
 
-    def _price(self, worst: Array, slack: float, depth: float = 0) -> Priced:
-        priced = price_exactly(
-            self.node, worst, slack / self.clusters, depth, self.tests, MAX_LISTED
-        )
-        if priced.tests >= self.tests:
+    def _price(self, worst: Array, slack: float, depth: float = 0) -> Priced | None:
+        """None if it took too long. The next bound is then a coarser one."""
+        root, priced, tests = not self.node.node.path, None, self.patience.tests
+        # The check takes several times as long, and a user should not wait for ever for a bound.
+        seconds = share(1 / 6) if root else math.inf
+        if root and self.proved < 0:
+            seconds = min(seconds, max(FIRST_SECONDS, time.monotonic() - self.started))
+        with limited(max(seconds, 0.5)):
+            priced = price_exactly(
+                self.node, worst, slack / self.clusters, depth, tests, MAX_LISTED
+            )
+            late = stopped()
+        if priced and priced.tests < tests and (priced.complete or not late):
+            return priced
+        self.least_slack = max(5 * slack, COARSE * self.goal * (self.proved < 0))
+        exhausted = priced and priced.tests >= tests and self.proved > 0
+        if not stopped() and (exhausted or self.least_slack > self.patience.coarsest * self.goal):
             raise GaveUp(TOO_MANY_BOXES)
-        return priced
+        return None
 
-    def _prove(self, priced: Priced, bound: float) -> None:
+    def _prove(self, priced: Priced) -> None:
         try:
             leaf = leaf_of(self.search, self.node, priced, max(time.monotonic() - self.started, 2))
         except Rejected:
             raise GaveUp(TOO_WIDE) from None
         self.report(leaf)
-        self.proved = math.inf if leaf.finding.bound >= self.search.cutoff else bound
+        if (bound := leaf.proved.bound) >= self.search.cutoff:
+            self.proved = math.inf
+        else:
+            self.proved = max(self.proved, capped_float(Fraction(bound) / self.pricer.scale))
 
-    def _close(self, worst: Array, gap: float) -> Priced:
+    def _close(self, worst: Array, gap: float) -> Priced | None:
         """Try to prove what climbing suggests, with a list of clusters if the bound is short."""
         least = max(self.reach / 10, 2 * self.noise)
         if gap < -least:
@@ -162,8 +215,10 @@ class Rounds:
         else:
             slack = max(gap / 2, least)
             priced = self._price(worst, slack, max(gap, 0) + slack + self.noise)
+        if priced is None:
+            return None
         if priced.held and priced.complete:
-            self._prove(priced, self.proved)
+            self._prove(priced)
             self.due = max(self.due, 2 * time.monotonic() - self.started)
             # If that did not close the node, the checker has rounded more than was allowed for.
             self.noise = 4 * self.noise + least / 4
@@ -171,13 +226,18 @@ class Rounds:
             self.reach, self.failures = self.reach / 4, self.failures + 1
         return priced
 
-    def _bound(self, worst: Array, gap: float, wanted: float) -> Priced:
+    def _bound(self, worst: Array, gap: float, wanted: float) -> Priced | None:
         """Find the columns that climbing misses. Prove the bound if it is due, or as `wanted`."""
         start = time.monotonic()
-        priced = self._price(worst, max(abs(gap) * 0.1, self.reach / 10))
+        slack = max(abs(gap) * 0.1, self.reach / 10, self.least_slack)
+        if (priced := self._price(worst, slack)) is None:
+            return None
         bound, due = self.node.bound(np.maximum(worst, priced.worst)), start >= self.due
-        if priced.complete and bound > max(self.proved, 0, 0 if due else wanted):
-            self._prove(priced, bound)
+        if priced.complete and bound > max(self.proved + 1.5 * slack, 0, 0 if due else wanted):
+            self._prove(priced)
+            # Only a time limit calls for small steps.
+            pressed = 30 * (time.monotonic() - start) > seconds_left()
+            self.least_slack *= pressed * (slack > 10 * self.reach) / 10
         if due:
             now = time.monotonic()
             pause = max(10 * (now - start), (now - self.started) / 2, 1)

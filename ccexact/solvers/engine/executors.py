@@ -3,15 +3,16 @@
 import contextvars
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import flint
 
 from ccexact.model.errors import InputError, shown
 from ccexact.model.stopping import Abandoned, limited, stopped
 
+T = TypeVar("T")
 CONNECT_SECONDS = 10
 # A thread that waits asks this often whether to stop, which also reports progress.
 WAIT_SECONDS = 0.1
@@ -55,6 +56,18 @@ def in_threads(work: Callable[[], None], count: int) -> None:
             stop.request()
     if errors:
         raise min(errors, key=lambda error: isinstance(error, Abandoned))
+
+
+def each_in_thread(tasks: Sequence[Callable[[], T]]) -> list[T]:
+    """The tasks' results, in their order."""
+    waiting, results = enumerate(tasks), {}
+
+    def work() -> None:
+        for number, task in waiting:
+            results[number] = task()
+
+    in_threads(work, len(tasks))
+    return [results[number] for number in range(len(tasks))]
 
 
 class _BlasLimit:

@@ -13,7 +13,7 @@ class CheckedLeaf(dict[str, Any]):
     def __init__(self, node: Node, leaf: Step, **options: Any) -> None:
         super().__init__(leaf)
         self.problem, self.path = node.problem, node.path
-        self.finding = evaluate(node, leaf, **options)
+        self.proved = evaluate(node, leaf, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)
@@ -27,4 +27,4 @@ def checked(node: Node, leaf: Step) -> CheckedLeaf:
 
 
 def recall(node: Node, leaf: Step) -> ProvedBound:
-    return checked(node, leaf).finding
+    return checked(node, leaf).proved

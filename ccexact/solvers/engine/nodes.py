@@ -13,7 +13,7 @@ from ccexact.solvers.engine.search import Search
 class Branching:
     """How to divide a node that stays open, and the plain data that its children start from."""
 
-    split: Disjunction
+    disjunction: Disjunction
     warm: Any = None
     warm_bytes: int = 0
 

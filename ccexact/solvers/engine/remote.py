@@ -84,7 +84,7 @@ def bound_node(task: Task, job: Job) -> Outcome:
             search.reason, gave_up = str(error) or search.reason, True
         finally:
             worker.stops.remove(stop)
-    leaf = max(leaves, key=lambda leaf: leaf.finding.bound, default=None)
+    leaf = max(leaves, key=lambda leaf: leaf.proved.bound, default=None)
     labels = search.best.labels if search.best else None
     return Outcome(leaf and dict(leaf), labels, branching, search.reason, gave_up)
 
@@ -143,5 +143,5 @@ def _accepted(search: Search, outcome: Outcome, report: Report) -> Branching | N
     if outcome.gave_up:
         raise GaveUp
     if outcome.branching:
-        read_branching(search.problem, outcome.branching.split.step())
+        read_branching(search.problem, outcome.branching.disjunction.step())
     return outcome.branching

@@ -28,6 +28,7 @@ from ccexact.solvers.engine.leaves import recall
 from ccexact.solvers.result import Progress, Result, Status
 
 PROGRESS_SECONDS = 0.2
+ROUNDING = Fraction(1, 2**40)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Search:
         self.interrupted = self.late = False
         self.best: Incumbent | None = None
         self.lower: Bound = Fraction(0)
+        # An irrational optimum stays above the bound, even once it is proved.
+        self.optimal = False
         self.nodes = 0
         # Why there is no clustering, or why the method gave up, in the user's terms.
         self.reason: str | None = None
@@ -66,7 +69,7 @@ class Search:
         # What one method has worked out, for the next to go on from.
         self.memo: dict[str, Any] = {}
         self.proof: Callable[[], Sequence[Step]] = partial(list, [{"rule": "zero"}])
-        self._finding: ProvedBound | None = ProvedBound(Fraction(0))
+        self._proved = ProvedBound(Fraction(0))
         # Pricing is slow for irrational costs, and each version of a proof lists the same ties.
         self._excepted: dict[bytes, Fraction] = {}
         self._history: list[Progress] = []
@@ -129,15 +132,14 @@ class Search:
     @property
     def finished(self) -> bool:
         """Whether the method should return: it was told to stop, or the question is settled."""
-        if stopped() or self._finding is None or self.lower >= self.cutoff:
+        if stopped() or self.optimal or self.lower >= self.cutoff:
             return True
         return self.best is not None and self.best.cost.high < (self.target or 0)
 
     @property
-    def proved(self) -> bool:
-        """Whether the best clustering is optimal. An irrational optimum stays above the bound."""
-        best, finding = self.best, self._finding
-        return best is not None and (finding is None or self._proves(finding, best))
+    def bounds_meet(self) -> bool:
+        """Whether the gap is within the rounding of an irrational cost, proved optimal or not."""
+        return self.best is not None and self.lower >= self.best.cost.low * (1 - ROUNDING)
 
     def offer(self, labels: Labels) -> bool:
         """Take a clustering if it is feasible and provably cheaper than the best so far.
@@ -157,7 +159,7 @@ class Search:
                     return False
             self.best = found
             self.checkpoint.save("labels", labels)
-            self._history.append(self.progress())
+            self._note_change()
         return True
 
     def _is_best(self, labels: Array) -> bool:
@@ -169,18 +171,18 @@ class Search:
 
         `saved` says that the checkpoint holds its parts already.
         """
-        finding = replay(self.problem, proof, recall)
-        lower = finding.bound
-        for labels in finding.excluded:
+        proved = replay(self.problem, proof, recall)
+        lower = proved.bound
+        for labels in proved.excluded:
             if (key := labels.tobytes()) not in self._excepted:
                 self.offer(labels)
                 best = self.best if self._is_best(labels) else None
                 self._excepted[key] = (best.cost if best else cost(self.problem, labels)).low
             lower = min(lower, self._excepted[key])
         with self._lock:
-            if self._finding and (lower, finding.bound) >= (self.lower, self._finding.bound):
-                self.lower, self._finding, self.proof = lower, finding, partial(list, proof)
-                self._history.append(self.progress())
+            if not self.optimal and (lower, proved.bound) >= (self.lower, self._proved.bound):
+                self.lower, self._proved, self.proof = lower, proved, partial(list, proof)
+                self._note_change()
                 if not saved:
                     self.checkpoint.save("proof", proof)
 
@@ -196,7 +198,16 @@ class Search:
         with self._lock:
             if self.best is not None and self.best.cost.high < found.cost.low:
                 raise AssertionError("an exact method missed a cheaper clustering")
-            self.best, self.lower, self._finding, self.proof = found, found.cost.low, None, proof
+            self.best, self.lower, self.optimal, self.proof = found, found.cost.low, True, proof
+
+    def _note_change(self) -> None:
+        self._history.append(self.progress())
+        best, proved = self.best, self._proved
+        # Nothing is priced again, unless the bounds are within the cost's own enclosure.
+        self.optimal = best is not None and (
+            self.lower >= best.cost.high
+            or (proved.bound >= best.cost.low and is_optimal(self.problem, best.labels, proved))
+        )
 
     def progress(self) -> Progress:
         with self._lock:
@@ -210,14 +221,14 @@ class Search:
 
     def result(self, method: str) -> Result:
         with self._lock:
-            best, finding, proof, now = self.best, self._finding, self.proof, self.progress()
+            best, optimal, proof, now = self.best, self.optimal, self.proof, self.progress()
             history = (*self._history, now)
         sited, labels = self.problem.sites, best.labels.tolist() if best else None
         status: Status
         if best is None:
             status = "unknown" if now.lower_bound is not None else "infeasible"
         else:
-            status = "optimal" if finding is None or self._proves(finding, best) else "feasible"
+            status = "optimal" if optimal else "feasible"
         return Result(
             seconds=now.seconds,
             lower_bound=now.lower_bound,
@@ -236,12 +247,6 @@ class Search:
             proof=proof,
         )
 
-    def _proves(self, finding: ProvedBound, best: Incumbent) -> bool:
-        """Prices nothing again, unless the bounds are within the cost's own enclosure."""
-        if self.lower >= best.cost.high:
-            return True
-        return finding.bound >= best.cost.low and is_optimal(self.problem, best.labels, finding)
-
     def _reason(self, status: Status, now: Progress) -> str | None:
         if status == "optimal":
             return None
@@ -257,4 +262,6 @@ class Search:
             return "the time limit came before a proof"
         if self.target is not None and self.finished:
             return "the bounds settle the question that was asked"
-        return self.reason or "the costs of two clusterings could not be told apart"
+        if self.bounds_meet:
+            return self.reason or "the costs of two clusterings could not be told apart"
+        return self.reason or "a proof is beyond the reach of the methods"

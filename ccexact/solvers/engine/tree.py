@@ -34,7 +34,7 @@ class _Vertex:
     own: Bound = Fraction(0)
     # The better of the vertex's own bound and the worse of its children's.
     bound: Bound = Fraction(0)
-    split: Disjunction | None = None
+    disjunction: Disjunction | None = None
     children: tuple["_Vertex", ...] = ()
     size: int = 0
 
@@ -128,13 +128,22 @@ class _Tree:
             return
         if len(node.path) >= MAX_DEPTH or self.proof_bytes > PROOF_BYTES:
             raise GaveUp("the proof grew too large to keep")
-        search.checkpoint.save(["branching", node.path], branching.split.step())
+        search.checkpoint.save(["branching", node.path], branching.disjunction.step())
         with self.changed:
-            vertex.split, vertex.children = branching.split, (_Vertex(vertex), _Vertex(vertex))
+            vertex.disjunction, vertex.children = (
+                branching.disjunction,
+                (_Vertex(vertex), _Vertex(vertex)),
+            )
             self.warm_bytes += branching.warm_bytes // 2 * 2
             bound = max(inherited, vertex.own)
             for answer, child in zip((False, True), vertex.children[::-1], strict=True):
-                task = bound, -next(self.ticket), child, node.child(vertex.split, answer), branching
+                task = (
+                    bound,
+                    -next(self.ticket),
+                    child,
+                    node.child(vertex.disjunction, answer),
+                    branching,
+                )
                 heapq.heappush(self.waiting, task)
 
     def _resumed(self, vertex: _Vertex, node: Node) -> Branching | None:
@@ -150,12 +159,12 @@ class _Tree:
     def _report(self, vertex: _Vertex, node: Node, leaf: Step, saved: bool = False) -> None:
         leaf = checked(node, leaf)
         with self.changed:
-            if leaf.finding.bound <= vertex.own:
+            if leaf.proved.bound <= vertex.own:
                 return
             if not saved:
                 self.search.checkpoint.save(["leaf", node.path], leaf)
             before = self.root.bound
-            self._store(vertex, leaf, leaf.finding.bound)
+            self._store(vertex, leaf, leaf.proved.bound)
             vertex.bound = vertex.own
             while (parent := vertex.parent) is not None:
                 least = min(child.bound for child in parent.children)
@@ -182,9 +191,9 @@ class _Tree:
         enough = self.root.bound
         while stack:
             vertex = stack.pop()
-            if vertex.split is None or vertex.own >= enough:
+            if vertex.disjunction is None or vertex.own >= enough:
                 steps.append(vertex.leaf)
             else:
-                steps.append(vertex.split.step())
+                steps.append(vertex.disjunction.step())
                 stack += reversed(vertex.children)
         return steps

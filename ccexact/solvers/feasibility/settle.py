@@ -91,7 +91,7 @@ def _close(search: Search, node: Node, soft: bool, steps: int, report: Report) -
             search.offer(found.labels)
         if not problem.outliers and not search.finished:
             report(leaf := CheckedLeaf(node, found.leaf))
-            if leaf.finding.bound >= search.cutoff:
+            if leaf.proved.bound >= search.cutoff:
                 return
     if search.finished:
         return

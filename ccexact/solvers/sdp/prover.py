@@ -169,7 +169,7 @@ class _Prover:
             if value >= goal or stalled or (start >= next_check and value > certified):
                 leaf = CheckedLeaf(node, relaxation.leaf(engine.dual(), engine.excluded))
                 report(leaf)
-                if leaf.finding.bound >= search.cutoff:
+                if leaf.proved.bound >= search.cutoff:
                     return True
                 certified, next_check = value, start + 0.3 + 20 * (time.monotonic() - start)
             if stalled:
