@@ -84,7 +84,7 @@ def _exact(*floats: float) -> fmpq:
     return sum((fmpq(*float(x).as_integer_ratio()) for x in floats), fmpq(0))
 
 
-def _pair(value: Value) -> tuple[float, float]:
+def as_pair(value: Value) -> tuple[float, float]:
     value = fmpq(value)
     high = int(value.p) / int(value.q)
     rest = value - _exact(high)
@@ -138,7 +138,7 @@ class Narrowing:
         if _indivisible(table, program, limit - _exact(*before[-1])):
             return Narrowed(path.cuts, price * table.unit)
         after, _ = self._lengths(table.mirrored, price, program.n - self.cuts[::-1])
-        bound = _pair(limit + (arcs + 2) * self._error(after, price))
+        bound = as_pair(limit + (arcs + 2) * self._error(after, price))
         kept = np.flatnonzero(kernels.within(before, after, *bound))
         layers, cuts = self._located(kept, self.cuts)
         if program.counts:
@@ -185,7 +185,7 @@ class Narrowing:
             moves = np.array([(stride, c, *run) for stride, c, runs in types for run in runs])
             found = kernels.layered(rows, mode, self.first, self.starts, moves)
         elif not self.listed:
-            found = kernels.one_run(rows, mode, cuts, *program.runs[0][0], *_pair(price))
+            found = kernels.one_run(rows, mode, cuts, *program.runs[0][0], *as_pair(price))
         else:
             found, sizes = kernels.unreached(len(cuts)), np.array(program.sizes[0])
             step = BATCH // len(sizes) + 1

@@ -100,14 +100,23 @@ class LineSolver:
     def _improved(
         self,
         program: PathGraph,
-        states: States,
+        states: States | None,
         path: Path | None,
         hints: list[list[int]] | None = None,
     ) -> Path | None:
-        """The best path through the states, given a good one and its price."""
+        """The best path through the states, or through all, given a good one and its price."""
+        large = self.line.power <= 2 and program.arcs > FEW_ARCS
+        (low, high), *others = program.runs[0]
+        one_run = not (program.counts or others) and high - low >= NARROW
 
         def at(price: Value) -> Path | None:
-            return shortest(program, self.line.cost, states, price, hints)
+            if hints is not None and large and one_run:
+                from ccexact.solvers.line.hints import hinted
+
+                if found := hinted(self.table, program, price, hints):
+                    return found
+            chosen = _every_state(program) if states is None else states
+            return shortest(program, self.line.cost, chosen, price, hints)
 
         if path is None or not program.priced:
             return at(0)
@@ -150,7 +159,7 @@ class LineSolver:
         hints: list[list[int]] = []
         leaf: dict[str, Any] = {"rule": "line", "price": "0", "hints": hints}
         if program.priced or any(b - a >= NARROW for runs in program.runs for a, b in runs):
-            proved = self._improved(program, _every_state(program), path, hints)
+            proved = self._improved(program, None, path, hints)
             price = proved.price if proved else 0
             if isinstance(price, Real):
                 terms = price.terms().items()
