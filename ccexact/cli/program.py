@@ -45,10 +45,13 @@ def build_parser(names: Sequence[str]) -> Parser:
     parser = Parser(prog="ccexact", description="Exact constrained clustering, with certificates.")
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    if not names:
+        from ccexact.cli.overview import list_commands
+
+        list_commands(commands)
     for name in names:
         module = load_command(name)
-        summary = str(module.__doc__).splitlines()[0]
-        command = commands.add_parser(name, help=summary, description=module.__doc__)
+        command = commands.add_parser(name, description=module.__doc__)
         command.add_argument("--json", action="store_true", help="print one JSON object")
         command.set_defaults(run=module.run)
         module.configure(command)
@@ -85,7 +88,7 @@ def run(argv: list[str], listen: Callable[[], None] = lambda: None) -> int:
 
 
 def _report(argv: list[str], started: float, listen: Callable[[], None]) -> Report:
-    parser = build_parser(argv[:1] if argv and argv[0] in COMMANDS else COMMANDS)
+    parser = build_parser([word for word in argv[:1] if word in COMMANDS])
     listen()
     args = parser.parse_args(argv, argparse.Namespace(started=started))
     if args.version:

@@ -39,6 +39,15 @@ def test_no_certificate_needs_another_library():
     assert libraries - {"ccexact"} == {"numpy", "flint"}
 
 
+def test_the_program_and_a_check_against_an_instance_need_no_other_library(tmp_path):
+    path = STORED / "matrix-sizes-links.json.gz"
+    cc.write_instance(data := tmp_path / "a.json", cc.check(cc.read_certificate(path)).problem)
+    confirm = COMMAND.replace("]])", f"], '--data', {str(data)!r}])")
+    modules = loaded(f"{confirm}; assert main(['--version']) == 0", path)
+    libraries = {name.split(".")[0] for name, file in modules.items() if "site-packages" in file}
+    assert libraries - {"ccexact"} == {"numpy", "flint"}
+
+
 def imports(node):
     """The modules that may be imported when the code runs, inside functions too."""
     if isinstance(node, ast.ImportFrom):
