@@ -1,5 +1,6 @@
 """The command line. Each command is one file in `commands`."""
 
+import gc
 import signal
 import sys
 import time
@@ -13,6 +14,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. Without `argv`, this is the program itself."""
     presses: list[float] = []
     if argv is None:
+        # The collector would otherwise walk a million rows again and again as they are made.
+        gc.set_threshold(2000, 20, 100)
         # Ctrl-C waits for the libraries to load, which it would leave half done.
         _on_interrupt(lambda *_: presses.append(time.monotonic()))
     from ccexact.cli.program import run
@@ -30,7 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if presses:
             raise KeyboardInterrupt
 
-    return run(sys.argv[1:], listen)
+    code = run(sys.argv[1:], listen)
+    gc.freeze()  # and once more on the way out
+    return code
 
 
 def _on_interrupt(handler: Callable[..., None]) -> None:

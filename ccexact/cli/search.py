@@ -11,10 +11,13 @@ from typing import Any
 from ccexact.cli.lines import percent_text
 from ccexact.cli.output import Exit, Report, emit, number_text, print_notices
 from ccexact.model.numbers import decimal_text
+from ccexact.model.problem import Problem
 from ccexact.model.stopping import seconds_allowed
 from ccexact.solvers.methods import METHODS
 from ccexact.solvers.result import Progress, Result
 
+# For each label, and for each value in a certificate.
+WRITING_SECONDS = 2.5e-7
 # The first line of a log comes after this long, and later ones ever more rarely.
 LOG_SECONDS = 15.0
 
@@ -34,11 +37,15 @@ def add_long_run_options(group: Any) -> None:
     group.add_argument("--scheduler", metavar="ADDRESS", help="bound the nodes on a Dask cluster")
 
 
-def search_settings(args: argparse.Namespace) -> dict[str, Any]:
-    """The options as arguments of `solve` or `verify`, with the time that is left now."""
+def search_settings(args: argparse.Namespace, problem: Problem) -> dict[str, Any]:
+    """The options as arguments of `solve` or `verify`, with the time that is left now.
+
+    The search leaves time for writing, where that would take more than half a second.
+    """
+    writing = problem.n * (1 + problem.d * bool(args.certificate)) * WRITING_SECONDS
     return {
         "method": args.method,
-        "time_limit": seconds_left(args),
+        "time_limit": max(seconds_left(args) - max(writing - 0.5, 0), 0),
         "jobs": args.jobs,
         "seed": args.seed,
     }

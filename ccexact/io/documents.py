@@ -13,6 +13,7 @@ from ccexact.io.strict import MAX_VALUES, strict_json, values_in
 from ccexact.model.codec import problem_from_json
 from ccexact.model.encoding import problem_to_json, to_json
 from ccexact.model.errors import InputError, notify, shown
+from ccexact.model.matrix_text import matrix_json
 from ccexact.model.numbers import MAX_RESULT_DIGITS, exact, fraction_text, integer
 from ccexact.model.problem import Problem, require_problem
 
@@ -110,11 +111,18 @@ def write_certificate(path: Source, certificate: Mapping[str, Any]) -> None:
 
 def write_json(path: Source, document: Mapping[str, Any]) -> None:
     """One top-level key a line, gzipped if the name ends in `.gz`."""
-    encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_decimal).encode
-    lines = ",\n".join(f"{encode(key)}: {encode(value)}" for key, value in document.items())
+    lines = ",\n".join(f"{_encoded(key)}: {_encoded(value)}" for key, value in document.items())
     if len(lines) > MAX_BYTES or values_in(lines) > MAX_VALUES:
         notify(f"{path}: this file is past the limits within which ccexact reads one")
     write_text(path, f"{{\n{lines}\n}}\n")
+
+
+def _encoded(value: object) -> str:
+    """A problem's points go straight to text, which is much faster than through lists."""
+    if isinstance(value, Problem):
+        rest = _encoded(problem_to_json(value, without="points"))
+        return f'{rest[:-1]},"points":{matrix_json(value.points)}}}'
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, default=_decimal)
 
 
 def parse_json(data: bytes, name: str) -> Any:

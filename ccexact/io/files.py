@@ -91,7 +91,7 @@ def write_text(path: Source, text: str) -> None:
 def write_bytes(path: Source, data: bytes) -> None:
     """Write atomically, gzipped if the name ends in `.gz`."""
     if name_of(path).lower().endswith(".gz"):
-        data = gzip.compress(data, compresslevel=4, mtime=0)
+        data = gzip.compress(data, compresslevel=4 if len(data) < 2**22 else 1, mtime=0)
     with replacing(path) as draft:
         draft.write_bytes(data)
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ccexact.model import containers
-from ccexact.model.decimal_matrix import decimal_matrix
-from ccexact.model.decimals import chunks, on_one_grid, parse_decimals, shortest_decimals
+from ccexact.model.decimal_matrix import DecimalMatrix, as_decimals, decimal_matrix
+from ccexact.model.decimals import Decimals, chunks, on_one_grid, parse_decimals, shortest_decimals
 from ccexact.model.errors import InputError
 from ccexact.model.limbs import inner, split
 from ccexact.model.matrix import (
@@ -92,6 +92,10 @@ def from_columns(columns: Iterable[object], what: str) -> RationalMatrix:
     parts = [rational_matrix(column, f"{what}, column {c}") for c, column in enumerate(columns)]
     if not parts:
         raise InputError(f"{what} must not be empty")
+    if any(isinstance(part, DecimalMatrix) for part in parts):
+        listed = [found for part in parts if (found := as_decimals(part))]
+        if len(listed) == len(parts):
+            return decimal_matrix(Decimals(*map(np.hstack, zip(*listed, strict=True))))
     denominator = common_multiple({part.denominator for part in parts}, what)
     return reduced(np.hstack([over(part, denominator) for part in parts]), denominator, copy=False)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ccexact.model.decimals import CHUNK, Decimals, chunks
 from ccexact.model.limbs import Limbs, split, times
-from ccexact.model.matrix import RationalMatrix, bit_size, reduced
+from ccexact.model.matrix import RationalMatrix, bit_size, magnitude, reduced
 from ccexact.model.numbers import Array
 
 # With fewer values, or with places that differ by more, Python integers are quicker than limbs.
@@ -112,6 +112,20 @@ def _common_divisor(flat: Decimals, most: int, shifts: int) -> int:
             digits = flat.digits[part][flat.places[part] == most - shift]
             common = math.gcd(common, int(np.gcd.reduce(digits)) * 10**shift)
     return common
+
+
+def as_decimals(matrix: RationalMatrix) -> Decimals | None:
+    """The matrix as decimals whose digits fit in uint64, if that is at hand."""
+    if isinstance(matrix, DecimalMatrix):
+        return matrix.decimals
+    table, bottom = matrix.numerators, matrix.denominator
+    places = next((p for p in range(MAX_SHIFT) if 10**p % bottom == 0), None)
+    if places is None or (magnitude(table) + 1) * (factor := 10**places // bottom) >= 2**64:
+        return None
+    digits = np.abs(table).astype(np.uint64) * np.uint64(factor)
+    return Decimals(
+        1 - 2 * (table < 0).view(np.int8), digits, np.full(table.shape, places, np.int16)
+    )
 
 
 def row_chunks(n: int, d: int) -> Iterator[slice]:

@@ -8,11 +8,12 @@ from typing import Any
 
 from ccexact.model.codec import PROBLEM_KEYS
 from ccexact.model.constraints.base import Constraint
-from ccexact.model.matrix import RationalMatrix, magnitude
+from ccexact.model.matrix import RationalMatrix
+from ccexact.model.matrix_text import matrix_json
 from ccexact.model.objectives.base import Objective
 from ccexact.model.problem import Problem
 from ccexact.model.sites import Sites
-from ccexact.model.text import json_number, json_numbers
+from ccexact.model.text import json_number
 
 
 def to_json(value: Any) -> Any:
@@ -24,11 +25,7 @@ def to_json(value: Any) -> Any:
         stated = ((f.name, getattr(value, f.name)) for f in dataclasses.fields(value))
         return {name: to_json(x) for name, x in stated if x}
     if isinstance(value, RationalMatrix):
-        if value.denominator == 1 and magnitude(value.numerators) < 2**53:
-            return value.numerators.tolist()
-        flat = json_numbers(value.numerators.ravel().tolist(), value.denominator)
-        width = len(flat) // len(value)
-        return [flat[start : start + width] for start in range(0, len(flat), width)]
+        return json.loads(matrix_json(value))
     if isinstance(value, tuple | list):
         return [to_json(item) for item in value]
     if isinstance(value, Fraction):
@@ -40,8 +37,8 @@ def to_json(value: Any) -> Any:
 _DEFAULTS = {"metric": "euclidean", "round": None, "sites": None}
 
 
-def problem_to_json(problem: Problem) -> dict[str, Any]:
-    data = {key: to_json(getattr(problem, key)) for key in PROBLEM_KEYS}
+def problem_to_json(problem: Problem, without: str = "") -> dict[str, Any]:
+    data = {key: to_json(getattr(problem, key)) for key in PROBLEM_KEYS if key != without}
     for key, default in _DEFAULTS.items():
         if data[key] == default:
             del data[key]

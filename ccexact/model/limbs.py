@@ -19,10 +19,10 @@ _MASK = (1 << WIDTH) - 1
 Limbs: TypeAlias = Sequence[Array]
 
 
-def split(integers: Array, bits: int | None = None) -> Limbs:
+def split(integers: Array, bits: int | None = None, width: int = WIDTH) -> Limbs:
     """The limbs of integers that are below 2**bits in size. Only the last has a sign."""
-    top = (bit_size(integers) if bits is None else bits) // WIDTH * WIDTH
-    limbs = [integers >> at & _MASK for at in range(0, top, WIDTH)] + [integers >> top]
+    top = (bit_size(integers) if bits is None else bits) // width * width
+    limbs = [integers >> at & (1 << width) - 1 for at in range(0, top, width)] + [integers >> top]
     return [limb.astype(np.int64, copy=False) for limb in limbs]
 
 

@@ -1,6 +1,5 @@
 """Exact numbers as text, for files and messages."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 
 from ccexact.model.numbers import fraction_text
@@ -23,17 +22,3 @@ def json_number(value: Fraction | int) -> int | str:
     return (
         int(value) if value.denominator == 1 and abs(value.numerator) < 2**53 else exact_text(value)
     )
-
-
-def json_numbers(numerators: Sequence[int], denominator: int) -> list[int | str]:
-    """`json_number` of each quotient."""
-    places = next((p for p in range(DECIMAL_PLACES + 1) if 10**p % denominator == 0), None)
-    if places is None or max(map(abs, numerators)) >= denominator << 53:
-        return [json_number(Fraction(x, denominator)) for x in numerators]
-    factor, form = 10**places // denominator, f"%s%d.%0{places}d"
-    return [
-        (form % ("-" * (x < 0), abs(x) // denominator, rest * factor)).rstrip("0")
-        if (rest := abs(x) % denominator)
-        else x // denominator
-        for x in numerators
-    ]

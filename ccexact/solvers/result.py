@@ -90,6 +90,12 @@ class Result(Progress):
         labels = self.labels and list(self.assignment or self.labels)
         return {"status": self.status, "lower_bound": lower, "upper_bound": upper, "labels": labels}
 
+    @property
+    def document(self) -> dict[str, Any]:
+        """The certificate for `write_certificate` alone, which encodes the problem faster."""
+        parts = {"problem": self.problem, "claim": self.claim, "proof": self.proof()}
+        return {"format": FORMAT, **parts}
+
     @cached_property
     def certificate(self) -> dict[str, Any]:
         """The certificate as a JSON object, built when first asked for."""

@@ -203,3 +203,16 @@ def test_a_stream_of_frames_leaves_out_a_column_of_ids(dtype):
     assert found.centers == cc.approximate_stream("doubling", [points], 3).centers
     with pytest.raises(cc.InputError, match="chunk 1: 3 columns"):
         cc.approximate_stream("doubling", [frame[["x", "y"]], frame], 3)
+
+
+@pytest.mark.parametrize("name", ["doubling", "small-space"])
+def test_long_decimals_give_what_their_numerators_give(name):
+    points = np.random.default_rng(0).normal(size=(1100, 2))
+    # Rows that are as far from one centre as from another.
+    points[::2] = np.round(points[::2])
+    lazy = cc.Problem(points, 9, objective="kmedoids" if name == "small-space" else "kcenter")
+    plain = lazy.replace(points=lazy.points.take(slice(None)))
+    assert type(lazy.points) is not type(plain.points)
+    assert approximate(name, lazy).labels == approximate(name, plain).labels
+    ours, theirs = (approximate_stream(name, [x.points], 9) for x in (lazy, plain))
+    assert ours.centers == theirs.centers

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+import ccexact as cc
 from ccexact.io.files import check_outputs, decode, replacing, write_text
 from ccexact.model.errors import InputError
 
@@ -44,3 +45,12 @@ def test_bad_outputs_are_refused_up_front(saved, tmp_path):
 def test_an_empty_file_is_an_empty_text_and_logs_nothing(encoding, caplog):
     assert decode("".encode(encoding), "file") == ""
     assert not caplog.records
+
+
+def test_a_data_file_is_limited_by_memory_alone(tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text("1.5\n" * 300_000)
+    monkeypatch.setattr("ccexact.io.files.MAX_BYTES", 0)
+    assert len(cc.read_table(path)) == 300_000
+    monkeypatch.setattr("os.sysconf", lambda name: 2**11)
+    with pytest.raises(cc.InputError, match="larger than the limit of 1 MiB"):
+        cc.read_table(path)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ccexact as cc
-from ccexact.model.arrays import dot, rational_matrix
+from ccexact.model.arrays import dot, from_columns, rational_matrix
 from ccexact.model.clustering import cost
 from ccexact.model.decimal_matrix import DecimalMatrix
 from ccexact.model.decimals import shortest_decimals
@@ -124,6 +124,24 @@ def test_a_long_distance_matrix_is_still_checked(at, value):
     table[at] = value
     with pytest.raises(cc.InputError, match="distances, row"):
         cc.Problem(table, 2, [], "kmedoids", None, True)
+
+
+@pytest.mark.parametrize("bottom", [1, 2, 8, 3, 1000, 10**18, 10**30, 10**41])
+@pytest.mark.parametrize("top", [10**4, 2**52, 2**61])
+def test_many_numbers_are_written_as_single_ones_are(top, bottom):
+    rng = np.random.default_rng(0)
+    tops = rng.integers(-top, top, (40, 3)) // 10 ** rng.integers(0, 19, (40, 3))
+    tops[::2] = tops[::2] // 1000 * 1000
+    rows = [[Fraction(x, bottom) for x in row] for row in tops.tolist()]
+    assert to_json(rational_matrix(rows)) == to_json(rows)
+
+
+def test_columns_of_several_types_stay_in_arrays():
+    rng = np.random.default_rng(0)
+    columns = [rng.normal(size=2100), rng.integers(-(2**61), 2**61, 2100), np.full(2100, 0.25)]
+    found = from_columns(columns, "points")
+    assert isinstance(found, DecimalMatrix)
+    assert found == exact_rows(list(zip(*columns, strict=True)), "points", 99)
 
 
 def test_a_matrix_is_written_and_read_as_its_single_numbers_are():

@@ -1,7 +1,7 @@
 """Chunks of any kind and size as short blocks of rows: floats to search in, and exact values."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,8 @@ import numpy as np
 
 from ccexact.model import containers
 from ccexact.model.arrays import rational_matrix
+from ccexact.model.decimal_matrix import DecimalMatrix, decimal_matrix
+from ccexact.model.decimals import Decimals
 from ccexact.model.errors import InputError, shown
 from ccexact.model.matrix import RationalMatrix, magnitude, reduced
 from ccexact.model.numbers import Array
@@ -22,17 +24,26 @@ LARGEST = 10**150
 
 @dataclass(frozen=True, eq=False)
 class RowBlock:
-    """The rows from `first` on: floats that mean their shortest decimals, or integer numerators."""
+    """The rows from `first` on: floats that mean their shortest decimals, or integer numerators.
+
+    Or else they are `decimals`, and the values are only their digits.
+    """
 
     first: int
     values: Array
     denominator: int = 1
+    decimals: Decimals | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     @cached_property
     def floats(self) -> Array:
+        if self.decimals:
+            signs, digits, places = self.decimals
+            least, most = int(places.min()), int(places.max())
+            scales = np.array([float(f"1e{-p}") for p in range(least, most + 1)])
+            return np.asarray(scales.take(places - least) * digits * signs)
         if self.denominator == 1:
             return np.ascontiguousarray(self.values, float)
         values = self.values if self.denominator < 2**53 else self.values.astype(object)
@@ -43,7 +54,8 @@ class RowBlock:
         """Each float is within this share of the exact value, or within 1/LARGEST of it."""
         if self.values.dtype.kind == "f":
             return float(np.finfo(self.values.dtype).eps)
-        return 0.0 if self.denominator == 1 and magnitude(self.values) <= 2**53 else 2.0**-51
+        whole = self.denominator == 1 and not self.decimals
+        return 0.0 if whole and magnitude(self.values) <= 2**53 else 2.0**-51
 
     def rounding(self, size: float) -> float:
         """How far from its exact place a row can be whose coordinates are at most `size`."""
@@ -55,13 +67,17 @@ class RowBlock:
 
     def exact(self, rows: Any) -> RationalMatrix:
         """Some rows, counted within the block."""
+        if self.decimals:
+            return decimal_matrix(self.decimals.at(rows))
         if self.values.dtype.kind == "f":
             return rational_matrix(self.values[rows])
         return reduced(self.values[rows], self.denominator)
 
     def part(self, start: int, stop: int) -> "RowBlock":
         """A copy, so that it does not keep a whole chunk in memory."""
-        return RowBlock(self.first + start, self.values[start:stop].copy(), self.denominator)
+        values = self.values[start:stop].copy()
+        decimals = self.decimals and self.decimals.at(np.arange(start, start + len(values)))
+        return RowBlock(self.first + start, values, self.denominator, decimals)
 
     def point(self) -> tuple[Fraction, ...]:
         """The first row."""
@@ -82,12 +98,12 @@ def blocks_of(chunks: Iterable[object]) -> Iterator[RowBlock]:
         what = f"chunk {number}"
         if (table := _table(chunk, what)) is None:
             continue
-        values, denominator = table
+        values = table.values
         if width not in (None, values.shape[1]):
             raise InputError(f"{what}: {values.shape[1]} columns, but earlier rows have {width}")
         width = values.shape[1]
         for start in range(0, len(values), BLOCK_ROWS):
-            block = RowBlock(count, values[start : start + BLOCK_ROWS], denominator)
+            block = replace(table.part(start, start + BLOCK_ROWS), first=count)
             _check_range(block, what, start)
             count += len(block)
             yield block
@@ -114,8 +130,8 @@ def _without_frames(chunks: Iterable[Any]) -> Iterator[object]:
             yield chunk.to_numpy() if len(columns) == width else chunk.to_numpy()[:, columns]
 
 
-def _table(chunk: Any, what: str) -> tuple[Array, int] | None:
-    """The values of a chunk and their denominator, or None if it has no rows."""
+def _table(chunk: Any, what: str) -> RowBlock | None:
+    """A whole chunk, or None if it has no rows."""
     if not isinstance(chunk, RationalMatrix):
         shape = getattr(chunk, "shape", None)
         if shape is None and isinstance(chunk, list | tuple):
@@ -127,9 +143,11 @@ def _table(chunk: Any, what: str) -> tuple[Array, int] | None:
             raise InputError(f"{what} must be a table with a row for each point, such as [[1, 2]]")
         plain = isinstance(chunk, np.ndarray) and not np.ma.is_masked(chunk)
         if plain and chunk.dtype.kind in "iuf" and chunk.itemsize <= 8:
-            return np.asarray(chunk), 1
+            return RowBlock(0, np.asarray(chunk))
     matrix = rational_matrix(chunk, what)
-    return matrix.numerators, matrix.denominator
+    if isinstance(matrix, DecimalMatrix):
+        return RowBlock(0, matrix.decimals.digits, decimals=matrix.decimals)
+    return RowBlock(0, matrix.numerators, matrix.denominator)
 
 
 def _check_range(block: RowBlock, what: str, start: int) -> None:

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from ccexact.approx.result import Guarantee, Outcome, short_bound
+from ccexact.model.decimal_matrix import DecimalMatrix
 from ccexact.model.distances import denominator, keys, strips
 from ccexact.model.matrix import magnitude, widened
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.radicals import root
-from ccexact.model.stopping import limited, poll, stopped
+from ccexact.model.stopping import limited, poll, stopped, until_stopped
+from ccexact.solvers.floats import centered_floats
 from ccexact.solvers.heuristics.farthest import farthest_first
 
 # The triangle inequality takes cubic time to check.
@@ -58,7 +60,7 @@ def traversal(problem: Problem, chosen: Sequence[int], count: int) -> Traversal:
             serve(start, start + BATCH)
         taken = np.where(np.isin(rows, centers), -1, gaps)
         order = farthest_first(taken, lambda _: gaps, begun=True)
-        for row in islice(order, count - len(centers)):
+        for row in until_stopped(islice(order, count - len(centers))):
             centers.append(row)
             serve(len(centers) - 1, len(centers))
     if missing := count - len(centers):
@@ -70,6 +72,8 @@ def traversal(problem: Problem, chosen: Sequence[int], count: int) -> Traversal:
 
 def nearest_center(problem: Problem, centers: Sequence[int]) -> tuple[Array, Array]:
     """Each row's nearest centre and the key of its distance. A centre serves itself."""
+    if isinstance(problem.points, DecimalMatrix) and centers[2:] and not problem.rational_distances:
+        return _screened(problem, centers)
     labels, gaps = [], []
     for strip in strips(np.arange(problem.n), len(centers) + problem.d):
         table = keys(problem, strip, np.array(centers))
@@ -78,6 +82,23 @@ def nearest_center(problem: Problem, centers: Sequence[int]) -> tuple[Array, Arr
     nearest = np.concatenate(labels)
     nearest[list(centers)] = np.arange(len(centers))
     return nearest, np.concatenate(gaps)
+
+
+def _screened(problem: Problem, centers: Sequence[int]) -> tuple[Array, Array]:
+    """The same for long numbers. Only the centres that floats cannot rule out are measured."""
+    points, chosen = centered_floats(problem.points)[0], np.array(centers)
+    labels, gaps = np.full(problem.n, -1), np.zeros(problem.n, object)
+    for strip in strips(np.arange(problem.n), len(centers)):
+        table = (points[chosen] ** 2).sum(axis=1) - 2 * points[strip] @ points[chosen].T
+        # Within the unit cube, rounding moves an entry by far less than this.
+        close = table <= table.min(axis=1, keepdims=True) + problem.d**2 * 2.0**-44
+        for c, marks in enumerate(close.T):
+            rows = strip[marks]
+            away = keys(problem, rows, chosen[c : c + 1])[:, 0]
+            better = (labels[rows] < 0) | (away < gaps[rows])
+            labels[rows[better]], gaps[rows[better]] = c, away[better]
+    labels[chosen] = np.arange(len(centers))
+    return labels, gaps
 
 
 def metric_doubt(problem: Problem) -> str | None:

@@ -1,6 +1,7 @@
 """Run an approximation algorithm or a heuristic, and price its answer exactly."""
 
 import argparse
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from decimal import ROUND_CEILING
@@ -31,6 +32,7 @@ from ccexact.io.files import check_outputs
 from ccexact.io.labels import write_labels
 from ccexact.model.errors import InputError, notify
 from ccexact.model.numbers import decimal_text
+from ccexact.model.stopping import limited, seconds_allowed
 from ccexact.parameters import flag
 
 CODES = {"done": Exit.YES, "broken": Exit.NO, "infeasible": Exit.NO, "failed": Exit.STOPPED}
@@ -111,7 +113,10 @@ def run(args: argparse.Namespace) -> Report:
 
         check_format(args.plot)
     try:
-        found = approximate(name, problem, seed=args.seed, **given)
+        # The limit counts from the start of the command.
+        limit = seconds_allowed(given.get("time_limit")) + args.started - time.monotonic()
+        with limited(max(limit, 0)):
+            found = approximate(name, problem, seed=args.seed, **given)
     except Interrupted as interrupted:
         found = interrupted.found
     if found.labels is None:

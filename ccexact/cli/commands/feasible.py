@@ -17,6 +17,7 @@ from ccexact.model.errors import InputError, notify
 from ccexact.model.infeasibility import infeasibility
 from ccexact.model.names import name_numbers
 from ccexact.model.problem import Problem
+from ccexact.solvers.result import Result
 
 CODES = {"feasible": Exit.YES, "infeasible": Exit.NO, "unknown": Exit.STOPPED}
 
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> Report:
         result = least_infeasibility(problem, time_limit=seconds_left(args))
         data = {"status": result.status, "broken": result.objective, "at_least": result.lower_bound}
         code = {"optimal": Exit.YES, "infeasible": Exit.NO}.get(result.status, Exit.STOPPED)
-        _write(args, result.labels, result.certificate)
+        _write(args, result.labels, result)
         return _report(code, problem, data | {"reason": result.reason}, result.labels)
     if args.dead_end:
         labels = _labels(args.dead_end, problem)
@@ -70,7 +71,7 @@ def run(args: argparse.Namespace) -> Report:
         found, data = end.onward, {"dead_end": end.dead}
     else:
         found, data = questions.feasible(problem, time_limit=seconds_left(args)), {}
-    _write(args, found.labels, found.certificate)
+    _write(args, found.labels, found.result)
     data |= {"status": found.status, "reason": found.reason}
     report = _report(CODES[found.status], problem, data, found.labels)
     title = "minimal conflict" if found.minimal else "conflict"
@@ -94,9 +95,10 @@ def _report(code: Exit, problem: Problem, data: dict[str, Any], labels: list[int
     return Report(code, data | {"labels": labels}, lines)
 
 
-def _write(args: argparse.Namespace, labels: list[int] | None, certificate: Any) -> None:
+def _write(args: argparse.Namespace, labels: list[int] | None, result: Result | None) -> None:
     write_if_any(args.labels_out, write_labels, labels, "there is no clustering")
-    write_if_any(args.certificate, write_certificate, certificate, "no proof was found for it")
+    proof = result.document if args.certificate and result is not None else None
+    write_if_any(args.certificate, write_certificate, proof, "no proof was found for it")
 
 
 def _link_lines(word: str, pairs: Pairs) -> list[str]:

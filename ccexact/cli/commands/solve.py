@@ -2,12 +2,13 @@
 
 import argparse
 import time
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from decimal import ROUND_FLOOR
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ccexact.cli.lines import keep_going, list_text, percent_text, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
@@ -102,7 +103,7 @@ def run(args: argparse.Namespace) -> Report:
             from ccexact.solvers.sites.relaxation import relaxation
 
             lp = relaxation(instance.problem, time_limit=seconds_left(args) / 2)
-        settings: dict[str, Any] = search_settings(args) | {
+        settings: dict[str, Any] = search_settings(args, instance.problem) | {
             "progress": progress,
             "start": start,
             "checkpoint": args.checkpoint,
@@ -134,7 +135,7 @@ def _write(result: Result, args: argparse.Namespace) -> None:
     write_if_any(args.labels_out, write_labels, result.labels, "there is no clustering")
     if args.certificate:
         with keep_going():
-            write_certificate(args.certificate, result.certificate)
+            write_certificate(args.certificate, result.document)
 
 
 def _report(
@@ -160,8 +161,9 @@ def _report(
     if result.labels and any(isinstance(c, FaultTolerant | Uncertain) for c in problem.constraints):
         data["item_labels"] = item_labels(problem, result.labels)
     optimal = result.status == "optimal"
-    sizes = result.labels and [n for c, n in sorted(Counter(result.labels).items()) if c >= 0]
-    left_out = [row for row, label in enumerate(result.labels or ()) if label < 0]
+    labels = np.array(result.labels or [], np.int64)
+    sizes = result.labels and np.bincount(labels + 1)[1:].tolist()
+    left_out = np.flatnonzero(labels < 0).tolist()
     lines: list[str | tuple[str, object]] = [
         ("problem", problem.describe()),
         ("status", result.status),

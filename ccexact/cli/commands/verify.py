@@ -80,11 +80,11 @@ def run(args: argparse.Namespace) -> Report:
             progress=progress,
             checkpoint=args.checkpoint,
             scheduler=args.scheduler,
-            **search_settings(args),
+            **search_settings(args, problem),
         )
     lack = "no better clustering was found"
     write_if_any(args.labels_out, write_labels, found.better_labels, lack)
-    proof = found.certificate if args.certificate else None
+    proof = found.result.document if args.certificate and found.result is not None else None
     write_if_any(args.certificate, write_certificate, proof, "there was no search")
     if args.plot:
         with keep_going():

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ccexact.model.decimals import Decimals
+from ccexact.model.decimals import Decimals, chunks
 from ccexact.model.numbers import Array, as_text, exact, fraction_text
 
 Row = tuple[str, ...]
@@ -29,15 +29,25 @@ class Cells(Sequence[Any]):
         return len(self.starts)
 
     def __getitem__(self, at: Any) -> Any:
-        part = Cells(self.data, self.starts[at], self.ends[at])
+        starts, ends = self.starts[at], self.ends[at]
         if not isinstance(at, int | np.integer):
-            return part
-        return tuple(part) if part.starts.ndim else next(iter(part.flat()))
+            return Cells(self.data, starts, ends)
+        spans = zip(starts.flat, ends.flat, strict=True)
+        cells = tuple(self.data[start:end].decode().strip() for start, end in spans)
+        return cells if starts.ndim else cells[0]
 
     def __iter__(self) -> Iterator[Any]:
-        spans = zip(self.starts.flat, self.ends.flat, strict=True)
-        cells = (self.data[start:end].decode().strip() for start, end in spans)
+        flat = self.flat()
+        cells = chain.from_iterable(flat[part]._texts() for part in chunks(len(flat), 2**12))
         return cells if self.starts.ndim == 1 else zip(*[cells] * self.starts.shape[1], strict=True)
+
+    def _texts(self) -> Iterator[str]:
+        """A list of cells, gathered with a zero byte after each, and decoded at once."""
+        ends = np.cumsum(sizes := self.ends - self.starts + 1)
+        sources = np.arange(ends[-1]) + np.repeat(self.ends + 1 - ends, sizes)
+        text = np.frombuffer(self.data, np.uint8).take(sources, mode="clip")
+        text[ends - 1] = 0
+        return map(str.strip, text[:-1].tobytes().decode().split("\0"))
 
     def flat(self) -> "Cells":
         return Cells(self.data, self.starts.ravel(), self.ends.ravel())

@@ -68,7 +68,7 @@ def parse_grid(
     """A whole file, with rows of any lengths."""
     grids = list(parse_pieces(data, name, delimiter, sheet, one_column))
     rows = list(chain.from_iterable(grid.rows for grid in grids))
-    return replace(grids[0], rows=rows, lines=[int(at) for grid in grids for at in grid.lines])
+    return replace(grids[0], rows=rows, lines=np.concatenate([x.lines for x in grids]).tolist())
 
 
 def parse_pieces(

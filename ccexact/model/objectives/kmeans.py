@@ -47,7 +47,11 @@ class KMeans(Objective):
         return self.total_cost(problem, np.zeros(problem.n, np.int64)).high
 
     def center(self, problem: Problem, rows: Array) -> Sequence[Fraction]:
-        from ccexact.model.objectives.scatter import cluster_sums
+        from ccexact.model.objectives.scatter import cluster_means
 
-        weight, first, _ = cluster_sums(problem, np.zeros(len(rows), np.int64), rows)
-        return [Fraction(x, int(weight[0]) * problem.points.denominator) for x in first[0].tolist()]
+        return cluster_means(problem, np.zeros(len(rows), np.int64), rows)[0]
+
+    def centers(self, problem: Problem, labels: Array) -> list[Sequence[Fraction]]:
+        from ccexact.model.objectives.scatter import cluster_means
+
+        return cluster_means(problem, labels[labels >= 0], np.flatnonzero(labels >= 0))

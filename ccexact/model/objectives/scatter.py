@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -30,6 +31,12 @@ def within_scatter(problem: Problem, labels: Array) -> Fraction:
         Fraction(dot(first[a:b], first[a:b]), int(weight[a])) for a, b in pairwise(ends)
     )
     return Fraction(second - explained)
+
+
+def cluster_means(problem: Problem, labels: Array, rows: Array) -> list[Sequence[Fraction]]:
+    weight, first, _ = cluster_sums(problem, labels, np.asarray(rows))
+    bottoms = (x * problem.points.denominator for x in weight.tolist())
+    return [[Fraction(x, y) for x in row] for row, y in zip(first.tolist(), bottoms, strict=True)]
 
 
 def cluster_sums(

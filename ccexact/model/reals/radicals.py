@@ -20,6 +20,8 @@ from ccexact.model.stopping import poll
 Term: TypeAlias = tuple[Fraction | int, Fraction | int]
 
 _PRIMES = (3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73)
+# Short roots take less time than a look at the clock, which waits for so many bits of them.
+_POLL_BITS = 20_000
 
 # The integer square root of each entry of an array.
 floor_roots = np.frompyfunc(math.isqrt, 1, 1)
@@ -48,9 +50,13 @@ def root_sum(terms: Iterable[Term], bits: int = BITS, degree: int = 2) -> Enclos
     """The sum of the terms, each to a relative width of 2**-bits."""
     # Terms share few denominators, and integers add far faster than fractions.
     sums: dict[int, list[int]] = defaultdict(lambda: [0, 0])
+    work = _POLL_BITS
     for coefficient, radicand in terms:
-        poll()
+        if work >= _POLL_BITS:
+            poll()
+            work = 0
         low, high, scale = _root(radicand, bits, degree)
+        work += (high.bit_length() + 64) * degree
         top, ends = int(coefficient.numerator), sums[scale * int(coefficient.denominator)]
         ends[top < 0] += top * low
         ends[top >= 0] += top * high

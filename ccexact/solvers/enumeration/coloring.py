@@ -29,8 +29,11 @@ class Coloring:
 def color(node: Node, soft: bool, budget: int = MAX_WORK) -> Coloring | None:
     """None if the search ends before it has either. Only the links are looked at."""
     graph, colors = link_graph(node, soft), node.count[-1]
-    easy = _peel(graph, colors)
-    core = nx.Graph((g, h) for g, edges in enumerate(graph.edges) for h, _, _ in edges)
+    # Single rows without links need no search. They are dealt out last.
+    loose = (node.group_sizes == 1) & ~np.fromiter(map(bool, graph.edges), bool)
+    others = np.flatnonzero(~loose).tolist()
+    easy = _peel(graph, others, colors)
+    core = nx.Graph((g, h) for g in others for h, _, _ in graph.edges[g])
     core.remove_nodes_from(easy)
     parts = sorted(map(sorted, nx.connected_components(core)), key=len)
     rows = [[int(node.firsts[g]) for g in part] for part in parts]
@@ -60,16 +63,25 @@ def color(node: Node, soft: bool, budget: int = MAX_WORK) -> Coloring | None:
                 dues[chosen[h]] += -1 if joins else 1
         chosen[g] = int(np.lexsort((sizes, dues))[0])
         sizes[chosen[g]] += node.group_sizes[g]
-    labels = np.array([chosen[g] for g in range(len(node.group_sizes))])
-    for unused in np.flatnonzero(sizes == 0):
+    labels, shares = np.empty(len(loose), np.int64), _shares(sizes.astype(np.int64), loose.sum())
+    labels[others], labels[loose] = [chosen[g] for g in others], np.arange(colors).repeat(shares)
+    for unused in np.flatnonzero(sizes + shares == 0):
         labels[np.argmax(labels == np.bincount(labels).argmax())] = unused
     return Coloring(labels[node.group_of], {"rule": "coloring", "soft": soft, "parts": proved})
 
 
-def _peel(graph: LinkGraph, colors: int) -> list[int]:
+def _shares(sizes: Array, count: int) -> Array:
+    """How many of so many rows each cluster gets, if each goes to the smallest in its turn."""
+    level = ((np.sort(sizes).cumsum() + count) // np.arange(1, len(sizes) + 1)).min()
+    shares: Array = np.maximum(level - sizes, 0)
+    shares[np.flatnonzero(sizes <= level)[: count - shares.sum()]] += 1
+    return shares
+
+
+def _peel(graph: LinkGraph, groups: list[int], colors: int) -> list[int]:
     """Groups that can meet all their links, if they are coloured last and in reverse order."""
     easy: dict[int, None] = {}
-    waiting = list(range(len(graph.edges)))
+    waiting = list(groups)
     while waiting:
         g = waiting.pop()
         left = [(h, joins) for h, joins, _ in graph.edges[g] if h not in easy]

@@ -21,6 +21,7 @@ from ccexact.solvers.engine.interrupts import interruptible
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.feasibility.settle import settle
 from ccexact.solvers.obstructions import obstructed
+from ccexact.solvers.result import Result
 
 # The steps of enumeration spent on a certificate for what is already known.
 PATIENCE = 1_000_000
@@ -40,7 +41,11 @@ class Feasibility:
     reason: str | None = None
     conflict: tuple[Constraint, ...] = ()
     minimal: bool = False
-    certificate: Mapping[str, Any] | None = field(default=None, repr=False)
+    result: Result | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def certificate(self) -> Mapping[str, Any] | None:
+        return None if self.result is None else self.result.certificate
 
     def __bool__(self) -> bool:
         return self.status == "feasible"
@@ -72,7 +77,7 @@ def feasible(
         search = _search(problem, PATIENCE)
         found = _answer(search)
         if found.status == "infeasible" and explain:
-            conflict, minimal = _minimal(problem, _suspects(problem, found.certificate))
+            conflict, minimal = _minimal(problem, _suspects(problem, found.result))
             found = replace(found, conflict=conflict, minimal=minimal)
     return found
 
@@ -80,13 +85,13 @@ def feasible(
 def _answer(search: _AnyClustering) -> Feasibility:
     result = search.result("feasibility")
     if result.labels is not None:
-        return Feasibility("feasible", result.labels, certificate=result.certificate)
+        return Feasibility("feasible", result.labels, result=result)
     if result.status == "infeasible":
-        return Feasibility("infeasible", None, result.reason, certificate=result.certificate)
+        return Feasibility("infeasible", None, result.reason, result=result)
     if search.refuted:
         return Feasibility("infeasible", None, "no assignment meets all the constraints at once")
     reason = result.reason if search.late else search.reason or "the search was too large to finish"
-    return Feasibility("unknown", None, reason, certificate=result.certificate)
+    return Feasibility("unknown", None, reason, result=result)
 
 
 def _search(problem: Problem, patience: int) -> _AnyClustering:
@@ -98,13 +103,13 @@ def _search(problem: Problem, patience: int) -> _AnyClustering:
     return search
 
 
-def _suspects(problem: Problem, certificate: Mapping[str, Any] | None) -> list[Constraint]:
+def _suspects(problem: Problem, result: Result | None) -> list[Constraint]:
     """Each link and other constraint, without the cannot-links that the proof does not touch."""
     constraints: list[Constraint] = []
     group = Node(problem).group_of
-    leaf = certificate["proof"][0] if certificate else {}
+    leaf: Mapping[str, Any] = {} if result is None else result.proof()[0]
     rows = leaf.get("rows") or [row for part in leaf.get("parts", ()) for row in part]
-    touched = set(group[rows]) if rows else set(group)
+    touched = set(group[list(rows)]) if rows else set(group)
     for constraint in problem.constraints:
         if isinstance(constraint, Links):
             pairs = [

@@ -8,11 +8,10 @@ import numpy as np
 
 from ccexact.model.distances import strips
 from ccexact.model.gram import gram
-from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.problem import Problem
-from ccexact.solvers.floats import scaled_floats
+from ccexact.solvers.floats import centered_floats, scaled_floats
 from ccexact.solvers.heuristics.lloyd import means
 
 
@@ -28,11 +27,9 @@ class Geometry:
 
     @classmethod
     def of(cls, problem: Problem) -> "Geometry":
-        numerators = problem.points.numerators
-        centered = numerators - np.sort(numerators, axis=0)[problem.n // 2]
-        point_bits = magnitude(centered).bit_length()
+        points, point_bits = centered_floats(problem.points)
         masses, weight_bits = cls.masses(problem)
-        return cls(problem, scaled_floats(centered, point_bits), masses, point_bits, weight_bits)
+        return cls(problem, points, masses, point_bits, weight_bits)
 
     @staticmethod
     def masses(problem: Problem) -> tuple[Array, int]:

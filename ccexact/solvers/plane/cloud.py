@@ -8,18 +8,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from flint import fmpq
 
 from ccexact.checker.dual.plane import Cone, Vector, dot
 from ccexact.model.arrays import rational_matrix
+from ccexact.model.decimal_matrix import DecimalMatrix
 from ccexact.model.errors import InputError
+from ccexact.model.limbs import WIDTH, floats, split
 from ccexact.model.matrix import RationalMatrix, magnitude, widened
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.problem import Problem
 from ccexact.model.reals.rationals import from_fmpq
+from ccexact.solvers.floats import middle, offset_limbs
 
 # Floats hold this many bits of a coordinate, which leaves room to add them up.
 FLOAT_BITS = 900
@@ -54,7 +58,7 @@ class Top:
 def read_points(points: object, what: str, dimension: int, most: int | None) -> RationalMatrix:
     """The argument of a public function, within its limits."""
     matrix = rational_matrix(points)
-    n, d = matrix.numerators.shape
+    n, d = matrix.shape
     if d > dimension:
         raise InputError(f"{what} takes at most {dimension} dimensions, not {d}")
     if n < 2:
@@ -69,28 +73,37 @@ class PointSet:
 
     def __init__(self, points: RationalMatrix) -> None:
         self.points = points
-        self.n, self.d = points.numerators.shape
+        self.n, self.d = points.shape
         # A median, so that a few far rows do not cost the others their precision.
-        sample = np.sort(points.numerators[:: self.n // 100 + 1], axis=0)
-        moved = np.ascontiguousarray((points.numerators - sample[len(sample) // 2]).T)
-        self.size = magnitude(moved)
-        self.exact = widened(moved, 4 * self.size)
-        bits = self.size.bit_length()
-        self.dropped = max(bits - FLOAT_BITS, 0)
-        self.floats = (self.exact >> self.dropped if self.dropped else self.exact).astype(float)
-        # Digits so narrow that int64 can add up all rows.
-        self._width = 62 - self.n.bit_length()
-        digits, higher = [], self.exact
-        for _ in range((bits - 1) // self._width):
-            digits.append((higher & (2**self._width - 1)).astype(np.int64))
-            higher = higher >> self._width
-        self._digits = np.array([*digits, higher.astype(np.int64)])
+        self._origin = middle(points, 100)
+        if isinstance(points, DecimalMatrix):
+            self._width, self.dropped = WIDTH, 0
+            parts = [np.array(x, np.int32) for x in offset_limbs(points, self._origin)]
+            self._digits = np.ascontiguousarray(np.concatenate(parts, axis=1).transpose(0, 2, 1))
+            self.floats, self.size = floats(list(self._digits)), 2 << points.bits
+        else:
+            self.size = magnitude(self.exact)
+            bits = self.size.bit_length()
+            self.dropped = max(bits - FLOAT_BITS, 0)
+            self.floats = (self.exact >> self.dropped if self.dropped else self.exact).astype(float)
+            # Digits so narrow that int64 can add up all rows.
+            self._width = 62 - self.n.bit_length()
+            self._digits = np.array(split(self.exact, bits, self._width))
         self.everything = Pool(np.arange(self.n), 0, (0,) * self.d)
         self.total = self.add(self.everything.total, self.everything.rows)
 
+    @cached_property
+    def exact(self) -> Array:
+        moved = np.ascontiguousarray(self.columns(slice(None)))
+        return widened(moved, 4 * magnitude(moved))
+
+    def columns(self, rows: Any) -> Array:
+        """`exact[:, rows]`, without the others."""
+        return np.asarray((self.points.at(rows) - self._origin).T)
+
     def add(self, total: Vector, rows: Array) -> Vector:
         """`total` plus the sum of the rows."""
-        sums = self._digits.take(rows, axis=2).sum(axis=2).T.tolist()
+        sums = self._digits.take(rows, axis=2).sum(axis=2, dtype=np.int64).T.tolist()
         return tuple(
             start + sum(digit << self._width * place for place, digit in enumerate(digits))
             for start, digits in zip(total, sums, strict=True)
@@ -128,7 +141,7 @@ class Selector:
     def __init__(self, cloud: PointSet, pool: Pool, floats: Array | None = None) -> None:
         self.cloud, self.pool = cloud, pool
         self.floats = cloud.floats.take(pool.rows, axis=1) if floats is None else floats
-        # Along a direction of 1-norm 1, a difference of two heights is off by less than 12 units
+        # Along a direction of 1-norm 1, a difference of two heights is off by less than 24 units
         # of 2**-53 times the largest coordinate, and by 2 for dropped bits. This is over twice it.
         largest = max(self.floats.max(), -self.floats.min())
         self.slack = largest * 2.0**-47 + 8 * bool(cloud.dropped)
@@ -142,7 +155,7 @@ class Selector:
         sure, close = rows.compress(clear), rows.compress(~clear & (heights >= level - self.slack))
         if len(close) > 1:
             limit = (self.cloud.size + 1) * (sum(map(abs, direction)) + 1)
-            exact = widened(self.cloud.exact.take(close, axis=1), limit)
+            exact = widened(self.cloud.columns(close), limit)
             close = close[np.argsort(-np.array(direction, exact.dtype) @ exact, kind="stable")]
         return np.concatenate([sure, close[: wanted - len(sure)]])
 

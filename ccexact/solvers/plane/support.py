@@ -118,7 +118,7 @@ class Fan:
         tangents = [
             (
                 dot(ray, top.total),
-                dot(ray, cloud.exact[:, top.last].tolist()),
+                dot(ray, cloud.columns(top.last).tolist()),
                 dot(ray, cloud.total),
             )
             for ray, top in zip(cone, tops, strict=True)
