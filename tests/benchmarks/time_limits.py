@@ -1,6 +1,6 @@
 """How long each command takes with --time-limit 1: python -m tests.benchmarks.time_limits [REGEX]
 
-With a pattern, only the runs whose names match it are made.
+With a pattern, all the combinations whose names match it are run, and the page is left alone.
 """
 
 import re
@@ -13,7 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-SIZES = (200, 3000, 50_000, 1_000_000)
+from tests.benchmarks.harness import write_table
+
+SIZES = (3000, 50_000, 1_000_000)
 OBJECTIVES = (
     *("kmeans", "kmedian", "kmedoids", "kcenter", "diameter", "pairwise"),
     *("kl", "itakura_saito", "pnorm --p 3"),
@@ -22,13 +24,14 @@ CONSTRAINTS = ("", "--balanced", "--outliers 10", "--links links.txt")
 LIMIT, ALLOWED, KILLED = 1, 2, 10
 
 
-def commands():
-    for objective in OBJECTIVES:
-        for rule in CONSTRAINTS:
+def commands(every):
+    for turn, objective in enumerate(OBJECTIVES):
+        for rule in CONSTRAINTS if every or not turn else [CONSTRAINTS[turn % len(CONSTRAINTS)]]:
             problem = f"-k 5 --objective {objective} {rule}"
             yield f"solve x.npy {problem} --json --certificate c.json.gz"
             yield f"verify x.npy labels.txt {problem} --json --certificate v.json"
-        yield f"verify x.npy centers.txt --centers -k 5 --objective {objective}"
+        if every or turn < 2:
+            yield f"verify x.npy centers.txt --centers -k 5 --objective {objective}"
     yield "solve x.npy -k 1000 --json"
     yield "solve x.npy -k 2 --all-sizes"
     yield "solve line.npy -k 50 --json --certificate c.json.gz"
@@ -68,7 +71,7 @@ def seconds(command, folder):
 def main(pattern=""):
     times = defaultdict(list)
     for n in SIZES:
-        chosen = [x for x in commands() if re.search(pattern, f"{n} {x}")]
+        chosen = [x for x in commands(bool(pattern)) if re.search(pattern, f"{n} {x}")]
         with tempfile.TemporaryDirectory() as folder:
             if chosen:
                 write_inputs(Path(folder), n)
@@ -80,8 +83,9 @@ def main(pattern=""):
         [name, f"{n:,}", len(found), sum(x > ALLOWED for x in found), f"{max(found):.1f}"]
         for (name, n), found in sorted(times.items())
     ]
-    for row in [["Command", "Rows", "Runs", f"Over {ALLOWED} s", "Slowest (s)"], *rows]:
-        print(*row, sep="\t")
+    if not pattern:
+        header = ["Command", "Rows", "Runs", f"Over {ALLOWED} s", "Slowest (s)"]
+        write_table("time_limits.md", "limits", header, rows)
 
 
 if __name__ == "__main__":
