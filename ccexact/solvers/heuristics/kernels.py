@@ -38,6 +38,49 @@ def measure(points: Array, start: int, centers: Array, form: int, p: float, tabl
 
 
 @kernel
+def from_products(rows: Array, norms: Array, centers: Array, form: int, table: Array) -> None:
+    """Turn the products of centres and rows into costs. Those that cancel are measured again."""
+    for c in range(len(centers)):
+        line, center, norm, doubts = table[c], centers[c], 0.0, 0
+        for axis in range(len(center)):
+            norm += center[axis] * center[axis]
+        for i in range(len(line)):
+            line[i] = norms[i] + norm - 2 * line[i]
+            doubts += line[i] < 1e-5 * norm
+        for i in range(len(line) * (doubts > 0)):
+            if line[i] < 1e-5 * norm:
+                square = 0.0
+                for axis in range(len(center)):
+                    square += (rows[i, axis] - center[axis]) ** 2
+                line[i] = square
+        if form == EUCLIDEAN:
+            for i in range(len(line)):
+                line[i] = math.sqrt(line[i])
+
+
+@kernel
+def step_rows(
+    rows: Array, weights: Array, labels: Array, centers: Array, form: int, sums: Array
+) -> None:
+    """`step_centers` for points that are lines. `sums` is zero, and a column wider than they."""
+    d = rows.shape[1]
+    for i in range(len(rows)):
+        if labels[i] >= 0:
+            row, center, total, weight = rows[i], centers[labels[i]], sums[labels[i]], weights[i]
+            if form == EUCLIDEAN:
+                square = 1e-24
+                for axis in range(d):
+                    square += (row[axis] - center[axis]) ** 2
+                weight /= math.sqrt(square)
+            for axis in range(d):
+                total[axis] += weight * row[axis]
+            total[d] += weight
+    for c in range(len(centers)):
+        for axis in range(d * (sums[c, d] > 0)):
+            centers[c, axis] = sums[c, axis] / sums[c, d]
+
+
+@kernel
 def two_nearest(table: Array, start: int, ranked: Array, costs: Array) -> None:
     """For the points from `start` on, the best and second best centres, and their costs."""
     first, second = ranked[0][start:], ranked[1][start:]

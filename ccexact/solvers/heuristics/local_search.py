@@ -1,6 +1,7 @@
 """Local search for a given number of clusters."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -10,8 +11,9 @@ from ccexact.model.cluster_types import cluster_types_for
 from ccexact.model.constraints.colors import Distinct
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import limited, share, stopped
+from ccexact.model.stopping import limited, share, stopped, until_stopped
 from ccexact.solvers.engine.search import Search
+from ccexact.solvers.heuristics import pairs
 from ccexact.solvers.heuristics.alternation import MAX_VARIABLES, Alternation
 from ccexact.solvers.heuristics.farthest import farthest_first
 from ccexact.solvers.heuristics.kernels import SQUARES
@@ -23,10 +25,18 @@ from ccexact.solvers.heuristics.summaries import merged, summary
 
 # Trials for each cluster and unit of effort.
 TRIALS = 4
+# The first clustering is offered after at most this many trials.
+FIRST_TRIALS = 30
+# A unit of effort has this number over k of starts, and at most the second number.
+STARTS, MAX_STARTS = 50, 5
+# The distances that a unit of effort may spend on trying every point as a medoid.
+SWAP_WORK = 10**8
+# The distances between so few wide points are worked out once.
+MAX_TABLED = 3000
 # A summary has this many points for each cluster, and no fewer than `SMALL` in all.
 POINTS, SMALL = 64, 1000
 # Each finer summary has this many times more points.
-GROWTH = 16
+GROWTH = 8
 # Of the time that is left, this share goes to the search, and the rest to exact pricing.
 SHARE = 0.6
 
@@ -55,29 +65,49 @@ class LocalSearch:
             all(c.viewed(problem) or isinstance(c, Outliers) for c in problem.constraints)
             and all(isinstance(ctype.sizes, range) for ctype in types)
             and not (self.limits or problem.together or problem.apart)
-            and not (sized and problem.outliers)
         )
+        self.bounds, self.paired = bounds, problem.objective.name == "pairwise"
+        self.listed = self.paired and n <= pairs.MAX_ROWS
+        if self.possible and problem.outliers and problem.named("balanced"):
+            bounds, sized = self._near((n - problem.outliers) // k + np.array([0, 1])), True
+        elif self.possible and self.paired and not problem.outliers:
+            # Pairs grow with the square of a cluster's size, which keeps the sizes close.
+            bounds, sized = self._near(np.array([0.8 * n // k, 1.2 * n // k + 1], int)), True
         self.counted, self.places = sized or problem.outliers > 0, np.arange(n)
         if n > SMALL and not self.counted and len((distinct := merged(space))[0]) >= k:
             space, self.places = distinct
-        bounded = sized and not problem.outliers
-        self.whole = Relocation(space, bounds if bounded else None, min(problem.outliers, n - k))
+        if (
+            self.simple
+            and not self.paired
+            and space.medoids
+            and space.wide
+            and len(space) <= MAX_TABLED
+        ):
+            space = space.tabled()
+        self.whole = Relocation(space, bounds if sized else None, min(problem.outliers, n - k))
+        self.best: Placement | None = None
+        # The costs on a summary of the layouts that were taken to the points themselves.
+        self.lifted: set[float] = set()
 
     def run(self, effort: int) -> None:
         """Search until `effort` is spent in all. The time is about linear in it."""
         if not self.possible or effort <= self.spent:
             return
-        if self.search.problem.objective.bottleneck and not self.spent:
+        problem = self.search.problem
+        if not self.spent and (problem.objective.bottleneck or problem.named("max_radius")):
             self._traverse()
         effort, self.spent = effort - self.spent, effort
         # Among few rows, moves under all constraints are quick, and a relaxation adds nothing.
         if self.simple or not self._means or len(self.space) > SMALL:
-            found = None
-            with limited(share(SHARE)):
-                found = self._relocate(effort)
-            if found:
-                self._finish(found)
-        for other in self._others:
+            for stage in (self._begin, self._restart, self._refine):
+                if stage == self._begin or not self.search.finished:
+                    with limited(share(SHARE)):
+                        stage(effort)
+                    # Other costs take longer to price exactly than to search for.
+                    if self._means:
+                        self._finish()
+            self._finish()
+        for other in self._needed():
             other.run(effort * min(self.k, 20))
 
     def suggest(self, labels: Array) -> None:
@@ -85,11 +115,20 @@ class LocalSearch:
         if not self.possible:
             return
         labels = np.where(np.asarray(labels) < self.k, labels, -1).astype(np.int64)
-        centers = self.space.centers(labels, self.k)
-        if self.simple:
-            self._finish(self.whole.descend(centers, np.zeros(self.k)))
-        for other in self._others:
-            other.suggest(labels, centers)
+        if self.simple and not self.whole.too_large(self.k):
+            merged = np.empty(len(self.whole.space), np.int64)
+            merged[self.places] = labels
+            centers = self.whole.space.centers(merged, self.k)
+            self._keep(self.whole.descend(centers, np.zeros(self.k)))
+            self._finish()
+        for other in self._needed():
+            other.suggest(labels, self.space.centers(labels, self.k))
+
+    def _near(self, sizes: Array) -> Array:
+        """The bounds narrowed to these two sizes, if that leaves room for the rows."""
+        problem, bounds = self.search.problem, np.clip(sizes[:, None], *self.bounds)
+        fits = bounds[0].sum() <= problem.n <= bounds[1].sum() + problem.outliers
+        return np.asarray(bounds if fits else self.bounds)
 
     def _traverse(self) -> None:
         """Farthest-first, which is within twice the optimum if there are no constraints."""
@@ -107,47 +146,90 @@ class LocalSearch:
     def _means(self) -> bool:
         return self.space.form == SQUARES and not self.space.medoids
 
+    def _needed(self) -> Iterator[Moves | Alternation]:
+        """Moves know only means and pairs, and no outlier or distinct colours."""
+        if self.simple and not self.listed:
+            return
+        problem = self.search.problem
+        small, known = problem.n * self.k <= MAX_VARIABLES, self._means or self.listed
+        rough = small and not (problem.precomputed or self.paired)
+        if moving := (known or rough) and not problem.outliers:
+            yield self._moves
+        plain = all(c.viewed(problem) and not isinstance(c, Distinct) for c in problem.constraints)
+        if not moving or (small and not (known and plain and self.search.best)):
+            yield self._alternation
+
     @cached_property
-    def _others(self) -> list[Moves | Alternation]:
-        """Moves know only means, no penalty or outlier, and stall under loads and colours."""
-        problem, k = self.search.problem, self.k
-        if self.simple:
-            return []
-        colored = any(isinstance(c, Distinct) for c in problem.constraints)
-        plain = all(c.viewed(problem) for c in problem.constraints)
-        hard = not (plain and self._means) or colored or self.limits
-        found: list[Moves | Alternation] = []
-        if not (problem.outliers or problem.precomputed):
-            found.append(Moves(self.search, self.space, k))
-        if not found or (hard and problem.n * k <= MAX_VARIABLES):
-            found.append(Alternation(self.search, self.space, k))
-        return found
+    def _moves(self) -> Moves:
+        return Moves(self.search, self.space, self.k)
 
-    def _relocate(self, effort: int) -> Placement:
-        """Anneal on a small summary, and descend on finer ones up to the points themselves."""
-        whole, k, rng = self.whole, self.k, self.rng
-        n, size = len(whole.space), max(POINTS * k, SMALL) + 2 * whole.outliers
-        sizes = [size * GROWTH**i for i in range(3) if size * GROWTH**i * 2 < n]
-        levels = (whole.scaled(summary(whole.space, x, self.counted, rng)) for x in sizes)
-        coarse = next(levels, whole)
-        coarse = coarse if len(coarse.space) >= k + coarse.outliers else whole
-        trials = effort * min(TRIALS * k, n // 4 + 1)
-        found = coarse.descend(coarse.space.seed(k, rng), np.zeros(k))
-        found = coarse.anneal(found, trials, rng, heat=1)
-        for level in levels:
-            if not stopped() and len(level.space) >= k + level.outliers:
-                found = level.descend(found.centers, found.prices)
-        found = whole.descend(found.centers, found.prices)
-        if coarse is not whole:
-            found = whole.anneal(found, trials * size // (4 * n), rng, heat=0)
-        return found
+    @cached_property
+    def _alternation(self) -> Alternation:
+        return Alternation(self.search, self.space, self.k)
 
-    def _finish(self, found: Placement) -> None:
-        labels = found.labels[self.places]
+    @cached_property
+    def _levels(self) -> list[Relocation]:
+        """Ever finer summaries, and then the points themselves."""
+        whole, k = self.whole, self.k
+        n, size = len(whole.space), max(POINTS * k, SMALL)
+        sizes = [size * GROWTH**i for i in range(3) if size * GROWTH**i * 3 < n]
+        levels = (whole.scaled(summary(whole.space, x, self.counted, self.rng)) for x in sizes)
+        usable = [] if whole.too_large(k) else levels
+        return [*(x for x in usable if len(x.space) >= k + x.outliers), whole]
+
+    def _begin(self, effort: int) -> None:
+        if self.best is None:
+            self._start(min(self.k, FIRST_TRIALS), 0)
+
+    def _restart(self, effort: int) -> None:
+        """Few clusters need several starts, and many need one long search."""
+        if len(self._levels) > 1:
+            starts = effort * min(STARTS // self.k, MAX_STARTS) or 1
+            for _ in until_stopped(range(starts)):
+                self._start(effort * TRIALS * self.k // starts + self.k // 2, 1)
+                if self._means:
+                    self._finish()
+
+    def _start(self, trials: int, heat: float) -> None:
+        """Anneal on the smallest summary, and descend on finer ones up to the points themselves."""
+        coarse, *finer = self._levels
+        found = coarse.anneal(coarse.divide(self.k, self.rng), trials, self.rng, heat)
+        if found.cost in self.lifted:
+            return
+        self.lifted.add(found.cost)
+        for level in finer:
+            if level is self.whole or not stopped():
+                goal = self.best.cost if self.best and level is self.whole else math.inf
+                found = level.descend(found.centers, found.prices, goal)
+        if self.whole.swapping:
+            found = self.whole.swap(found.centers, 128 + 16 * self.k)
+        self._keep(found)
+
+    def _refine(self, effort: int) -> None:
+        """Anneal on the points themselves, with fewer trials the more points there are."""
+        whole, n = self.whole, len(self.whole.space)
+        if self.best is None:
+            return
+        trials = effort * min(TRIALS * max(self.k, 5), n // 4 + 1)
+        trials = trials * len(self._levels[0].space) // n
+        self._keep(whole.anneal(self.best, trials, self.rng, heat=len(self._levels) == 1))
+        if whole.swapping:
+            work = n * (1 + len(whole.space.points) // 16)
+            self._keep(whole.swap(self.best.centers, min(3 * n, effort * SWAP_WORK // work)))
+
+    def _keep(self, found: Placement) -> None:
+        if self.best is None or found.cost < self.best.cost:
+            self.best = found
+
+    def _finish(self) -> None:
+        """Offer the best layout if it is new. Under other constraints, go on from it."""
+        if (found := self.best) is None or found.cost >= self.offered * (1 - 1e-12):
+            return
+        labels, self.offered = found.labels[self.places], found.cost
         fill_empty(labels, found.paid[self.places], self.k)
-        if found.cost < self.offered * (1 - 1e-12):
-            self.offered = found.cost
-            if self.search.offer(labels):
-                return
-        for other in self._others:
-            other.suggest(labels, found.centers)
+        if self.paired and self.simple and not self.listed and labels.min() >= 0:
+            with limited(share(SHARE)):
+                labels = pairs.descend_pairs(self.space, labels, self.bounds)
+        if not self.search.offer(labels) or self.search.problem.penalties or self.paired:
+            for other in self._needed():
+                other.suggest(labels, found.centers)

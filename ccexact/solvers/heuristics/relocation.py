@@ -1,5 +1,5 @@
 """Search over centres: move one to another place, repair the clusters around both places, and
-keep the result as simulated annealing does. It knows sizes or outliers, and no other constraint.
+keep the result as simulated annealing does. It knows sizes and outliers, and no other constraint.
 """
 
 import math
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import stopped
+from ccexact.model.stopping import stopped, until_stopped
 from ccexact.solvers.heuristics import kernels
 from ccexact.solvers.heuristics.lloyd import fill_empty, lloyd
 from ccexact.solvers.heuristics.sizes import assign_sized
@@ -19,10 +19,18 @@ STEPS = 200
 HOPE = 4
 # The first temperature, as a share of a cluster's cost.
 HEAT = 0.06
-# Swaps try every point as a medoid, so they are for parts of at most this many points.
+# Among more points than this, medoids are so near free centres that repairs need no swaps.
 MAX_SWAPPING = 1500
 # A repair by swaps tries at most this many points for each cluster.
 CANDIDATES = 16
+# Swaps keep a table of at most this many costs.
+MAX_TABLE = 30_000_000
+# Late in a descent, only one point in so many is near enough to a border to be looked at.
+BORDER = 5
+# That pays once n·(k + d) is this large.
+MIN_BORDERED = 150_000
+# Under sizes, more clusters than this are found in parts, and never assigned all at once.
+MAX_CLUSTERS = 200
 
 
 @dataclass(frozen=True)
@@ -45,67 +53,126 @@ class Placement:
 
 @dataclass(frozen=True)
 class Relocation:
-    """Cluster c holds `bounds[0, c]` to `bounds[1, c]` points, or else `outliers` are left out."""
+    """Cluster c holds `bounds[0, c]` to `bounds[1, c]` points, and `outliers` are left out."""
 
     space: Space
     bounds: Array | None = None
     outliers: int = 0
 
+    @property
+    def swapping(self) -> bool:
+        return self.space.medoids and self.bounds is None and not self.outliers
+
+    def too_large(self, k: int) -> bool:
+        return self.bounds is not None and k > MAX_CLUSTERS and k * len(self.space) > 10**6
+
     def descend(
         self, centers: Array, prices: Array, goal: float = math.inf, old: Placement | None = None
     ) -> Placement:
         """A local optimum near these centres, which differ in a few places from those of `old`."""
-        space, k = self.space, len(centers)
+        space, k, n = self.space, len(centers), len(self.space)
+        if old and self.swapping and (n <= MAX_SWAPPING or space.wide or space.matrix is not None):
+            return self.swap(centers, 64 + k * CANDIDATES, old)
+        means = space.form not in (kernels.EUCLIDEAN, kernels.POWERS) and not space.medoids
         free = self.bounds is None and not self.outliers
-        if space.medoids and free and k > 1 and len(space) <= MAX_SWAPPING and old:
-            return self._swap(centers, old)
+        large = n * (k + len(space.points)) > MIN_BORDERED and n > 8 * BORDER * k
+        prices, cost, moved = prices.copy(), math.inf, n
         found: list[Placement] = []
-        prices, cost = prices.copy(), math.inf
 
         def assign(centers: Array) -> Array:
-            labels: Array
+            nonlocal moved
             if self.bounds is None:
                 ranked, costs = space.two_nearest(centers)
-                labels, paid = ranked[0], costs[0] * space.weights
-                margins = costs[1] * space.weights - paid
+                labels: Array = ranked[0]
+                paid, second = costs * space.weights
+                if self.outliers:
+                    dearest = paid.argpartition(-self.outliers)[-self.outliers :]
+                    labels[dearest], paid[dearest] = -1, 0
+                margins = second - paid
             else:
-                table = space.costs(centers) * space.weights
-                labels = assign_sized(table, self.bounds, prices)
-                paid = margins = table[labels, np.arange(len(space))]
-            if self.outliers:
-                dearest = paid.argpartition(-self.outliers)[-self.outliers :]
-                labels[dearest], paid[dearest] = -1, 0
+                labels, paid, margins = self._assign_sized(centers, prices, means and large)
             mass = np.bincount(labels + 1, space.weights, k + 1)[1:]
             if not mass.all():
                 fill_empty(labels, paid, k)
-            elif free and space.form == kernels.SQUARES and found and not space.medoids:
+            elif free and means and space.form == kernels.SQUARES and found:
                 kernels.hartigan(space.points, space.weights, ranked, costs, centers.copy(), mass)
+            if large and found:
+                moved = int(np.count_nonzero(labels != found[0].labels))
             found[:] = [Placement(centers, prices, labels, paid, margins)]
             return labels
 
         def recenter(labels: Array) -> Array:
+            if means and not self.outliers and 4 * BORDER * moved < n:
+                return self._settle(found[0])
             return space.recenter(labels, found[0].centers, fresh=step == 0)
 
         for step, _ in enumerate(lloyd(centers, assign, recenter, STEPS)):
             gain, cost = cost - (now := found[0].cost), now
             # On many points, the last steps take long and gain next to nothing.
-            if step > 1 and (cost - HOPE * gain > goal or gain < cost * len(space) * 1e-11):
+            if step > 1 and (cost - HOPE * gain > goal or gain < cost * n * 1e-11):
                 break
         return found[0]
 
-    def _swap(self, centers: Array, old: Placement) -> Placement:
-        """Swap medoids for the points around each change, while that pays."""
+    def _assign_sized(self, centers: Array, prices: Array, exact: bool) -> tuple[Array, ...]:
+        """Labels, costs and margins. Unless they are `exact`, the costs stand in for margins."""
+        assert self.bounds is not None
+        space, k, rows = self.space, len(centers), np.arange(len(self.space))
+        table = space.costs(centers) * space.weights
+        if self.outliers:
+            # The outliers are one more cluster, in which nothing is paid.
+            least = np.partition((table + prices[:, None]).min(axis=0), -self.outliers)
+            both = np.append(prices, max(least[-self.outliers], 0))
+            table = np.vstack([table, np.zeros(len(space))])
+            labels = assign_sized(table, np.column_stack([self.bounds, [0, self.outliers]]), both)
+            labels[labels == k], prices[:] = -1, both[:k]
+        else:
+            labels = assign_sized(table, self.bounds, prices)
+        paid = table[labels, rows]
+        if self.outliers or not exact:
+            return labels, paid, paid
+        table += prices[:, None]
+        table[labels, rows] = kernels.FAR
+        return labels, paid, table.min(axis=0) - paid - prices[labels]
+
+    def _settle(self, now: Placement) -> Array:
+        """The means after a descent in which all but the points near a border stay together."""
+        space, k, size = self.space, len(now.centers), len(self.space) // BORDER
+        near = (now.margins / space.weights).argpartition(size)[:size]
+        labels = now.labels.copy()
+        labels[near] = -1
+        counts, mass = (np.bincount(labels + 1, x, k + 1)[1:] for x in (None, space.weights))
+        cores, border = space.recenter(labels, now.centers)[counts > 0], space.take(near)
+        points = np.vstack([border.points.T, cores]).T
+        small = replace(space, points=points, weights=np.append(border.weights, mass[counts > 0]))
+        bounds = self.bounds
+        if bounds is not None:
+            bounds = np.maximum(bounds - np.maximum(counts - 1, 0), 0)
+        found = Relocation(small, bounds).descend(now.centers, now.prices)
+        now.prices[:] = found.prices
+        return small.recenter(found.labels, found.centers)
+
+    def swap(self, centers: Array, candidates: int, old: Placement | None = None) -> Placement:
+        """Swap medoids for other points while that pays, as FasterPAM does.
+
+        It tries so many points at most. Given `old`, it starts only where that has changed.
+        """
         space, k, n = self.space, len(centers), len(self.space)
+        if k == 1 or k * n > MAX_TABLE:
+            return self.descend(centers, np.zeros(k))
         table, centers = space.costs(centers), centers.copy()
         ranked, costs, losses = np.empty((2, n), np.int64), np.empty((2, n)), np.zeros((2, k))
         kernels.two_nearest(table, 0, ranked, costs)
-        moved = (centers != old.centers).any(axis=1)
-        touched = moved[old.labels] | moved[ranked].any(axis=0)
-        for _ in range(2 + k * CANDIDATES // (size := min(BLOCK // n, 64))):
-            # Points near a medoid come first, since relocation makes the long moves.
-            rows = np.flatnonzero(touched)
-            if not len(rows := rows[costs[0, rows].argsort()[:size]]):
+        touched = np.ones(n, bool)
+        if old:
+            moved = (centers != old.centers).any(axis=1)
+            touched = moved[old.labels] | moved[ranked].any(axis=0)
+        size = min(max(4 * BLOCK // n, 16), 32 if old else 64)
+        for _ in until_stopped(range(-(-candidates // size))):
+            if not len(rows := np.flatnonzero(touched)):
                 break
+            # Points near a medoid come first, since relocation makes the long moves.
+            if len(rows) > size:
+                rows = rows[costs[0, rows].argpartition(size)[:size]]
             touched[rows], taken, sites = False, np.full(k, -1), space.sites(rows)
             offers = space.costs(sites)
             kernels.swap_medoids(
@@ -113,7 +180,30 @@ class Relocation:
             )
             centers[taken >= 0] = sites[taken[taken >= 0]]
         paid, second = costs * space.weights
-        return Placement(centers, old.prices, ranked[0], paid, second - paid)
+        return Placement(centers, np.zeros(k), ranked[0], paid, second - paid)
+
+    def divide(self, k: int, rng: np.random.Generator) -> Placement:
+        """A first layout. Very many clusters are found in halves of the points, recursively."""
+        space, bounds, n = self.space, self.bounds, len(self.space)
+        if bounds is None or not self.too_large(k):
+            return self.descend(space.seed(k, rng, 2 + int(math.log(k))), np.zeros(k))
+        left, right = bounds[:, : k // 2], bounds[:, k // 2 :]
+        first = space.costs(space.sites(space.costs(space.sites(np.array([0]))).argmax(axis=1)))
+        order = (first - space.costs(space.sites(first.argmax(axis=1))))[0].argsort()
+        kept = max(n - self.outliers, bounds[0].sum())
+        size = np.clip(kept * (k // 2) // k, *left.sum(axis=1))
+        size = int(np.clip(size, *(kept - right.sum(axis=1))[::-1]))
+        out = int(n - kept) // 2
+        a, b = (
+            Relocation(space.take(rows), part.copy(), spare).divide(part.shape[1], rng)
+            for rows, part, spare in (
+                (order[: size + out], left, out),
+                (order[size + out :], right, int(n - kept) - out),
+            )
+        )
+        b.labels[b.labels >= 0] += k // 2
+        both = [np.concatenate(x) for x in zip(vars(a).values(), vars(b).values(), strict=True)]
+        return Placement(*both[:2], *(x[order.argsort()] for x in both[2:]))
 
     def anneal(
         self, now: Placement, trials: int, rng: np.random.Generator, heat: float
@@ -126,6 +216,7 @@ class Relocation:
             reach = max(16, k * MAX_SWAPPING * 2 // (3 * len(space)))
         # Where each trial covers all the clusters, a long time without gain is a sign to end.
         patience = deadline = trials if k > reach else trials // 3 + 1
+        period = math.inf if space.medoids or k <= reach or self.too_large(k) else max(16, k // 6)
         for trial in range(trials):
             if stopped() or not best.cost or k == 1 or trial >= deadline:
                 break
@@ -152,7 +243,7 @@ class Relocation:
             found = self._repair(now, centers, inside, slack)
             if changed := found is not now:
                 now = found
-                if trial % 16 == 0 and not space.medoids and k > reach:
+                if (trial + 1) % period == 0:
                     now = self.descend(now.centers, now.prices)
                 if now.cost < best.cost * (1 - 1e-12):
                     best, deadline = now, trial + patience

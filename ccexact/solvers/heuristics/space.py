@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.mahalanobis import Mahalanobis
 from ccexact.model.objectives.pnorm import PNorm
+from ccexact.model.objectives.preference import coordinate_sums
 from ccexact.model.problem import Problem
 from ccexact.model.stopping import stopped, until_stopped
 from ccexact.solvers.floats import below_one, capped_float
@@ -24,6 +26,8 @@ NEIGHBORS = 24
 BLOCK = 2**15
 # The coordinates that one call of a kernel reads.
 WORK = 10**7
+# From this many coordinates on, distances come from a matrix product.
+WIDE = 12
 METRICS = {"euclidean": EUCLIDEAN, "sqeuclidean": SQUARES, "cityblock": POWERS}
 
 
@@ -41,6 +45,27 @@ class Space:
     rounding: tuple[float, float] | None = None
     # The true cost that a cost of 1 stands for.
     unit: Fraction = Fraction(1)
+    # Centres are means, though others would be cheaper.
+    averaged: bool = False
+
+    def __post_init__(self) -> None:
+        # Kernels run along a wide point, and across narrow ones.
+        points = np.asarray(self.points, order="F" if self.wide else "C")
+        object.__setattr__(self, "points", points)
+
+    @property
+    def wide(self) -> bool:
+        return len(self.points) >= WIDE and self.form <= EUCLIDEAN
+
+    @cached_property
+    def norms(self) -> Array:
+        return np.asarray(np.einsum("ij,ij->j", self.points, self.points))
+
+    @cached_property
+    def _columns(self) -> Array | None:
+        """The points' columns in the matrix, unless they are the first ones in order."""
+        columns = self.points[0].astype(int)
+        return None if np.array_equal(columns, np.arange(len(self))) else columns
 
     @classmethod
     def of(cls, problem: Problem) -> "Space":
@@ -57,6 +82,12 @@ class Space:
             form, unit = (KL, top) if objective.name == "kl" else (ITAKURA_SAITO, Fraction(1))
             points = np.maximum(below_one(numerators), 1e-60).T.copy()
             return cls(points, weights, form, unit=unit * heavy_unit)
+        if objective.name == "preference":
+            sums = coordinate_sums(problem, np.arange(problem.n)).astype(object)
+            sums -= sums[0]
+            scale = problem.points.denominator * (problem.k or 1)
+            unit = Fraction(1 << magnitude(sums).bit_length(), scale) * heavy_unit
+            return cls(below_one(sums)[None], weights, POWERS, unit=unit, averaged=True)
         geometry = Geometry.of(problem)
         points, length, form, p, rounding = geometry.points, geometry.length, SQUARES, 1.0, None
         if objective.metric or objective.name == "kmedian":
@@ -73,14 +104,19 @@ class Space:
         if problem.round and unit < 2**50:
             step = capped_float(1 / unit)
             rounding = step, step * (1e-9 + (problem.round == "nearest") / 2)
-        columns = points.T.copy()
-        return cls(columns, weights, form, p, objective.metric, None, rounding, unit * heavy_unit)
+        return cls(points.T, weights, form, p, objective.metric, None, rounding, unit * heavy_unit)
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def take(self, rows: Array) -> "Space":
-        return replace(self, points=self.points.take(rows, axis=1), weights=self.weights[rows])
+        points = self.points.T[rows].T if self.wide else self.points.take(rows, axis=1)
+        return replace(self, points=points, weights=self.weights[rows])
+
+    def tabled(self) -> "Space":
+        """The same, with every distance worked out once."""
+        rows = np.arange(len(self))
+        return replace(self, points=rows[None] * 1.0, matrix=self.costs(self.sites(rows)))
 
     def sites(self, rows: Array) -> Array:
         """These points as centres."""
@@ -90,12 +126,19 @@ class Space:
         """The unweighted cost of each point at each centre, for `size` points from `start` on."""
         size = min(size or len(self), len(self) - start)
         if self.matrix is not None:
-            lines = self.matrix[centers[:, 0].astype(int)]
-            return np.asarray(lines.take(self.points[0, start : start + size].astype(int), axis=1))
-        table, step = np.empty((len(centers), size)), 1 + WORK // (size * len(self.points))
-        for c in range(0, len(centers), step):
-            lines = slice(c, c + step)
-            kernels.measure(self.points, start, centers[lines], self.form, self.p, table[lines])
+            sites, columns = centers[:, 0].astype(int), slice(start, start + size)
+            if self._columns is None:
+                return np.asarray(self.matrix[sites, columns])
+            return np.asarray(self.matrix[sites].take(self._columns[columns], axis=1))
+        if self.wide:
+            rows = self.points.T[start : start + size]
+            table: Array = centers @ rows.T
+            kernels.from_products(rows, self.norms[start:], centers, self.form, table)
+        else:
+            table, step = np.empty((len(centers), size)), 1 + WORK // (size * len(self.points))
+            for c in range(0, len(centers), step):
+                lines = slice(c, c + step)
+                kernels.measure(self.points, start, centers[lines], self.form, self.p, table[lines])
         if self.rounding:
             unit, lift = self.rounding
             table = np.floor((table + lift) / unit) * unit
@@ -103,7 +146,7 @@ class Space:
 
     def two_nearest(self, centers: Array) -> tuple[Array, Array]:
         """Each point's best and second best centre, and its unweighted costs there."""
-        n, size = len(self), max(BLOCK // max(centers.shape), 64)
+        n, size = len(self), max(BLOCK // max(centers.shape), 1024 if self.wide else 64)
         ranked, costs = np.empty((2, n), np.int64), np.empty((2, n))
         for start in range(0, n, size):
             kernels.two_nearest(self.costs(centers, start, size), start, ranked, costs)
@@ -120,11 +163,10 @@ class Space:
         """
         centers = centers.copy()
         if self.matrix is None and (fresh or not self.medoids):
-            work = np.empty((3, max(len(self), len(centers))))
-            forms = [self.form] * 3 if self.form in (EUCLIDEAN, POWERS) else []
+            forms = [self.form] * 3 * (self.form in (EUCLIDEAN, POWERS) and not self.averaged)
             # Reweighting cannot leave a centre that lies on a point, so it starts from the mean.
             for form in [SQUARES] * (fresh or not forms) + forms:
-                kernels.step_centers(self.points, self.weights, labels, centers, form, self.p, work)
+                self._step(labels, centers, form)
             if self.form >= KL:
                 np.maximum(centers, 1e-60, out=centers)
         for c, members in until_stopped(enumerate(clusters_of(labels) if self.medoids else ())):
@@ -139,15 +181,24 @@ class Space:
                 centers[c] = sites[(part.costs(sites) @ part.weights).argmin()]
         return centers
 
-    def seed(self, k: int, rng: np.random.Generator) -> Array:
-        """k-means++: each centre is a point, drawn in proportion to what it pays so far."""
+    def _step(self, labels: Array, centers: Array, form: int) -> None:
+        if self.wide:
+            sums = np.zeros((len(centers), len(self.points) + 1))
+            kernels.step_rows(self.points.T, self.weights, labels, centers, form, sums)
+        else:
+            work = np.empty((3, max(len(self), len(centers))))
+            kernels.step_centers(self.points, self.weights, labels, centers, form, self.p, work)
+
+    def seed(self, k: int, rng: np.random.Generator, draws: int = 1) -> Array:
+        """k-means++: each centre is the best of some points, drawn by what they pay so far."""
         chosen, paid = np.zeros(k, np.int64), np.ones(len(self))
         for c in range(k):
-            odds = np.cumsum(self.weights * paid)
-            chosen[c] = min(np.searchsorted(odds, rng.random() * odds[-1]), len(self) - 1)
             if stopped():
                 chosen[c:] = rng.choice(len(self), k - c)
                 break
-            new = self.costs(self.sites(chosen[c : c + 1]))[0]
-            paid = np.minimum(paid, new) if c else new
+            odds = np.cumsum(self.weights * paid)
+            rows = odds[:-1].searchsorted(rng.random(draws if c else 1) * odds[-1])
+            table = np.minimum(self.costs(self.sites(rows)), paid if c else np.inf)
+            best = (table @ self.weights).argmin()
+            chosen[c], paid = rows[best], table[best]
         return self.sites(chosen)

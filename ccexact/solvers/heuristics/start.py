@@ -1,18 +1,26 @@
 """Good clusterings for any objective and any constraints. This is the package's entry point."""
 
+from contextlib import AbstractContextManager, nullcontext
+from fractions import Fraction
+
 import numpy as np
 
 from ccexact.model.cluster_types import cluster_counts
+from ccexact.model.problem import Problem
 from ccexact.solvers.engine.executors import one_blas_thread
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.heuristics.local_search import LocalSearch
+from ccexact.solvers.heuristics.space import WIDE
+from ccexact.solvers.heuristics.stricter import boxes, stricter
 
-# With k free, more clusters are usually cheaper, so this many of the largest counts are tried.
-COUNTS = 4
-# Once there is a clustering, further counts are tried only up to this n·k.
-MAX_CELLS = 100_000
-# `improve` doubles the effort from the first number to the second, while that brings something.
-FIRST_EFFORT, LAST_EFFORT = 4, 32
+# With k free, at most this many counts are tried.
+MAX_COUNTS = 12
+# Up to this n·k, those within `REACH` of the best clustering's are among them.
+MAX_CELLS, REACH = 100_000, 2
+# Among so few rows, the exact methods find a clustering at once.
+FEW_ROWS = 24
+# `improve` doubles the effort up to the most, or until so many rounds in a row gain under a share.
+MAX_EFFORT, IDLE, GAIN = 32, 3, Fraction(1, 10**5)
 
 
 def good_clustering(search: Search, effort: int = 1) -> None:
@@ -20,28 +28,69 @@ def good_clustering(search: Search, effort: int = 1) -> None:
 
     The work is about linear in `effort`. What was spent on this search before counts towards it.
     """
-    with one_blas_thread():
-        for turn, k in enumerate(cluster_counts(search.problem)[::-1][:COUNTS]):
-            if search.best and (search.finished or (turn and search.problem.n * k > MAX_CELLS)):
+    if search.problem.sites:
+        return
+    _try_counts(search, effort)
+    if search.best is None and search.problem.n > FEW_ROWS and "stricter" not in search.memo:
+        search.memo["stricter"] = True
+        _try_stricter(search)
+
+
+def _try_stricter(search: Search) -> None:
+    for k in _counts(search.problem)[:1] if search.problem.named("monotonic") else ():
+        search.offer(boxes(search.problem, k))
+    if not (search.best or search.finished) and (problem := stricter(search.problem)):
+        _try_counts(other := Search(problem, seed=search.seed, jobs=search.jobs), 1)
+        if other.best:
+            search.offer(other.best.labels)
+
+
+def _try_counts(search: Search, effort: int) -> None:
+    problem, counts = search.problem, _counts(search.problem)
+    with _threads(search):
+        # With k free, more clusters are usually cheaper, unless they leave no room to choose.
+        for turn in range(MAX_COUNTS):
+            if search.best:
+                now = int(search.best.labels.max()) + 1
+                reach = REACH if problem.n * now <= MAX_CELLS else 0
+                k = min(counts, key=lambda k: abs(k - now), default=0)
+                if search.finished or abs(k - now) > reach:
+                    return
+            else:
+                counts = counts[turn * len(counts) // (4 * MAX_COUNTS) :]
+                k = max(counts, default=0)
+            if not k:
                 return
+            counts.remove(k)
             local_search(search, k).run(effort)
+
+
+def _counts(problem: Problem) -> list[int]:
+    """The numbers of clusters, from the largest, for which the limits can hold in total."""
+    counts = list(cluster_counts(problem)[::-1])
+    if len(counts) > 1:
+        for limit in problem.cluster_types[0].limits:
+            values = sorted(limit.values)
+            spared = sum(max(x, 0) for x in values[len(values) - problem.outliers :])
+            total = sum(values) - spared
+            counts = [k for k in counts if total <= k * limit.cap]
+    return counts
 
 
 def improve(search: Search) -> None:
     """Go on from the best clustering, until more effort brings nothing or the most is spent."""
-    if "improved" in search.memo and search.memo["improved"] is search.best:
+    if search.problem.sites or search.memo.get("improved", False) is search.best:
         return
     if (best := search.best) and not search.finished:
-        with one_blas_thread():
+        with _threads(search):
             local_search(search, int(np.max(best.labels)) + 1).suggest(best.labels)
-    good_clustering(search)
-    effort = FIRST_EFFORT
-    while effort <= LAST_EFFORT and not search.finished:
+    effort, idle = 1, 0
+    while effort <= MAX_EFFORT and idle < IDLE and not search.finished:
         before = search.best
         good_clustering(search, effort)
-        if search.best is before and effort > FIRST_EFFORT:
-            break
-        effort *= 2
+        now = search.best
+        moved = now and (not before or now.cost.high < before.cost.high * (1 - GAIN))
+        effort, idle = 2 * effort, 0 if moved else idle + 1
     search.memo["improved"] = search.best
 
 
@@ -51,3 +100,8 @@ def local_search(search: Search, k: int) -> LocalSearch:
         search.memo[key] = LocalSearch(search, k)
     found: LocalSearch = search.memo[key]
     return found
+
+
+def _threads(search: Search) -> AbstractContextManager[None]:
+    """Only products of wide points gain from the threads of BLAS."""
+    return nullcontext() if search.problem.d < WIDE or search.jobs > 1 else one_blas_thread()

@@ -24,7 +24,9 @@ def merged(space: Space) -> tuple[Space, Array]:
 
 def summary(space: Space, size: int, counted: bool, rng: np.random.Generator) -> Space:
     """About `size` weighted means of small cells. If points are `counted`, an even sample."""
-    most = size if space.matrix is not None else max(MAX_VALUES // len(space.points), size)
+    # In many dimensions, small cells are hardly narrower than the clusters.
+    sampled = space.matrix is not None or space.wide
+    most = size if sampled else max(MAX_VALUES // len(space.points), size)
     if len(space) > most and counted:
         space = space.take(rng.choice(len(space), most, replace=False))
     elif len(space) > most:
@@ -37,7 +39,8 @@ def summary(space: Space, size: int, counted: bool, rng: np.random.Generator) ->
         return space.take(np.argsort(cells)[(2 * np.arange(size) + 1) * len(space) // (2 * size)])
     points = means(space.points.T, space.weights, cells, cells.max() + 1)
     # Among so many rows, a medoid is near wherever a free centre is.
-    return Space(points.T.copy(), np.bincount(cells, space.weights), space.form, space.p)
+    weights = np.bincount(cells, space.weights)
+    return replace(space, points=points.T, weights=weights, medoids=False, rounding=None)
 
 
 def _cells(space: Space, size: int) -> Array:
