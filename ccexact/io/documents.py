@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ccexact.io.files import decode, write_text
+from ccexact.io.files import decode, write_bytes
 from ccexact.io.reading import MAX_BYTES, Source, name_of, naming, read_bytes
 from ccexact.io.strict import MAX_VALUES, strict_json, values_in
 from ccexact.model.codec import problem_from_json
@@ -111,18 +111,21 @@ def write_certificate(path: Source, certificate: Mapping[str, Any]) -> None:
 
 def write_json(path: Source, document: Mapping[str, Any]) -> None:
     """One top-level key a line, gzipped if the name ends in `.gz`."""
-    lines = ",\n".join(f"{_encoded(key)}: {_encoded(value)}" for key, value in document.items())
-    if len(lines) > MAX_BYTES or values_in(lines) > MAX_VALUES:
+    pieces = [b"{"]
+    for key, value in document.items():
+        pieces += [b",\n" if pieces[1:] else b"\n", *_encoded(key), b": ", *_encoded(value)]
+    data = b"".join([*pieces, b"\n}\n"])
+    if len(data) > MAX_BYTES or (len(data) > MAX_VALUES and values_in(data) > MAX_VALUES):
         notify(f"{path}: this file is past the limits within which ccexact reads one")
-    write_text(path, f"{{\n{lines}\n}}\n")
+    write_bytes(path, data)
 
 
-def _encoded(value: object) -> str:
+def _encoded(value: object) -> list[bytes]:
     """A problem's points go straight to text, which is much faster than through lists."""
     if isinstance(value, Problem):
-        rest = _encoded(problem_to_json(value, without="points"))
-        return f'{rest[:-1]},"points":{matrix_json(value.points)}}}'
-    return json.dumps(value, separators=(",", ":"), allow_nan=False, default=_decimal)
+        (rest,) = _encoded(problem_to_json(value, without="points"))
+        return [rest[:-1], b',"points":', *matrix_json(value.points), b"}"]
+    return [json.dumps(value, separators=(",", ":"), allow_nan=False, default=_decimal).encode()]
 
 
 def parse_json(data: bytes, name: str) -> Any:

@@ -11,9 +11,12 @@ from ccexact.model.decimals import CHUNK, Decimals, chunks
 from ccexact.model.limbs import Limbs, split, times
 from ccexact.model.matrix import RationalMatrix, bit_size, magnitude, reduced
 from ccexact.model.numbers import Array
+from ccexact.model.stopping import poll
 
 # With fewer values, or with places that differ by more, Python integers are quicker than limbs.
 FEW_VALUES, MAX_SHIFT = 2000, 50
+# So many numerators are made even after the time limit.
+PROMPT_VALUES = 10**6
 
 
 class DecimalMatrix(RationalMatrix):
@@ -41,6 +44,8 @@ class DecimalMatrix(RationalMatrix):
     def numerators(self) -> Array:
         table = np.empty(self.shape, object)
         for rows in row_chunks(*self.shape):
+            if rows.start * self.shape[1] > PROMPT_VALUES:
+                poll()
             table[rows] = self.at(rows)
         table.flags.writeable = False
         return table

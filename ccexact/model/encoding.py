@@ -25,7 +25,7 @@ def to_json(value: Any) -> Any:
         stated = ((f.name, getattr(value, f.name)) for f in dataclasses.fields(value))
         return {name: to_json(x) for name, x in stated if x}
     if isinstance(value, RationalMatrix):
-        return json.loads(matrix_json(value))
+        return json.loads(b"".join(matrix_json(value)))
     if isinstance(value, tuple | list):
         return [to_json(item) for item in value]
     if isinstance(value, Fraction):

@@ -37,4 +37,4 @@ def renumbered(labels: Labels) -> Array:
 def outliers_alone(labels: Labels) -> Array:
     """Give each row that is left out a cluster of its own, which costs nothing."""
     array = np.asarray(labels)
-    return np.where(array < 0, array.max() + np.cumsum(array < 0), array)
+    return np.where(out, array.max() + np.cumsum(out), array) if (out := array < 0).any() else array

@@ -1,6 +1,7 @@
 """A matrix as JSON text, without a Python object for each number."""
 
 import json
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,19 +14,20 @@ from ccexact.model.text import DECIMAL_PLACES, json_number
 FEW_VALUES = 50
 
 
-def matrix_json(matrix: RationalMatrix) -> str:
-    """A list of rows of `json_number`, with no spaces."""
+def matrix_json(matrix: RationalMatrix) -> Iterator[bytes]:
+    """The pieces of a list of rows of `json_number`, with no spaces."""
     n, d = matrix.shape
-    decimals, parts = as_decimals(matrix) if n * d > FEW_VALUES else None, []
+    decimals = as_decimals(matrix) if n * d > FEW_VALUES else None
     for rows in row_chunks(n, d):
+        yield b"," if rows.start else b"["
         if not (text := decimals and _rows_text(decimals.at(rows).reshape(-1), d)):
             table = [list(map(json_number, matrix[i])) for i in range(n)[rows]]
-            text = json.dumps(table, separators=(",", ":"))[1:-1]
-        parts.append(text)
-    return f"[{','.join(parts)}]"
+            text = json.dumps(table, separators=(",", ":"))[1:-1].encode()
+        yield text
+    yield b"]"
 
 
-def _rows_text(decimals: Decimals, width: int) -> str | None:
+def _rows_text(decimals: Decimals, width: int) -> bytes | None:
     """Each value fills a column of characters, whose zero bytes are then dropped."""
     signs, digits, places = decimals
     least, most = int(places.min()), int(places.max())
@@ -48,7 +50,7 @@ def _rows_text(decimals: Decimals, width: int) -> str | None:
     column, quotes = np.arange(len(digits)) % width, _where(broken, '"')
     start = [_where(column == 0, "["), quotes, _where((signs < 0) & lower, "-")]
     end = [quotes, _where(column == width - 1, "]"), _where(column >= 0, ",")]
-    return np.array([*start, *lines[::-1], *end]).T.tobytes().translate(None, b"\0")[:-1].decode()
+    return np.array([*start, *lines[::-1], *end]).T.tobytes().translate(None, b"\0")[:-1]
 
 
 def _where(marks: Array, character: str) -> Array:

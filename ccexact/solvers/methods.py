@@ -20,6 +20,7 @@ from ccexact.checker.programs.slots import center_refusal
 from ccexact.model.ceiling import ceiling
 from ccexact.model.cluster_types import cluster_counts
 from ccexact.model.constraints.copies import FaultTolerant
+from ccexact.model.decimal_matrix import row_chunks
 from ccexact.model.errors import InputError, shown
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.objectives.metric import Diameter, KCenter, KMedoids
@@ -126,8 +127,9 @@ def _priced(problem: Problem) -> bool:
 
 
 def _coloring_refusal(problem: Problem) -> str | None:
-    table = problem.points.numerators
-    return "it needs all points to coincide" if (table != table[0]).any() else None
+    points = problem.points
+    apart = any((points.at(rows) != points.at(0)).any() for rows in row_chunks(*points.shape))
+    return "it needs all points to coincide" if apart else None
 
 
 def _coloring(search: Search) -> None:

@@ -12,7 +12,8 @@ from flint import fmpq
 
 from ccexact.checker.line.reals import Powers
 from ccexact.model.arrays import dot
-from ccexact.model.matrix import magnitude, widened
+from ccexact.model.decimal_matrix import DecimalMatrix
+from ccexact.model.matrix import RationalMatrix, magnitude, widened
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 
@@ -91,18 +92,24 @@ class Line:
         return sum(self.cost(i, j) for i, j in pairwise(cuts.tolist()))
 
 
+def _ascending(column: RationalMatrix) -> Array:
+    if isinstance(column, DecimalMatrix):
+        # Only the last limb has a sign, so limbs sort as their numbers do.
+        return np.asarray(np.lexsort(column.limbs(np.s_[:, 0])))
+    points, n = column.numerators[:, 0], len(column)
+    least = int(points.min())
+    if (int(points.max()) - least + 1) * n >= 2**63:
+        return np.argsort(points, kind="stable")
+    # Several times faster than a stable sort of the rows.
+    return np.asarray(np.sort((points - least).astype(np.int64) * n + np.arange(n)) % n)
+
+
 def line_of(problem: Problem) -> Line:
     """Sort a covered problem's points, equal ones by row, and move the middle one to 0."""
     power, n = power_of(problem), problem.n
     assert power is not None
-    points = problem.points.numerators[:, 0]
-    least = int(points.min())
-    span = int(points.max()) - least
-    if (span + 1) * n < 2**63:
-        # Several times faster than a stable sort of the rows.
-        order = np.sort((points - least).astype(np.int64) * n + np.arange(n)) % n
-    else:
-        order = np.argsort(points, kind="stable")
-    points = widened(points[order] - points[order[n // 2]], 2 * span)
+    order = _ascending(problem.points)
+    points = problem.points.at((order, 0))
+    points = widened(points - points[n // 2], 2 * (int(points[-1]) - int(points[0])))
     unit = fmpq(1, problem.points.denominator**power * problem.weight_denominator)
     return Line(order, points, problem.weight_numerators[order], power, unit)

@@ -37,6 +37,8 @@ MAX_TABLED = 3000
 POINTS, SMALL = 64, 1000
 # Each finer summary has this many times more points.
 GROWTH = 8
+# Among more rows, preparing moves takes too long to begin it after the stop.
+MANY_ROWS = 200_000
 # Of the time that is left, this share goes to the search, and the rest to exact pricing.
 SHARE = 0.6
 
@@ -107,7 +109,7 @@ class LocalSearch:
                     if self._means:
                         self._finish()
             self._finish()
-        for other in self._needed():
+        for other in () if problem.n > MANY_ROWS and stopped() else self._needed():
             other.run(effort * min(self.k, 20))
 
     def suggest(self, labels: Array) -> None:
@@ -231,5 +233,7 @@ class LocalSearch:
             with limited(share(SHARE)):
                 labels = pairs.descend_pairs(self.space, labels, self.bounds)
         if not self.search.offer(labels) or self.search.problem.penalties or self.paired:
+            if len(labels) > MANY_ROWS and stopped():
+                return
             for other in self._needed():
                 other.suggest(labels, found.centers)

@@ -70,7 +70,7 @@ class Space:
     @classmethod
     def of(cls, problem: Problem) -> "Space":
         """An objective without centres gets medoids if it needs only distances, or else means."""
-        objective, numerators = problem.objective, problem.points.numerators
+        objective = problem.objective
         weights, heavy = Geometry.masses(problem)
         heavy_unit = Fraction(1 << heavy, problem.weight_denominator)
         if problem.precomputed:
@@ -78,6 +78,7 @@ class Space:
             unit = Fraction(1 << magnitude(table).bit_length(), denominator(problem)) * heavy_unit
             return cls(rows[None] * 1.0, weights, medoids=True, matrix=below_one(table), unit=unit)
         if objective.name in ("kl", "itakura_saito"):
+            numerators = problem.points.numerators
             top = Fraction(1 << magnitude(numerators).bit_length(), problem.points.denominator)
             form, unit = (KL, top) if objective.name == "kl" else (ITAKURA_SAITO, Fraction(1))
             points = np.maximum(below_one(numerators), 1e-60).T.copy()

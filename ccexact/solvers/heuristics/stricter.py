@@ -1,6 +1,5 @@
 """Constraints that local search cannot see, replaced by stricter ones that it can."""
 
-
 import numpy as np
 
 from ccexact.model.constraints.geometry import DistanceConstraint

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import ccexact as cc
+from ccexact.checker.line.costs import line_of
 from ccexact.solvers.line import hints, solver
 
 RNG = np.random.default_rng(0)
@@ -31,3 +32,9 @@ def test_the_certificate_checks(monkeypatch, points, rules, objective):
     assert result.status == "optimal" and cc.check(result.certificate)
     # Where floats cannot tell, the exact pass takes over.
     assert found and (found[-1] is not None or points == "rounded for the kernels")
+
+
+def test_doubles_are_sorted_as_their_numerators_are():
+    values = np.tile(POINTS["doubles"] * 10.0 ** RNG.integers(-9, 9, 2100), 2)
+    line = line_of(cc.Problem(values, 2))
+    assert line.order.tolist() == np.argsort(values, kind="stable").tolist()
