@@ -144,8 +144,8 @@ def limbs_of(matrix: RationalMatrix, index: Any, bits: int) -> Limbs:
     )
 
 
-def bits_of(matrix: RationalMatrix) -> int:
-    return matrix.bits if isinstance(matrix, DecimalMatrix) else bit_size(matrix.numerators)
+def bits_of(matrix: RationalMatrix, index: Any) -> int:
+    return matrix.bits if isinstance(matrix, DecimalMatrix) else bit_size(matrix.at(index))
 
 
 def is_boxed(matrix: RationalMatrix) -> bool:

@@ -50,7 +50,7 @@ def cluster_sums(
         table = points.at(chosen)
         weighted = table * weights[:, None] if problem.weights else table
         return weight, totals(weighted, labels), dot(weighted, table)
-    bits, second = bits_of(points), 0
+    bits, second = bits_of(points, chosen), 0
     heavy = bits + bit_size(weights) * bool(problem.weights)
     first = np.zeros((heavy // WIDTH + 1, len(weight) * d), np.int64)
     for part in row_chunks(len(labels), d):
