@@ -38,6 +38,10 @@ from ccexact.solvers.solve import solve
 
 Links = Iterable[Iterable[int]]
 FLOATS = [np.float64, np.float32]
+# The automatic time limit, which grows with n·d·k so that local search can always finish.
+SECONDS, WORK_A_SECOND = 60, 10**7
+# The seconds to wait for the gap to halve. Up to `SMALL` rows, a proof is likely enough for more.
+PATIENCE, SMALL_PATIENCE, SMALL = 4, 15, 700
 
 
 class ExactKMeans(
@@ -64,8 +68,9 @@ class ExactKMeans(
         Seeds the heuristics. None is the seed 0.
     n_jobs : int or None
         The cores to use; -1 is all.
-    time_limit : float or None
+    time_limit : "auto", float or None
         Seconds after which `fit` keeps its best clustering and warns. None waits for the proof.
+        "auto" allows about a minute, and stops sooner if neither bound is moving.
     gap : float
         Stop once (inertia − lower bound) / inertia is at most this.
     method : str
@@ -76,6 +81,8 @@ class ExactKMeans(
     labels_, cluster_centers_, inertia_
         As in `KMeans`. Clusters are in the order of their centres, unless each has its own limits.
     status_ : "optimal" or "feasible"
+    reason_ : str or None
+        Why the search ended without a proof.
     lower_bound_ : float
         No clustering that meets the constraints has a smaller inertia.
     objective_ : Fraction
@@ -98,7 +105,7 @@ class ExactKMeans(
         copy_x: bool = True,
         n_jobs: int | None = 1,
         *,
-        time_limit: Number | None = 60,
+        time_limit: Number | None = "auto",
         gap: Number = 0,
         method: str = "auto",
     ) -> None:
@@ -146,6 +153,7 @@ class ExactKMeans(
             self.labels_[~counted] = _nearest(points.take(~counted), self._centers)
         self.objective_, self.inertia_ = result.objective, float(result.objective)
         self.status_, self.lower_bound_ = result.status, float(result.lower_bound)
+        self.reason_ = result.reason
         if result.status != "optimal" and Fraction(self.lower_bound_) > result.lower_bound:
             self.lower_bound_ = float(np.nextafter(self.lower_bound_, 0))
         # scikit-learn expects a count of iterations wherever there is a `max_iter`.
@@ -221,10 +229,15 @@ class ExactKMeans(
                 lower, upper = (np.inf if x is None else float(x) for x in bounds)
                 print(f"{now.seconds:7.2f} s  lower {lower:.8g}  upper {upper:.8g}")
 
+        limit, patience = self.time_limit, None
+        if limit == "auto":
+            limit = SECONDS + problem.n * (problem.d + 8) * (problem.k or 1) // WORK_A_SECOND
+            patience = SMALL_PATIENCE if problem.n <= SMALL else PATIENCE
         result = solve(
             problem,
             self.method,
-            time_limit=self.time_limit,
+            time_limit=limit,
+            patience=patience,
             gap=self.gap,
             seed=state.randint(2**31 - 1),
             jobs=jobs if jobs > 0 else max(1, available_cores() + 1 + jobs),

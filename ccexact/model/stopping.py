@@ -94,10 +94,10 @@ def poll() -> None:
         raise Abandoned
 
 
-def seconds_allowed(time_limit: Number | None) -> float:
+def seconds_allowed(time_limit: Number | None, what: str = "time limit") -> float:
     if time_limit is None or time_limit == math.inf:
         return math.inf
-    seconds = exact(time_limit, "time limit")
+    seconds = exact(time_limit, what)
     if seconds < 0:
-        raise InputError(f"the time limit must not be negative, not {shown(time_limit)}")
+        raise InputError(f"the {what} must not be negative, not {shown(time_limit)}")
     return float(min(seconds, Fraction(10**9)))

@@ -8,10 +8,11 @@ from ccexact.model.errors import InputError, shown
 from ccexact.model.labels import Labels
 from ccexact.model.numbers import Number, exact, integer
 from ccexact.model.problem import Problem, require_problem
-from ccexact.model.stopping import stopped
+from ccexact.model.stopping import seconds_allowed, stopped
 from ccexact.solvers.engine.checkpoint import open_checkpoint
 from ccexact.solvers.engine.executors import available_cores, connect
 from ccexact.solvers.engine.search import Search
+from ccexact.solvers.engine.stalling import STALLED, while_moving
 from ccexact.solvers.methods import choose_method, plan, run
 from ccexact.solvers.obstructions import obstructed
 from ccexact.solvers.result import Progress, Result
@@ -32,6 +33,7 @@ def solve(
     progress: Callable[[Progress], None] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     scheduler: str | None = None,
+    patience: Number | None = None,
 ) -> Result:
     """Find the optimum and prove it.
 
@@ -39,6 +41,9 @@ def solve(
     most `gap`, or once it is proved whether some clustering costs less than `target`. It then
     returns the best clustering and a proved bound. `start` is a clustering to beat, ignored if it
     is infeasible. `progress` is called a few times a second.
+
+    With `patience`, it gives up on a proof once the gap has not halved for so many seconds, or
+    for ten times as long as the first clustering took. It then ends with a last local search.
 
     The search is saved to the file `checkpoint` as it goes, and resumes from it if it exists.
     With the address of a Dask `scheduler`, the nodes of the tree are bounded on its workers.
@@ -64,13 +69,19 @@ def solve(
             search.resume()
             if start is not None:
                 search.offer(start)
-            for choice in [] if obstructed(search) else plan(problem, method):
-                earlier, lower, name = name, search.lower, choice.name
-                run(search, choice)
-                if search.finished or search.bounds_meet:
-                    break
-                # The result names the last method that raised the bound.
-                name = earlier if search.lower == lower else name
+            with while_moving(search, seconds_allowed(patience, "patience")) as watch:
+                for choice in [] if obstructed(search) else plan(problem, method):
+                    earlier, lower, name = name, search.lower, choice.name
+                    run(search, choice)
+                    if search.finished or search.bounds_meet:
+                        break
+                    # The result names the last method that raised the bound.
+                    name = earlier if search.lower == lower else name
+            if watch.stalled:
+                from ccexact.solvers.heuristics.start import improve
+
+                improve(search)
+                search.reason = STALLED
         _add_closed_forms(search)
     return search.result(name)
 
