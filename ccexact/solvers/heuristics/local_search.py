@@ -21,18 +21,20 @@ from ccexact.solvers.heuristics.lloyd import fill_empty
 from ccexact.solvers.heuristics.moves import Moves
 from ccexact.solvers.heuristics.relocation import Placement, Relocation
 from ccexact.solvers.heuristics.space import Space
-from ccexact.solvers.heuristics.summaries import merged, summary
+from ccexact.solvers.heuristics.summaries import merged, pooled, summary
 
 # Trials for each cluster and unit of effort.
 TRIALS = 4
 # The first clustering is offered after at most this many trials.
 FIRST_TRIALS = 30
 # A unit of effort has this number over k of starts, and at most the second number.
-STARTS, MAX_STARTS = 50, 5
+STARTS, MAX_STARTS = 48, 9
 # The distances that a unit of effort may spend on trying every point as a medoid.
 SWAP_WORK = 10**8
 # The distances between so few wide points are worked out once.
 MAX_TABLED = 3000
+# Clusters are cut into about 2k and this many pieces.
+PIECES = 60
 # A summary has this many points for each cluster, and no fewer than `SMALL` in all.
 POINTS, SMALL = 64, 1000
 # Each finer summary has this many times more points.
@@ -61,12 +63,11 @@ class LocalSearch:
             bounds[:, list(ctype.clusters)] = [[ctype.sizes[0]], [ctype.sizes[-1]]]
         self.possible &= bounds[0].sum() <= n <= bounds[1].sum() + problem.outliers
         sized = bounds[0].max() > 1 or bounds[1].min() <= n - k
-        self.limits = any(ctype.limits for ctype in types)
         # Whether relocation knows all the constraints.
         self.simple = (
             all(c.viewed(problem) or isinstance(c, Outliers) for c in problem.constraints)
             and all(isinstance(ctype.sizes, range) for ctype in types)
-            and not (self.limits or problem.together or problem.apart)
+            and not (any(ctype.limits for ctype in types) or problem.together or problem.apart)
         )
         self.bounds, self.paired = bounds, problem.objective.name == "pairwise"
         self.listed = self.paired and n <= pairs.MAX_ROWS
@@ -78,13 +79,8 @@ class LocalSearch:
         self.counted, self.places = sized or problem.outliers > 0, np.arange(n)
         if n > SMALL and not self.counted and len((distinct := merged(space))[0]) >= k:
             space, self.places = distinct
-        if (
-            self.simple
-            and not self.paired
-            and space.medoids
-            and space.wide
-            and len(space) <= MAX_TABLED
-        ):
+        swapped = self.simple and space.medoids and not self.paired
+        if swapped and space.wide and len(space) <= MAX_TABLED:
             space = space.tabled()
         self.whole = Relocation(space, bounds if sized else None, min(problem.outliers, n - k))
         self.best: Placement | None = None
@@ -101,7 +97,7 @@ class LocalSearch:
         effort, self.spent = effort - self.spent, effort
         # Among few rows, moves under all constraints are quick, and a relaxation adds nothing.
         if self.simple or not self._means or len(self.space) > SMALL:
-            for stage in (self._begin, self._restart, self._refine):
+            for stage in (self._begin, self._restart, self._regroup, self._refine):
                 if stage == self._begin or not self.search.finished:
                     with limited(share(SHARE)):
                         stage(effort)
@@ -118,9 +114,9 @@ class LocalSearch:
             return
         labels = np.where(np.asarray(labels) < self.k, labels, -1).astype(np.int64)
         if self.simple and not self.whole.too_large(self.k):
-            merged = np.empty(len(self.whole.space), np.int64)
-            merged[self.places] = labels
-            centers = self.whole.space.centers(merged, self.k)
+            distinct = np.empty(len(self.whole.space), np.int64)
+            distinct[self.places] = labels
+            centers = self.whole.space.centers(distinct, self.k)
             self._keep(self.whole.descend(centers, np.zeros(self.k)))
             self._finish()
         for other in self._needed():
@@ -183,14 +179,39 @@ class LocalSearch:
         if self.best is None:
             self._start(min(self.k, FIRST_TRIALS), 0)
 
+    def _regroup(self, effort: int) -> None:
+        """Anneal on pieces of the clusters. In many dimensions, no single point leads a piece
+        from one cluster to another."""
+        whole, k, rng = self.whole, self.k, self.rng
+        space, count = whole.space, 2 * k + PIECES
+        if self.counted or space.medoids or len(space.points) < 4 or len(space) < 8 * count:
+            return
+        # These trials take about as long as cutting the pieces does.
+        trials = min(max(space.points.size // 3000, PIECES), 5 * PIECES)
+        for turn in until_stopped(range(effort * (1 + (k <= STARTS // 3)))):
+            if (best := self.best) is None:
+                return
+            sites = space.sites(rng.choice(len(space), count, replace=False))
+            fine = whole.descend(sites, np.zeros(count), goal=-math.inf).labels
+            pieces = Relocation(pooled(space, fine if turn % 2 else fine * k + best.labels))
+            if len(pieces.space) < k:
+                return
+            found = pieces.divide(k, rng) if turn % 2 else pieces.descend(best.centers, best.prices)
+            found = pieces.anneal(found, max(TRIALS * k // 2, trials), rng, heat=1)
+            self._keep(whole.descend(found.centers, found.prices, best.cost))
+
     def _restart(self, effort: int) -> None:
         """Few clusters need several starts, and many need one long search."""
-        if len(self._levels) > 1:
-            starts = effort * min(STARTS // self.k, MAX_STARTS) or 1
-            for _ in until_stopped(range(starts)):
-                self._start(effort * TRIALS * self.k // starts + self.k // 2, 1)
-                if self._means:
-                    self._finish()
+        starts = effort * min(STARTS // self.k, MAX_STARTS) * (self.k <= STARTS // 3)
+        if len(self._levels) == 1:
+            starts //= 2
+        elif not starts:
+            self._start(effort * TRIALS * self.k, 1)
+        for turn in until_stopped(range(starts)):
+            # A summary may favour the wrong one of two close optima, so some starts do not anneal.
+            self._start(0 if turn % 3 else 2 * self.k, 1)
+            if self._means:
+                self._finish()
 
     def _start(self, trials: int, heat: float) -> None:
         """Anneal on the smallest summary, and descend on finer ones up to the points themselves."""
@@ -213,7 +234,7 @@ class LocalSearch:
         if self.best is None:
             return
         trials = effort * min(TRIALS * max(self.k, 5), n // 4 + 1)
-        trials = trials * len(self._levels[0].space) // n
+        trials = max(trials * len(self._levels[0].space) // n, effort * MAX_STARTS)
         self._keep(whole.anneal(self.best, trials, self.rng, heat=len(self._levels) == 1))
         if whole.swapping:
             work = n * (1 + len(whole.space.points) // 16)

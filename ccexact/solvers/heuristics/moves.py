@@ -4,6 +4,7 @@ The cost is the scatter about the means, or else that of `pairwise`.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -52,24 +53,39 @@ class Moves:
         self.rng = np.random.default_rng([search.seed, k])
         self.score = math.inf, math.inf
         self.best: Array | None = None
+        self._walk = self._annealing()
 
     def run(self, patience: int) -> None:
         """Iterated local search, and then annealing. The time is about linear in `patience`."""
         self._iterate(patience)
         steps = patience * min(STEPS * len(self.groups) * self.k, MAX_STEPS)
         steps //= 1 + (self.items.pairs.nnz // len(self.groups) + self.items.table.shape[1]) // 40
-        before, labels = self.score, self.best
-        while steps > 0 and labels is not None and not self.search.finished:
-            if (near := self._region(labels)) is None:
-                break
-            items = with_priors(self.items, self.root, self.space, labels)
-            trial = anneal(items, labels, near, SWEEPS * len(near), self.rng)
-            sums, steps = items.sums(trial), steps - SWEEPS * len(near)
-            self._keep(trial, breach := items.breach(trial, sums), cost := items.cost(trial, sums))
-            if (breach, cost / (1 + DRIFT / self.k)) <= self.score:
-                labels = trial
+        before = self.score
+        while steps > 0 and not self.search.finished:
+            steps -= next(self._walk, steps)
         if self.best is not None and self.score < before:
             self._polish(self.best.copy())
+
+    def _annealing(self) -> Iterator[int]:
+        """Anneal one region after another, and start anew when that stalls. Yields their steps."""
+        labels, rng = self.best, self.rng
+        while labels is not None:
+            least, idle = (math.inf, math.inf), 0
+            while idle < 2 * self.k:
+                if (near := self._region(labels)) is None:
+                    return
+                items = with_priors(self.items, self.root, self.space, labels)
+                trial = anneal(items, labels, near, SWEEPS * len(near), rng)
+                sums = items.sums(trial)
+                breach, cost = items.breach(trial, sums), items.cost(trial, sums)
+                self._keep(trial, breach, cost)
+                idle = 0 if (breach, cost * (1 + 1e-9)) < least else idle + 1
+                least = min(least, (breach, cost))
+                if (breach, cost / (1 + DRIFT / self.k)) <= least:
+                    labels = trial
+                yield SWEEPS * len(near)
+            labels = self.groups.costs(self.groups.seed(self.k, rng)).argmin(axis=0)
+            self._polish(labels)
 
     def _region(self, labels: Array) -> Array | None:
         """The items of the clusters around a random one, each followed by those near it."""

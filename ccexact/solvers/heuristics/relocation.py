@@ -17,6 +17,8 @@ from ccexact.solvers.heuristics.space import BLOCK, Space
 STEPS = 200
 # A trial is given up when this many more steps like its last would not reach the goal.
 HOPE = 4
+# This share of the trials moves a centre only a little, which finds the optima close by.
+NUDGES = 0.15
 # The first temperature, as a share of a cluster's cost.
 HEAT = 0.06
 # Among more points than this, medoids are so near free centres that repairs need no swaps.
@@ -237,6 +239,8 @@ class Relocation:
             inside[hubs.costs(now.centers[a : a + 1])[0].argsort()[:reach]] = True
             centers = now.centers.copy()
             centers[a] = site[0]
+            if move < NUDGES and not space.medoids:
+                centers[a] += (now.centers[a] - site[0]) * 0.8
             if self.bounds is not None and move > 0.75 and np.ptp(self.bounds, axis=1).any():
                 centers[[a, around[0]]] = now.centers[[around[0], a]]
             slack = -warmth * (1 - trial / trials) * math.log(1 - luck)

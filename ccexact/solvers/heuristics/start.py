@@ -21,6 +21,8 @@ MAX_CELLS, REACH = 100_000, 2
 FEW_ROWS = 24
 # `improve` doubles the effort up to the most, or until so many rounds in a row gain under a share.
 MAX_EFFORT, IDLE, GAIN = 32, 3, Fraction(1, 10**5)
+# On large inputs the most is this over n·k·d, but no less than 2.
+WORK = 5 * 10**8
 
 
 def good_clustering(search: Search, effort: int = 1) -> None:
@@ -79,13 +81,17 @@ def _counts(problem: Problem) -> list[int]:
 
 def improve(search: Search) -> None:
     """Go on from the best clustering, until more effort brings nothing or the most is spent."""
-    if search.problem.sites or search.memo.get("improved", False) is search.best:
+    problem = search.problem
+    if problem.sites or search.memo.get("improved", False) is search.best:
         return
     if (best := search.best) and not search.finished:
         with _threads(search):
             local_search(search, int(np.max(best.labels)) + 1).suggest(best.labels)
-    effort, idle = 1, 0
-    while effort <= MAX_EFFORT and idle < IDLE and not search.finished:
+    # Under loads, gains come in rare leaps.
+    patience = IDLE + 2 * any(ctype.limits for ctype in problem.cluster_types)
+    work = problem.n * (8 + (0 if problem.precomputed else problem.d)) * (problem.k or 1)
+    effort, idle = 2, 0
+    while effort <= min(max(WORK // work, 2), MAX_EFFORT) and idle < patience and not search.finished:
         before = search.best
         good_clustering(search, effort)
         now = search.best

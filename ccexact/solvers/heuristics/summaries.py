@@ -37,10 +37,16 @@ def summary(space: Space, size: int, counted: bool, rng: np.random.Generator) ->
     cells = _cells(space, size)
     if counted:
         return space.take(np.argsort(cells)[(2 * np.arange(size) + 1) * len(space) // (2 * size)])
-    points = means(space.points.T, space.weights, cells, cells.max() + 1)
+    return pooled(space, cells)
+
+
+def pooled(space: Space, cells: Array) -> Space:
+    """The weighted mean of each cell that has a point."""
+    cells = (np.cumsum(np.bincount(cells) > 0) - 1)[cells]
     # Among so many rows, a medoid is near wherever a free centre is.
-    weights = np.bincount(cells, space.weights)
-    return replace(space, points=points.T, weights=weights, medoids=False, rounding=None)
+    free = replace(space, medoids=False, rounding=None)
+    points = replace(free, averaged=True).centers(cells, cells.max() + 1)
+    return replace(free, points=points.T, weights=np.bincount(cells, space.weights))
 
 
 def _cells(space: Space, size: int) -> Array:
