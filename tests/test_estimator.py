@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -85,3 +86,14 @@ def test_large_integers_beside_floats_and_flags_keep_their_digits():
         assert model.objective_ == Fraction(1803, 2)
         assert model.transform(given)[0].tolist() == [0.5, 115.5]
         assert model.score(given) == -901.5
+
+
+def test_by_default_it_stops_without_a_proof_and_beats_kmeans(monkeypatch):
+    monkeypatch.setattr("ccexact.estimator.SMALL_PATIENCE", 0)
+    monkeypatch.setattr("ccexact.solvers.engine.stalling.FACTOR", 0)
+    rows = np.random.default_rng(0).normal(size=(400, 20)).round(2)
+    with pytest.warns(ConvergenceWarning, match="neither bound was moving"):
+        model = ExactKMeans().fit(rows)
+    assert model.status_ == "feasible" and "neither bound" in model.reason_
+    assert model.inertia_ <= KMeans(n_init=10, random_state=0).fit(rows).inertia_
+    assert ExactKMeans(2, time_limit=60).fit(X).reason_ is None

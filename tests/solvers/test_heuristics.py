@@ -1,16 +1,20 @@
 """Local search finds the optimum of small problems, and its parts agree with plain references."""
 
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 import ccexact as cc
 from ccexact.model.clustering import cost, violations
+from ccexact.model.labels import clusters_of
 from ccexact.model.stopping import limited
 from ccexact.solvers.cliques import table_cover
 from ccexact.solvers.engine.search import Search
+from ccexact.solvers.heuristics.moves import Moves
+from ccexact.solvers.heuristics.relocation import Relocation
 from ccexact.solvers.heuristics.sizes import assign_sized
 from ccexact.solvers.heuristics.space import Space
 from ccexact.solvers.heuristics.start import good_clustering, improve, local_search
@@ -139,3 +143,99 @@ def test_a_second_call_repeats_no_work(monkeypatch):
     good_clustering(search)
     improve(search)
     assert search.best and not calls
+
+
+@pytest.mark.parametrize("objective", ["kmeans", "kmedian"])
+def test_wide_costs_keep_their_digits_beside_a_far_row(objective):
+    points = np.random.default_rng(0).integers(50, size=(40, 20))
+    points[20:] += 10**9
+    space = Space.of(cc.Problem(points, 2, objective=objective))
+    squares = ((points[:, None] - points).astype(float) ** 2).sum(axis=2)
+    floats = space.costs(space.sites(np.arange(40))) * float(space.unit)
+    assert space.wide and floats == pytest.approx(squares ** (1 if objective == "kmeans" else 0.5))
+
+
+@pytest.mark.parametrize("columns", [3, 16])
+def test_a_descent_by_borders_ends_where_no_point_would_move(columns):
+    points = np.random.default_rng(0).random((12_000, columns))
+    space = Space(points.T, np.ones(len(points)))
+    labels = Relocation(space).descend(points[:12].copy(), np.zeros(12)).labels
+    centers = [points[labels == c].mean(axis=0) for c in range(12)]
+    assert (cdist(points, centers).argmin(axis=1) != labels).mean() < 0.001
+
+
+def test_no_swap_improves_the_medoids():
+    points = np.random.default_rng(0).integers(100, size=(300, 14))
+    problem, table = cc.Problem(points, 6, objective="kmedoids"), cdist(points, points)
+    best = found(problem, effort=1)
+    medoids = [problem.objective.center_row(problem, rows) for rows in clusters_of(best.labels)]
+    for kept in combinations(medoids, 5):
+        swapped = np.minimum(table, table[list(kept)].min(axis=0)).sum(axis=1)
+        assert swapped.min() >= float(best.cost.low) - 1e-6
+
+
+PENALIZED = {
+    "soft": [cc.SoftMustLink([(0, 1), (2, 5)], 400), cc.SoftCannotLink([(2, 3), (1, 4)], 40)],
+    "prior": [cc.Prior([0, 1, 0, 1, -1, 1, 0, 0], 300)],
+    "load": [cc.MaxLoad([5, 1, 1, 4, 2, 2, 3, 2], 10)],
+}
+
+
+@pytest.mark.parametrize("rules", [*PENALIZED, "links", "sizes"])
+@pytest.mark.parametrize("objective", ["kmeans", "pairwise"])
+def test_moves_alone_find_a_small_optimum(objective, rules):
+    problem = cc.Problem(POINTS, 2, (PENALIZED | CONSTRAINTS)[rules], objective)
+    search = Search(problem)
+    Moves(search, Space.of(problem), 2).run(20)
+    assert float(search.best.cost.high) == pytest.approx(float(least_cost(problem)))
+
+
+@pytest.mark.parametrize("rules", [[], [cc.Balanced()]])
+def test_pairwise_without_a_table_comes_close(monkeypatch, rules):
+    points = np.random.default_rng(0).integers(1000, size=(200, 2)) ** 2
+    problem = cc.Problem(points, 4, rules, "pairwise", metric="cityblock")
+    tabled = found(problem, effort=1).cost.high
+    monkeypatch.setattr("ccexact.solvers.heuristics.pairs.MAX_ROWS", 0)
+    assert found(problem, effort=1).cost.high < tabled * 1.02
+
+
+ROWS = np.arange(400)
+MANY = {
+    "balance and outliers": [cc.Balanced(), cc.Outliers(7)],
+    "sizes and outliers": [cc.MaxSize(79), cc.Outliers(7)],
+    "links and outliers": [cc.CannotLink([(i, i + 5) for i in range(30)]), cc.Outliers(7)],
+    "load": [cc.MaxLoad(ROWS % 5, 165)],
+    "chromatic": [cc.Chromatic(ROWS % 100)],
+    "monotonic": [cc.Monotonic()],
+    "monotonic and sized": [cc.Monotonic(), cc.MinSize(60)],
+    "neighbours": [cc.NeighborWithin(150)],
+}
+
+
+@pytest.mark.parametrize("rules", MANY)
+@pytest.mark.parametrize("objective", ["kmeans", "diameter"])
+def test_constraints_are_met_without_an_integer_program(monkeypatch, objective, rules):
+    for module in ("alternation", "local_search"):
+        monkeypatch.setattr(f"ccexact.solvers.heuristics.{module}.MAX_VARIABLES", 0)
+    points = np.random.default_rng(0).integers(1000, size=(400, 2))
+    problem = cc.Problem(points, 5, MANY[rules], objective)
+    assert not violations(problem, found(problem, effort=1).labels)
+
+
+@pytest.mark.parametrize("outliers", [0, 11])
+def test_very_many_sized_clusters_are_found_in_parts(outliers):
+    points = np.random.default_rng(0).random((2, 3000))
+    bounds = np.repeat([[7], [8]], 401, axis=1)
+    whole = Relocation(Space(points, np.ones(3000)), bounds, outliers)
+    assert whole.too_large(401)
+    layout = whole.divide(401, np.random.default_rng(0))
+    out, *sizes = np.bincount(layout.labels + 1)
+    assert out == outliers and len(sizes) == 401 and set(sizes) == {7, 8}
+    paid = ((points.T - layout.centers[layout.labels]) ** 2).sum(axis=1) * (layout.labels >= 0)
+    assert paid == pytest.approx(layout.paid) and layout.cost < 1.5 * 3000 / (6 * 401)
+
+
+def test_loads_narrow_a_free_number_of_clusters():
+    points, truth = blobs(4, 15)
+    loads = [cc.MinLoad(np.ones(60), 14), cc.MaxLoad(np.ones(60), 16)]
+    assert found(cc.Problem(points, None, loads), effort=1).labels.tolist() == truth.tolist()

@@ -96,7 +96,7 @@ class LocalSearch:
             self._traverse()
         effort, self.spent = effort - self.spent, effort
         # Among few rows, moves under all constraints are quick, and a relaxation adds nothing.
-        if self.simple or not self._means or len(self.space) > SMALL:
+        if self.simple or not self._means or problem.outliers or problem.n > SMALL:
             for stage in (self._begin, self._restart, self._regroup, self._refine):
                 if stage == self._begin or not self.search.finished:
                     with limited(share(SHARE)):
@@ -204,7 +204,7 @@ class LocalSearch:
         """Few clusters need several starts, and many need one long search."""
         starts = effort * min(STARTS // self.k, MAX_STARTS) * (self.k <= STARTS // 3)
         if len(self._levels) == 1:
-            starts //= 2
+            starts = min(starts // 2, effort * len(self.space) // 100)
         elif not starts:
             self._start(effort * TRIALS * self.k, 1)
         for turn in until_stopped(range(starts)):
@@ -234,7 +234,8 @@ class LocalSearch:
         if self.best is None:
             return
         trials = effort * min(TRIALS * max(self.k, 5), n // 4 + 1)
-        trials = max(trials * len(self._levels[0].space) // n, effort * MAX_STARTS)
+        if len(self._levels) > 1:
+            trials = max(trials * len(self._levels[0].space) // n, effort * MAX_STARTS)
         self._keep(whole.anneal(self.best, trials, self.rng, heat=len(self._levels) == 1))
         if whole.swapping:
             work = n * (1 + len(whole.space.points) // 16)

@@ -91,7 +91,9 @@ def improve(search: Search) -> None:
     patience = IDLE + 2 * any(ctype.limits for ctype in problem.cluster_types)
     work = problem.n * (8 + (0 if problem.precomputed else problem.d)) * (problem.k or 1)
     effort, idle = 2, 0
-    while effort <= min(max(WORK // work, 2), MAX_EFFORT) and idle < patience and not search.finished:
+    while (
+        effort <= min(max(WORK // work, 2), MAX_EFFORT) and idle < patience and not search.finished
+    ):
         before = search.best
         good_clustering(search, effort)
         now = search.best
