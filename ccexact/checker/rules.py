@@ -33,6 +33,7 @@ RULES = {
     "split": Rule("dual.split", outliers=False, searches=False),
     "witness": Rule("dual.witness", outliers=True, searches=False),
     "medoids": Rule("dual.medoids", outliers=True, searches=False),
+    "sites": Rule("dual.sites", outliers=True, searches=False, sites=True),
     "threshold": Rule("dual.threshold", outliers=True, searches=False),
     "plane": Rule("dual.plane", outliers=False, searches=False),
     "centers": Rule("dual.centers", outliers=True, searches=False),

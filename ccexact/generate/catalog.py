@@ -15,6 +15,7 @@ from ccexact.generate.families import (
     one_in_three,
     planar_3sat,
     planted,
+    sites,
     sqrt_sum,
     three_partition,
 )
@@ -62,6 +63,7 @@ FAMILIES: dict[str, Seeded | Reducing] = {
     "one-in-three": one_in_three,
     "planar-3sat": planar_3sat,
     "planted": planted,
+    "sites": sites,
     "sqrt-sum": sqrt_sum,
     "three-partition": three_partition,
 }

@@ -43,7 +43,7 @@ def decide(
     result = solve(instance.problem, method, time_limit=time_limit, target=target, **options)
     left = seconds_allowed(time_limit) - result.seconds
     if answer(instance, result) is None and left > 0 and not result.interrupted:
-        options["start"] = result.labels
+        options["start"] = result.assignment or result.labels
         result = solve(instance.problem, method, time_limit=left, **options)
     return Decision(answer(instance, result), result)
 
@@ -56,7 +56,7 @@ def answer(instance: Instance, result: Result) -> bool | None:
     if instance.question == "centroid":
         return centroid_answer(instance.problem, threshold)
     if result.labels is not None:
-        sign = compare(result.problem, np.array(result.labels), threshold)
+        sign = compare(result.problem, np.array(result.assignment or result.labels), threshold)
     if sign in (-1, 0):
         return True
     if result.lower_bound is None or result.lower_bound > threshold:

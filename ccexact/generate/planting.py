@@ -224,6 +224,13 @@ def _check_small(n: int, d: int, what: str) -> None:
 
 
 def plant(planting: Planting, constraint: str, objective: Objective | str) -> Instance:
+    problem, labels = planted_problem(planting, constraint, objective)
+    return Instance(problem, known=witnessed(problem, labels))
+
+
+def planted_problem(
+    planting: Planting, constraint: str, objective: Objective | str
+) -> tuple[Problem, Array]:
     labels, k = np.array(planting.labels), len(planting.clusters)
     weights = ["1/2"] * len(labels) if constraint == "uncertain" else None
     problem = Problem(planting.points, k, RULES[constraint](planting), objective, weights)
@@ -248,7 +255,7 @@ def plant(planting: Planting, constraint: str, objective: Objective | str) -> In
         # Each pair of neighbouring clusters shares its points, and so does an odd last one.
         second = np.where(labels ^ 1 < k, labels ^ 1, labels - 1)
         problem, labels = fault_tolerant(problem, 2), np.column_stack([labels, second]).ravel()
-    return Instance(problem, known=witnessed(problem, labels))
+    return problem, labels
 
 
 def witnessed(problem: Problem, labels: Array, optimal: bool = False) -> dict[str, Any]:

@@ -40,6 +40,8 @@ MAX_PRICED_CELLS = 200_000_000
 MAX_SITES = 20_000
 # Counted over all blocks. Beyond it, a node's matrices no longer fit well under 2 GB.
 MAX_SDP_ENTRIES = 1500**2
+# With more pairs of a row and a site, one pass over them takes seconds.
+MANY_PAIRS = 20_000_000
 # The local search keeps tables of n × k floats.
 MAX_SPLIT_CELLS = 40_000_000
 
@@ -161,6 +163,19 @@ def _medoids(search: Search) -> None:
         solve_by_count(search, close_node)
 
 
+def _located_refusal(problem: Problem) -> str | None:
+    return None if problem.sites else "it is for problems with sites"
+
+
+def _located(search: Search) -> None:
+    from ccexact.solvers.sites.prover import close_node
+
+    problem = search.problem
+    if problem.sites and problem.n * problem.sites.count(problem) > MANY_PAIRS:
+        _first_bounds(search)
+    solve_by_count(search, close_node)
+
+
 def _price_refusal(problem: Problem) -> str | None:
     if problem.objective.bottleneck:
         return "it needs a cost that is a sum over the clusters"
@@ -269,7 +284,12 @@ def _first_bounds(search: Search, seconds: float = 0.05) -> None:
     from ccexact.solvers.heuristics.start import good_clustering
     from ccexact.solvers.neighbors import prove_neighbors_bound
 
-    good_clustering(search)
+    if search.problem.sites:
+        from ccexact.solvers.sites.openings import openings_of
+
+        openings_of(search, Node(search.problem))
+    else:
+        good_clustering(search)
     if not search.finished:
         prove_neighbors_bound(search, seconds)
 
@@ -280,7 +300,8 @@ def _heuristic(search: Search) -> None:
     # A better bound has made the rest of the rows' neighbours idle.
     weak = not search.best or 4 * search.lower < 3 * search.best.cost.low
     _first_bounds(search, 10 * weak)
-    improve(search)
+    if not search.problem.sites:
+        improve(search)
 
 
 METHODS = {
@@ -296,6 +317,7 @@ METHODS = {
     "plane": Method(plane.refusal, _plane, outliers=False),
     "price": Method(_price_refusal, _price),
     "sdp": Method(_sdp_refusal, _sdp, _sdp_root),
+    "sites": Method(_located_refusal, _located, sites=True),
     "split": Method(_split_refusal, _split, outliers=False),
     "threshold": Method(_threshold_refusal, _threshold),
 }
@@ -334,6 +356,7 @@ AUTO = (
     Choice("price", lambda p: _largest_cluster(p) <= pricing.SMALL_CLUSTER),
     Choice("plane"),
     Choice("threshold"),
+    Choice("sites", lambda p: not p.objective.bottleneck or p.n <= TINY),
     Choice("heuristic", lambda p: p.n > subsets.MAX_GROUPS, trial=True),
     # Among few rows, set partitioning tests each cluster whole, whatever the constraints.
     Choice("medoids", lambda p: _priced(p) or p.n > subsets.MAX_GROUPS),

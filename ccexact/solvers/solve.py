@@ -1,5 +1,6 @@
 """Choose a method, run it, and stop it on time."""
 
+import math
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -67,7 +68,11 @@ def solve(
             open_checkpoint(checkpoint, problem) as search.checkpoint,
         ):
             search.resume()
-            if start is not None:
+            if start is not None and problem.sites:
+                from ccexact.solvers.sites.openings import offer_start
+
+                offer_start(search, start)
+            elif start is not None:
                 search.offer(start)
             with while_moving(search, seconds_allowed(patience, "patience")) as watch:
                 for choice in [] if obstructed(search) else plan(problem, method):
@@ -83,6 +88,10 @@ def solve(
                 improve(search)
                 search.reason = STALLED
         _add_closed_forms(search)
+        if problem.sites and search.lower == math.inf:
+            from ccexact.solvers.sites.reasons import site_reason
+
+            search.reason = site_reason(problem, problem.sites) or search.reason
     return search.result(name)
 
 

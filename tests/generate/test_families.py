@@ -10,10 +10,11 @@ import pytest
 import ccexact as cc
 from ccexact.generate import family_names, find_family, generate
 from ccexact.generate.families.degenerate import KINDS
-from ccexact.generate.planting import RULES
+from ccexact.generate.families.sites import CONDITIONS
+from ccexact.generate.planting import PAIRWISE_RULES, RULES
 from ccexact.io import read_instance, write_instance
 from ccexact.model.clustering import cost, violations
-from ccexact.model.registry import OBJECTIVES
+from ccexact.model.registry import OBJECTIVES, built_in
 from tests.brute import Case, kmeans_cost, optimum
 
 
@@ -141,3 +142,15 @@ def test_links_from_a_table(tmp_path):
 def test_bad_parameters_are_refused(family, parameters, cause):
     with pytest.raises(cc.InputError, match=cause):
         generate(family, **parameters)
+
+
+@pytest.mark.parametrize(("turn", "constraint"), list(enumerate(RULES)))
+def test_planted_sites_are_feasible_and_bound_the_optimum(turn, constraint):
+    condition = list(CONDITIONS)[turn % len(CONDITIONS)]
+    between_rows = issubclass(built_in(cc.Constraint, constraint) or object, PAIRWISE_RULES)
+    candidates = ("table", "rows", "columns")[turn % (3 - between_rows)]
+    given = {"condition": condition, "constraint": constraint, "candidates": candidates}
+    instance = generate("sites", n=6, k=2, count=3, **given)
+    served = np.array([*instance.known["sites"], -1])[instance.known["labels"]]
+    assert not violations(instance.problem, served)
+    assert cost(instance.problem, served).high == Fraction(instance.known["upper_bound"])

@@ -41,6 +41,8 @@ FEATURES = """
     centers:twins centers:duplicates centers:types centers:plane centers:item centers:multipliers
     centers:regions centers:matches centers.cliques centers.steps centers.steps=None centers.except
     centers:itakura_saito centers.infeasible region:low region:sites region:type
+    sites.screen sites.screen=None sites.cliques sites.except screen.counted screen.cutoff
+    screen.cutoff=None screen.unit=None
     status:optimal status:feasible status:unknown status:infeasible weights precomputed
 """
 
@@ -61,6 +63,8 @@ def features(certificate):
         yield from (f"fan:{x if isinstance(x, str) else 'cut'}" for x in step.get("fan", ()))
         if step.get("level"):
             yield f"threshold:{problem['objective']['type']}:{step['whole']}"
+        screen = step.get("screen") or {}
+        yield from (f"screen.{key}" if x else f"screen.{key}={x}" for key, x in screen.items())
         if rule == "centers":
             yield from (f"centers:{x}" for x in parts_of_centers(problem, step))
 

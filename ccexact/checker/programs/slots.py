@@ -82,17 +82,17 @@ def center_program(
     own = node.group_of[:, None] == np.arange(len(node.groups))
     members, openers = [], []
     for r, column_type in enumerate(master.column_types):
-        present = allowed & _may_join(node, column_type)
+        present = allowed & may_join(node, column_type)
         present &= present[own][:, None]
         cost, slot = costs + column_type.charge * scale, r * problem.n + rows[:, None]
         openers.append(builder.columns(present & own, cost, slot)[own])
         others = builder.columns(present & ~own, cost, slot)
         members.append(np.where(own, openers[-1][:, None], others))
-        _add_slots(builder, column_type, members[-1], openers[-1])
+        add_slots(builder, column_type, members[-1], openers[-1])
     table, opens = np.concatenate(members), np.concatenate(openers)
     add_cliques(builder, table, opens, cliques)
     paid = dict(zip(out.tolist(), master.leaving, strict=True))
-    paid |= _add_soft_links(builder, master, table, opens, out, scale)
+    paid |= add_soft_links(builder, master, table, opens, out, scale)
     place = np.full(builder.width, -1)
     place[table[table >= 0]] = np.flatnonzero(table >= 0)
 
@@ -123,19 +123,19 @@ def assignment_program(
         if len(column_type.rows) == 1:
             slots = np.arange(max(node.count_of(column_type.ctype).stop - 1, 0))
             openers = builder.columns(np.ones(len(slots), bool))
-            present = (slots[:, None] <= position) & _may_join(node, column_type) & ~barred
+            present = (slots[:, None] <= position) & may_join(node, column_type) & ~barred
             members = builder.columns(present, 0, first + slots[:, None])
-            _add_slots(builder, column_type, members, openers)
+            add_slots(builder, column_type, members, openers)
             add_cliques(builder, members, openers, cliques)
             first += len(slots)
     return builder.finish()
 
 
-def _may_join(node: Node, column_type: ColumnType) -> Array:
+def may_join(node: Node, column_type: ColumnType) -> Array:
     return np.array([bool(sizes) for sizes in node.sizes[column_type.ctype]])
 
 
-def _add_slots(builder: Builder, column_type: ColumnType, members: Array, openers: Array) -> None:
+def add_slots(builder: Builder, column_type: ColumnType, members: Array, openers: Array) -> None:
     node = builder.node
     builder.entries(np.arange(len(node.groups)), members)
     builder.entries(np.array(column_type.rows)[:, None], openers)
@@ -164,7 +164,7 @@ def _add_type(builder: Builder, ctype: ClusterType, members: Array, openers: Arr
         builder.rows(lines, [*loads.tolist(), -limit.cap], 0)
 
 
-def _add_soft_links(
+def add_soft_links(
     builder: Builder, master: MasterRows, members: Array, openers: Array, out: Array, scale: int
 ) -> dict[int, int]:
     """A column that is 1 when a link is broken. Returns the penalty of each."""

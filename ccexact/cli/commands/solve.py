@@ -27,7 +27,7 @@ from ccexact.io.documents import Instance, write_certificate
 from ccexact.io.files import check_outputs
 from ccexact.io.labels import read_labels, write_labels
 from ccexact.io.models import export_model
-from ccexact.model.clustering import numbered, violations
+from ccexact.model.clustering import clusters, violations
 from ccexact.model.constraints.copies import FaultTolerant, Uncertain
 from ccexact.model.errors import InputError, notify
 from ccexact.model.names import name_numbers
@@ -125,8 +125,8 @@ def run(args: argparse.Namespace) -> Report:
 
 
 def _start(path: str, problem: Problem) -> Array:
-    labels = numbered(problem, name_numbers(read_labels(path, problem.n), problem.outliers > 0))
-    for violation in violations(problem, labels)[:1]:
+    labels = clusters(problem, name_numbers(read_labels(path, problem.n), problem.outliers > 0))
+    for violation in [] if problem.sites else violations(problem, labels)[:1]:
         notify(f"the labels of {path} are not used, since {violation.message}")
     return labels
 

@@ -282,6 +282,7 @@ def float_answer(
     wanted: Array | bool = True,
     max_nodes: int = UNLIMITED,
     sums: csr_array | None = None,
+    **options: float,
 ) -> Array | None:
     """The columns that are 1 in the best solution that HiGHS finds among those wanted.
 
@@ -302,7 +303,7 @@ def float_answer(
         costs, low, bottom, top = (np.append(x, zeros) for x in (costs, low, bottom, top))
     used, point = np.flatnonzero(high), np.zeros(len(high))
     bounds, part = (low[used], high[used]), matrix[:, used]
-    x = minimize(costs[used], bounds, part, (bottom, top), True, mip_max_nodes=max_nodes)
+    x = minimize(costs[used], bounds, part, (bottom, top), True, mip_max_nodes=max_nodes, **options)
     if x is None:
         return None
     point[used] = x
