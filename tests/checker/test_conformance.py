@@ -28,7 +28,8 @@ def test_the_verdict(row):
 @pytest.mark.parametrize("row", [x for x in ROWS if x["claim"] == "false"], ids=lambda x: x["file"])
 def test_a_claim_that_is_listed_as_false_is_false(row):
     report = cc.check(cc.read_certificate(LIBRARY / row["file"]))
-    claim, best = report.claim, cc.solve(report.problem, "enumerate", jobs=1)
+    method = "sites" if report.problem.sites else "enumerate"
+    claim, best = report.claim, cc.solve(report.problem, method, jobs=1)
     if claim["labels"]:
         assert cc.verify(report.problem, claim["labels"]).violations
     else:

@@ -145,7 +145,7 @@ def _report(
         "labels": labels,
         "solution": solution,
     }
-    hidden = ("labels", "classes", *("lower_bound", "upper_bound") * ("optimum" in known))
+    hidden = ("labels", "sites", "classes", *("lower_bound", "upper_bound") * ("optimum" in known))
     facts = [
         (key.replace("_", " "), number_text(exact(value, key, MAX_RESULT_DIGITS)))
         for key, value in known.items()
