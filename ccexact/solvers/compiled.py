@@ -22,6 +22,11 @@ def subkernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], njit(**options)(function))
 
 
+def step(function: Callable[P, R]) -> Callable[P, R]:
+    """A named part of one kernel or subkernel, which is compiled as if it were written there."""
+    return cast(Callable[P, R], njit(inline="always")(function))
+
+
 def strict_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a loop whose floats round exactly as written. It may allocate."""
     return _cached(function)

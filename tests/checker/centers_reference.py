@@ -8,7 +8,7 @@ import math
 from collections import deque
 from fractions import Fraction
 from functools import cache
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, pairwise, permutations, product
 
 import numpy as np
 from scipy.optimize import linprog
@@ -280,17 +280,26 @@ def towards(position, low, high, width):
     return 2 + sides.index(max(sides)) if held and max(sides, default=0) > width else None
 
 
-def tree_fields(rng, codes, axes, planes, kind, size):
+def tree_fields(rng, codes, axes, planes, kind, size, counted=False, sloped=False):
     """With multipliers up to about `size` on some of the type's lines."""
-    limits = [t for t in range(len(kind.values)) if size and rng.random() < 0.6]
-    count = sum(not 2 <= code < 2 + axes + len(planes) for code in codes)
-    multipliers = []
-    for t in limits:
-        top = size // (len(limits) * max(1, int(abs(kind.values[t]).max())))
+    lines = [*kind.values, *[np.ones(1)] * len(classes(kind)) * counted]
+    limits = [t for t in range(len(lines)) if size and rng.random() < 0.6]
+    first_item = 2 + axes + len(planes)
+    count = sum(code < 2 or 0 <= code - first_item < kind.values.shape[1] for code in codes)
+    parts, numbers = 1 + axes * sloped, []
+    for _, t in product(range(parts), limits):
+        top = size // (parts * len(limits) * max(1, int(abs(lines[t]).max())))
         middle, spread = rng.randint(-top // 2, top // 2), top // rng.choice([3, 50, 10**20])
-        multipliers += [middle + rng.randint(-spread, spread) for _ in range(count)]
-    fields = {"nodes": packed(codes), "planes": planes, "limits": limits}
-    return fields | {"multipliers": packed(multipliers)}
+        numbers += [middle + rng.randint(-spread, spread) for _ in range(count)]
+    fields = {"nodes": packed(codes), "planes": planes, "limits": limits, "classes": counted}
+    fields["multipliers"] = packed(numbers[: count * len(limits)])
+    return fields | ({"slopes": packed(numbers[count * len(limits) :])} if sloped else {})
+
+
+def classes(kind):
+    """The items of each class."""
+    columns = list(map(tuple, kind.values.T.tolist()))
+    return [{i for i, x in enumerate(columns) if x == own} for own in sorted(set(columns))]
 
 
 def random_cliques(rng, items):

@@ -28,6 +28,7 @@ from tests.brute import Case
 from tests.checker.centers_reference import (
     GRID,
     Reference,
+    classes,
     clusters,
     grow,
     packed,
@@ -73,6 +74,7 @@ CELLS = [
 ]
 CELLS += [(objective, (), -1) for objective in OBJECTIVES]
 CELLS += [(objective, ("max_size",), -t) for objective in OBJECTIVES[:2] for t in range(2)]
+CELLS += [(objective, ("fair",), t) for objective in OBJECTIVES[:4] for t in range(ROUNDS)]
 
 
 @cache
@@ -174,8 +176,13 @@ def confirm_one_centre(rng, known, node, items, s, sets):
     planes = [[a, int(x) + rng.randrange(2)] for a, x in enumerate(position) if rng.random() < 0.3]
     branching, listing = rng.choice([0, 0, 0.05, 0.4]) + sites / 2, rng.random() < 0.6
 
+    kind, counted = items.types[s], rng.random() < 0.5
+    counts = [x + len(classes(kind)) * most for x in range(len(classes(kind))) for most in (0, 1)]
+
     def choose(root, low, high, decisions):
         near = root == center if sites else towards(position, low, high, 0)
+        if near and counted and len(decisions) < 3 and rng.random() < branching:
+            return 2 + axes + len(planes) + items.count + rng.choice(counts[: 2 * items.count - 1])
         if near and len(decisions) < 3 and rng.random() < branching:
             return 2 + axes + len(planes) + rng.randrange(items.count)
         for j, (axis, cut) in enumerate(planes):
@@ -183,8 +190,9 @@ def confirm_one_centre(rng, known, node, items, s, sets):
                 return 2 + axes + j
         return towards(position, low, high, width) or int(listing)
 
-    codes, kind = grow(costs.root_count, known.high, planes, choose), items.types[s]
-    fields = tree_fields(rng, codes, axes, planes, kind, rng.choice([0, 0, spread // 4, spread]))
+    codes, reach = grow(costs.root_count, known.high, planes, choose), rng.choice([0, 0, 1, 4])
+    sloped = not costs.lines and rng.random() < 0.5
+    fields = tree_fields(rng, codes, axes, planes, kind, spread * reach // 4, counted, sloped)
     cell = [int(x) for x in position]
     own, other = ({"type": None, "axes": known.axes} for _ in range(2))
     if sites:
@@ -213,6 +221,60 @@ def confirm_one_centre(rng, known, node, items, s, sets):
             bound = max(done.floors[root] + due, listed.get(taken, -math.inf))
             cost = sum(paid[i] for i in taken)
             assert not known.exceeds((sum(prices[i] for i in taken) - bound) * unit, cost, size)
+
+
+def fixed_counts(kind, counts, first_count):
+    """A tree whose two branchings for each class fix its count in the last leaf but one."""
+    cuts = [
+        first_count + most * len(counts) + g for g, x in enumerate(counts) for most in (x - 1, x)
+    ]
+    return [cuts[0], *(y for t, x in enumerate([*cuts[1:], 0]) for y in ((0, x), (x, 0))[t % 2])]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_slopes_cancel_just_for_the_sets_that_they_are_meant_for(seed):
+    """On a line, the costs of far rows are planes, so the bound has nothing to spare."""
+    rng = random.Random(seed)
+    points, colors = [0, 1, 2, 3, 4092, 4093, 4094, 4095], [0] * 4 + [1] * 4
+    problem = cc.Problem(points, 2, [cc.Fair(colors, rng.choice([0, 0.5]))], "kmedian")
+    items = Items(Node(problem))
+    costs, kind = (
+        centers._costs_class("kmedian")(items, Fraction(1, GRID >> 2), ((1,),)),
+        items.types[0],
+    )
+    prices = [(2048 + rng.randint(-9, 9)) * (GRID >> 2) for _ in points]
+    costs.priced(np.array(prices))
+    # The box from 1,024 to 3,072 is node 3. A reward makes its bound the floor.
+    low, high, m = GRID // 4, 3 * GRID // 4, len(classes(kind))
+    counts, planes = [rng.randint(1, 3) for _ in range(m)], [[0, low], [0, high]]
+    below = fixed_counts(kind, counts, 5 + items.count) if seed % 2 else [0]
+    codes = [3, 0, 4, below[0], 0, *below[1:]]
+    lines, rise = len(kind.values) + m, 1024 * (GRID >> 2)
+    used = [lines - 2, lines - 1] if seed % 2 else [rng.randrange(lines)]
+    numbers = [
+        [
+            rng.choice([0, rise, -rise, rng.randint(-rise, rise)])
+            for _ in used
+            for _ in range(codes.count(0))
+        ]
+        for _ in range(2)
+    ]
+    fields = {"nodes": packed(codes), "planes": planes, "limits": used, "classes": True}
+    fields |= {"multipliers": packed(numbers[0]), "slopes": packed(numbers[1])}
+    box = read_region(problem, {"type": None, "axes": [[1]], "low": [low], "high": [high]})
+    done = Replay(
+        costs,
+        kind,
+        Forest(fields, costs, kind),
+        np.arange(8),
+        rng.choice([0, TOP]),
+        [Fee(box, -TOP)],
+    )
+    done.run()
+    for taken in map(np.array, product([False, True], repeat=8)):
+        for center in (1024, 3071) if items.admits(kind, taken) else ():
+            gains = np.array(prices) - abs(np.array(points) - center) * (GRID >> 2)
+            assert gains[taken].sum() <= done.floors[0] - TOP
 
 
 def tight_leaf(rng, known, node, path):
@@ -436,6 +498,11 @@ def at(certificate, place):
         ("kmeans", "tree", {"planes": [[2, 5]]}, "no such axis"),
         ("kmeans", "tree", {"limits": [1]}, "expected an integer"),
         ("kmeans", "tree", {"limits": [0, 0]}, "repeated"),
+        ("kmeans", "tree", {"slopes": packed([])}, "bounded by planes"),
+        ("counts", "tree", {"classes": False, "limits": []}, "no such code"),
+        ("counts", "tree", {"classes": 1}, "of type bool"),
+        ("counts", "tree", {"nodes": packed([1000, 0, 0])}, "no such code"),
+        ("slopes", "tree", {"slopes": packed([0])}, "packed integers"),
         (
             "load",
             "tree",

@@ -15,7 +15,7 @@ from ccexact.solvers.colgen.medoids import close_node
 from ccexact.solvers.engine.closing import solve_by_count
 from ccexact.solvers.engine.search import Search
 from tests.brute import Case, obeys, optimum
-from tests.matrix import FREE_CENTERS, mixed_case
+from tests.matrix import FREE_CENTERS, ROUNDS, make_case, mixed_case
 from tests.solvers.engine.test_engine import local_cluster
 
 SIZES = [{"sizes": [3, 4]}, {}, {"min_size": 3}, {"allowed": [1, 3, 4, 6]}, {"max_size": [2, 6]}]
@@ -53,6 +53,20 @@ def test_two_clusters_in_the_plane(seed):
 def test_three_clusters_on_a_line(sizes):
     points = [[x] for x in (0, 1, 1, 4, 9, 11, 30)]
     agree(Case(points, 3, objective={"type": "pnorm", "p": 3}, **sizes))
+
+
+@pytest.mark.parametrize("seed", range(6 * ROUNDS))
+def test_counts_of_colours(seed):
+    names = [["fair", "shares", "min_per_color", "diversity"][seed % 4]]
+    names += [[], ["must_link"], ["cannot_link"], ["outliers"], ["max_size"]][seed % 5]
+    objective = ["kmeans", "kmedian", "kmedoids"][seed % 3]
+    case = make_case(seed, names, objective, 7)
+    result, best = (
+        searched(case.to_problem(), "boxes" if seed % 3 < 2 else "medoids"),
+        optimum(case),
+    )
+    assert result.status == ("infeasible" if best is None else "optimal"), result.reason
+    assert best is None or float(result.upper_bound) == pytest.approx(float(best), rel=1e-6)
 
 
 def test_twins_do_not_multiply_the_ties():
@@ -117,6 +131,7 @@ BINDING = {
     "outliers": [cc.Outliers(3)],
     "load": [cc.MaxLoad(1 + ROWS % 3, 31)],
     "prior": [cc.Prior(ROWS % 3, 20_000)],
+    "fair": [cc.Fair(ROWS % 3 // 2, 0.2)],
 }
 
 

@@ -74,8 +74,7 @@ class Costs(ABC):
 
     def peaks(self, boxes: Boxes, shares: Array) -> Array:
         """For each box, a bound on Σ share·f, where the items that are surely in count whole."""
-        low, high = boxes.rounded_sums(boxes.state, shares)
-        return np.asarray(high[0] + np.maximum(high[1:], -low[1:]).sum(axis=0))
+        return tilted_peaks(boxes, shares, 0)
 
     def meeting(self, region: Region, boxes: Boxes) -> tuple[Array, Array]:
         """Whether each box lies inside the region, and whether it may meet it."""
@@ -84,6 +83,12 @@ class Costs(ABC):
         inside = (low <= boxes.low) & (boxes.high <= high)
         meets = (low < boxes.high) & (boxes.low < high)
         return np.asarray(inside.all(axis=0)), np.asarray(meets.all(axis=0))
+
+
+def tilted_peaks(boxes: Boxes, shares: Array, rises: Array | int) -> Array:
+    """For affine f, a bound on Σ share·f plus a plane with these rises from each box's middle."""
+    low, high = boxes.rounded_sums(boxes.state, shares)
+    return np.asarray(high[0] + np.maximum(high[1:] + rises, -low[1:] - rises).sum(axis=0))
 
 
 class Quadratic(Costs):

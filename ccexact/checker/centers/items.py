@@ -37,6 +37,16 @@ class CountedType:
     low: Array
     high: Array
 
+    @cached_property
+    def classes(self) -> tuple[Array, Array]:
+        """The different columns of `values` in lexicographic order, and which one each item has."""
+        firsts = classes = np.zeros(self.values.shape[1], np.int64)
+        for line in self.values:
+            poll()
+            keys = (classes << LIMIT_BITS + 2) + line
+            _, firsts, classes = np.unique(keys, return_index=True, return_inverse=True)
+        return self.values[:, firsts], classes
+
 
 @dataclass(frozen=True, eq=False)
 class MatchedType:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ccexact.checker.centers.boxes import SHARE_BITS, TOP, Boxes, per_box
-from ccexact.checker.centers.costs import Costs
+from ccexact.checker.centers.costs import Costs, tilted_peaks
 from ccexact.checker.centers.items import CountedType
 from ccexact.checker.centers.regions import Region
 from ccexact.checker.fields import Step, get, indices, require, unshifted, within_limit
@@ -15,9 +15,10 @@ from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
 
-# The codes of leaves. The others halve an axis, cut along a plane, or branch on an item.
+# The codes of leaves. The others halve an axis, cut along a plane, or branch on an item or a count.
 BOUNDED, LISTED = 0, 1
 MAX_DEPTH = 5000
+MAX_CLASSES = 64
 _PAIRS = 2**17
 _CELLS = 2**22
 _PAIR_SECONDS = 1e-6
@@ -43,7 +44,11 @@ class ListedSet:
 
 
 class Forest:
-    """Trees in level order: the roots come first, and then two children for each inner node."""
+    """Trees in level order: the roots come first, and then two children for each inner node.
+
+    The lines that may have multipliers are `lines @ values`. With classes, `values` marks the items
+    of each class. Otherwise it has the lines in use.
+    """
 
     def __init__(self, fields: Step, costs: Costs, cluster_type: CountedType) -> None:
         self.codes: Array = read_integers(get(fields, "nodes"))
@@ -53,44 +58,98 @@ class Forest:
         require(all(axis < axes for axis, _ in planes), "a plane has no such axis")
         self.planes: Array = np.array([*((axis, -1) for axis in range(axes)), *planes, (0, -1)])
         self.first_item: int = LISTED + len(self.planes)
+        self.first_count: int = self.first_item + costs.items.count
         require(len(self.codes) >= roots, "a tree is missing")
-        known = (self.codes >= 0) & (self.codes < self.first_item + costs.items.count)
-        require(known.all(), "a node has no such code")
+        used = self._read_lines(fields, cluster_type)
+        known = self.codes < self.first_count + len(self.class_sizes) * costs.items.count
+        require((known & (self.codes >= 0)).all(), "a node has no such code")
         inner: Array = self.codes > LISTED
         self.child: Array = 2 * (np.cumsum(inner) - inner) + roots
-        priced: Array = ~inner | (self.codes >= self.first_item)
-        self.multipliers = self._multipliers(fields, cluster_type, priced)
-        # The range of the multipliers below each node, and whether a leaf there is listed.
-        self.least, self.most = (np.where(priced, self.multipliers, x) for x in (TOP, -TOP))
+        levels = self._levels(roots, inner)
+        self.counts = self._counts(levels)
+        priced: Array = ~inner | (self.codes >= self.first_item) & (self.codes < self.first_count)
+        sloped = axes if "slopes" in fields else 0
+        require(not (sloped and costs.lines), "slopes need costs that are bounded by planes")
+        self.multipliers = self._multipliers(fields, used, priced, sloped)
+        # The range of what `values` is multiplied by below each node, and whether a leaf lists.
+        factors = self.lines.T @ self.multipliers
+        sway = abs(factors[1:]).sum(axis=0)
+        self.least = np.where(priced, factors[0] - sway, TOP)
+        self.most = np.where(priced, factors[0] + sway, -TOP)
         self.wanted, self.parent = self.codes == LISTED, np.full(len(inner), -1)
-        for start, end in reversed(self._levels(roots, inner)):
-            nodes = start + np.flatnonzero(inner[start:end])
+        for nodes in reversed(levels):
             first = self.child[nodes]
             for table, combine in ((self.least, np.minimum), (self.most, np.maximum)):
                 table[:, nodes] = combine.reduce(table[:, [nodes, first, first + 1]], axis=1)
             self.wanted[nodes] = self.wanted[first] | self.wanted[first + 1]
             self.parent[first] = self.parent[first + 1] = nodes
 
-    def _levels(self, roots: int, inner: Array) -> list[tuple[int, int]]:
-        levels = [(0, roots)]
-        while count := int(inner[slice(*levels[-1])].sum()):
+    def _read_lines(self, fields: Step, ctype: CountedType) -> list[int]:
+        """Returns the lines that have multipliers."""
+        counted = "classes" in fields and get(fields, "classes", bool)
+        self.class_sizes: Array = np.bincount(ctype.classes[1] if counted else self.codes[:0])
+        within_limit(count := len(self.class_sizes), MAX_CLASSES, "classes of items")
+        used = indices(get(fields, "limits"), len(ctype.values) + count)
+        require(len(set(used)) == len(used), "a limit is repeated")
+        height = len(ctype.values) + count if counted else len(used)
+        reserve(
+            height * (4 * len(self.codes) + height + ctype.values.shape[1]), "the trees", each=8
+        )
+        self.ends: Array = np.array([ctype.low, ctype.high])
+        if counted:
+            self.values: Array = (ctype.classes[1] == np.arange(count)[:, None]).astype(np.int64)
+            self.lines: Array = np.vstack([ctype.classes[0], np.eye(count, dtype=np.int64)])
+            return used
+        self.values, self.lines = ctype.values[used], np.eye(len(used), dtype=np.int64)
+        self.ends = self.ends[:, used]
+        return list(range(len(used)))
+
+    def _levels(self, roots: int, inner: Array) -> list[Array]:
+        """The inner nodes of each level."""
+        levels, start, end = list[Array](), 0, roots
+        while len(nodes := start + np.flatnonzero(inner[start:end])):
+            levels.append(nodes)
             within_limit(len(levels), MAX_DEPTH, "levels of boxes")
-            levels.append((levels[-1][1], levels[-1][1] + 2 * count))
-        require(levels[-1][1] == len(inner), "the nodes do not form trees")
+            start, end = end, end + 2 * len(nodes)
+        require(end == len(inner), "the nodes do not form trees")
         return levels
 
-    def _multipliers(self, fields: Step, cluster_type: CountedType, priced: Array) -> Array:
-        """Each leaf has one for each limit in use, and so has each branching on an item."""
-        self.limits = indices(get(fields, "limits"), len(cluster_type.values))
-        require(len(set(self.limits)) == len(self.limits), "a limit is repeated")
-        leaves = int(priced.sum())
-        given = read_integers(get(fields, "multipliers"), len(self.limits) * leaves)
-        given = given.reshape(len(self.limits), leaves)
-        sizes = (magnitude(cluster_type.values[t]) or 1 for t in self.limits)
-        require(sum(map(int.__mul__, map(magnitude, given), sizes)) <= TOP, "a multiplier is huge")
-        table = np.zeros((len(self.limits), len(priced)), np.int64)
-        table[:, priced] = given
-        return table
+    def _counts(self, levels: list[Array]) -> Array:
+        """The least and the greatest number of items that a set has of each class, at each node."""
+        counts = np.zeros((2, len(self.class_sizes), len(self.codes)), np.int32)
+        counts[1] = self.class_sizes[:, None]
+        for nodes in levels if len(self.class_sizes) else ():
+            first, cuts = self.child[nodes], self.codes[nodes] - self.first_count
+            counts[:, :, first] = counts[:, :, first + 1] = counts[:, :, nodes]
+            first, (most, which) = first[cuts >= 0], divmod(cuts[cuts >= 0], len(self.class_sizes))
+            counts[1, which, first] = np.minimum(counts[1, which, first], most)
+            counts[0, which, first + 1] = np.maximum(counts[0, which, first + 1], most + 1)
+        return counts
+
+    def ends_at(self, nodes: Array) -> Array:
+        """The low and the high end of each line."""
+        fixed = np.repeat(self.ends[:, :, None], len(nodes), axis=2)
+        return np.concatenate([fixed, self.counts[:, :, nodes]], axis=1)
+
+    def _multipliers(self, fields: Step, used: list[int], priced: Array, axes: int) -> Array:
+        """Each leaf has one for each line in use, and so has each branching on an item.
+
+        The first table has them at the middle of the box, and the others their slopes.
+        """
+        reserve((1 + axes) * len(self.lines) * len(priced), "the multipliers", each=24)
+        count = len(used) * (leaves := int(priced.sum()))
+        given = read_integers(get(fields, "multipliers"), count)
+        if axes:
+            given = np.append(given, read_integers(get(fields, "slopes"), axes * count))
+        given, largest = given.reshape(1 + axes, len(used), leaves), abs(self.values).max(axis=1)
+        sizes = [magnitude(self.lines[t] * largest) or 1 for t in used]
+        reach = sum(
+            magnitude(x) * size for table in given for x, size in zip(table, sizes, strict=True)
+        )
+        require(reach <= TOP, "a multiplier is huge")
+        tables = np.zeros((1 + axes, len(self.lines), len(priced)), np.int64)
+        tables[:, np.array(used, int)[:, None], np.flatnonzero(priced)] = given
+        return tables
 
 
 def read_integers(packed: object, length: int | None = None) -> Array:
@@ -113,7 +172,7 @@ class Replay:
     ) -> None:
         self.costs, self.items, self.type, self.forest = costs, costs.items, cluster_type, forest
         self.cliques, self.margin, self.fees = cliques, margin, fees
-        self.values = cluster_type.values[forest.limits]
+        self.values = forest.values
         self.alone = np.bincount(cliques)[cliques] == 1
         self.unlinked = np.bincount(self.items.apart[:, 0], minlength=self.items.count) == 0
         self.floors = np.full(costs.root_count, -(1 << 200), object)
@@ -140,8 +199,9 @@ class Replay:
 
     def _cells(self, boxes: Boxes) -> int:
         """About how many numbers a visit works on. Those of a box are Python integers."""
-        width = self.costs.dimension + len(self.values) + 2
-        return width * (self.costs.load(boxes) + 16 * len(boxes.nodes))
+        width = self.costs.dimension + self.forest.multipliers[:, :, 0].size + 2
+        narrow = self.costs.dimension + len(self.values) + 2
+        return narrow * self.costs.load(boxes) + 16 * width * len(boxes.nodes)
 
     def _visit(self, boxes: Boxes) -> list[Boxes]:
         forest, nodes, box, item = self.forest, boxes.nodes, boxes.box, boxes.item
@@ -182,16 +242,19 @@ class Replay:
                 self._noted += int(end - start) + 32
 
     def _children(self, boxes: Boxes) -> Boxes:
-        """The first child is the lower part of a box, or has the item and its earlier twins."""
+        """The first child is the lower part of a box, or has the item and its earlier twins.
+
+        Those of a branching on a count differ only in `Forest.counts`.
+        """
         forest, count = self.forest, len(boxes.nodes)
         codes, each = forest.codes[boxes.nodes], np.arange(count)
         axis, cut = forest.planes[np.minimum(codes, forest.first_item) - LISTED - 1].T
         start, end = boxes.low[axis, each], boxes.high[axis, each]
-        cut, by_item = np.where(cut < 0, start + end >> 1, cut), codes >= forest.first_item
-        require(((start < cut) & (cut < end) | by_item).all(), "a cut misses its box")
+        cut, uncut = np.where(cut < 0, start + end >> 1, cut), codes >= forest.first_item
+        require(((start < cut) & (cut < end) | uncut).all(), "a cut misses its box")
         low, high = np.tile(boxes.low, 2), np.tile(boxes.high, 2)
-        high[axis, each] = np.where(by_item, end, cut)
-        low[axis, each + count] = np.where(by_item, start, cut)
+        high[axis, each] = np.where(uncut, end, cut)
+        low[axis, each + count] = np.where(uncut, start, cut)
         first = forest.child[boxes.nodes]
         both = Boxes(
             np.concatenate([first, first + 1]),
@@ -203,9 +266,9 @@ class Replay:
             np.tile(boxes.forced, 2),
             self.costs.halves(boxes, axis, low, high),
         )
-        if not by_item.any():
+        if not uncut.any():
             return both
-        named = (codes - forest.first_item)[boxes.box]
+        named = np.where(codes < forest.first_count, codes - forest.first_item, -1)[boxes.box]
         twin = (named >= 0) & (
             self.items.twins[boxes.item] == self.items.twins.take(named, mode="clip")
         )
@@ -217,6 +280,9 @@ class Replay:
         """`low` and `high` bound f less the limits' multipliers."""
         forest, box, count = self.forest, boxes.box, len(boxes.nodes)
         listed = forest.codes[boxes.nodes] == LISTED
+        multipliers, slopes = np.split(forest.multipliers[:, :, boxes.nodes], [1])
+        if len(slopes):
+            low, high = self._tilted_ranges(boxes)
         paid, fixed = self._clique_multipliers(boxes, low + (high - low >> 1))
         low, high = low - paid, high - paid
         # Any share from 0 to 1 gives a line above max(value, 0). The chord is the best.
@@ -229,16 +295,18 @@ class Replay:
         # What a cluster pays for the cliques is least where the shares are whole.
         excess += fixed - shares * (paid >> SHARE_BITS)
         digits = boxes.sums(np.array([excess >> 30, excess & 2**30 - 1])).astype(object)
-        gains = self.costs.peaks(boxes, shares)
+        peaks = gains = self.costs.peaks(boxes, shares)
         used = boxes.sums(self.values[:, boxes.item] * shares)
         used += boxes.sure[self.costs.lines :] << SHARE_BITS if self.costs.lines else 0
-        multipliers = forest.multipliers[:, boxes.nodes]
-        most, least = (
-            x[forest.limits, None] << SHARE_BITS for x in (self.type.high, self.type.low)
-        )
-        room = (np.where(multipliers > 0, most, least) - used).astype(object) * multipliers
-        fees = self._fees(boxes)
-        bounds = (gains + room.sum(axis=0) >> SHARE_BITS) + 1 + (digits[0] << 30) + digits[1] - fees
+        used, (least, most) = forest.lines @ used, forest.ends_at(boxes.nodes) << SHARE_BITS
+        room = (np.where(multipliers[0] > 0, most, least) - used).astype(object)
+        if len(slopes):
+            # Where a multiplier changes its sign, the line's other end holds.
+            turning = np.maximum(abs(slopes).sum(axis=0) - abs(multipliers[0]), 0)
+            peaks = tilted_peaks(boxes, shares, (room * slopes).sum(axis=1))
+            peaks += (turning * abs(most - least).astype(object)).sum(axis=0)
+        fees, given = self._fees(boxes), (room * multipliers[0]).sum(axis=0)
+        bounds = (peaks + given >> SHARE_BITS) + 1 + (digits[0] << 30) + digits[1] - fees
         roots = boxes.low[0] if len(self.floors) > 1 else np.zeros(count, np.int64)
         if listed.any():
             # Any other set takes or leaves some item against its value.
@@ -252,6 +320,14 @@ class Replay:
                 taken = boxes.item[pairs][shares[pairs] > 0]
                 self._list(int(boxes.nodes[b]), taken, int(roots[b]), gain, gain - fees[b])
         np.maximum.at(self.floors, roots, bounds)
+
+    def _tilted_ranges(self, boxes: Boxes) -> tuple[Array, Array]:
+        """For each pair, bounds on f less the multipliers, which vary over the box as f does."""
+        factors = self.forest.lines.T @ self.forest.multipliers[:, :, boxes.nodes]
+        state = boxes.state.copy()
+        for t, values in enumerate(self.values):
+            state -= factors[:, t].take(boxes.box, axis=1) * values[boxes.item]
+        return self.costs.ranges(replace(boxes, state=state))
 
     def _clique_multipliers(self, boxes: Boxes, values: Array) -> tuple[Array, Array]:
         """For each pair its clique's multiplier, halfway between the two best values or else 0.

@@ -1,4 +1,4 @@
-"""The exact pricer: a depth-first search over boxes of centres, and over items within a box.
+"""The exact pricer: a depth-first search over boxes of centres, and over counts and items in them.
 
 It writes down its tree, for the checker to replay. Without axes it searches at one centre.
 """
@@ -21,25 +21,40 @@ from ccexact.solvers.colgen.box_bounds import (
     tangents,
 )
 from ccexact.solvers.colgen.limits import (
+    ABOVE,
     ADMISSIBLE,
     ALONG,
+    DUALS,
     FAR,
+    FEES,
+    FROM,
+    HIGH,
+    KEYS,
+    LOW,
     MARKS,
+    MASSES,
     ROOM,
+    STATE,
+    TO,
+    USED,
+    WIDE,
     Limits,
+    by_class,
     fault,
+    fractional_count,
     level,
     net_gains,
 )
 from ccexact.solvers.colgen.points import Points, dearest
-from ccexact.solvers.compiled import kernel, subkernel
+from ccexact.solvers.colgen.slopes import fit_slopes, tilt
+from ccexact.solvers.compiled import kernel, step, subkernel
 from ccexact.solvers.heuristics.kernels import SQUARES
 
 CELL = 2.0**-GRID_BITS
 # The places in `BoxTree.counts` and `BoxTree.gains`.
 WAITING, NODES, FOUND, LISTS, TESTS = range(5)
 BEST, WORST, DEPTH, TOLERANCE, MARGIN, CEILING = range(6)
-# The columns of `BoxTree.entries`. CUT is the axis that was cut, or ~item for a branching.
+# The columns of `BoxTree.entries`. CUT is the axis that was cut, ~item, or d for a count.
 START, END, INSIDE, PARENT, SIDE, CUT = range(6)
 # The lines of `BoxTree.room` after those of the limits, and those of `BoxTree.spots`.
 MIDDLE, NET, SHARES = range(ROOM, ROOM + 3)
@@ -60,9 +75,10 @@ class BoxTree(NamedTuple):
     gains: Array
     # The stack of boxes. Each has a stretch of `pairs`, with the `ranges` of their gains, and the
     # first items of `inside`. Its line of `floats` has its two corners, the ends that the cut axis
-    # had before, the features of the items inside, and the state of `net_gains`.
+    # had before, and the features of the items inside. Its `states` are for `net_gains`.
     entries: Array
     floats: Array
+    states: Array
     pairs: Array
     ranges: Array
     inside: Array
@@ -70,7 +86,7 @@ class BoxTree(NamedTuple):
     room: Array
     spots: Array
     edges: Array
-    # Each node's code and children, and its multipliers.
+    # Each node's code and children. Its multipliers, and perhaps their slopes along each axis.
     nodes: Array
     multipliers: Array
     # The last few sets that improved on the best.
@@ -78,153 +94,273 @@ class BoxTree(NamedTuple):
     found_centers: Array
 
 
+class _Box(NamedTuple):
+    """The node in hand: its place on the stack, and its open items with their ranges."""
+
+    at: int
+    node: int
+    low: Array
+    high: Array
+    sums: Array
+    state: Array
+    items: Array
+    least: Array
+    most: Array
+
+
+class _Bound(NamedTuple):
+    value: float
+    # The shares of it that come from the chords, the multipliers and the regions.
+    chords: float
+    given: float
+    fee: float
+    # A face of a region that cuts the box, or −1.
+    plane: int
+
+
+class _Doubts(NamedTuple):
+    """What keeps a box from being closed. An item or class is −1 if there is none."""
+
+    # The item nearest to turning, and by how much.
+    nearest: int
+    margin: float
+    # The item with the worst chord, and its error.
+    loosest: int
+    error: float
+    # The bound on the set of the items that gain, and its `fault`.
+    own: float
+    fault: int
+    # A class of which the multipliers take a fractional count.
+    fractional: int
+    taken: float
+
+
 @kernel
 def grow(
     points: Points, limits: Limits, regions: Array, prices: Array, tree: BoxTree, until: int
 ) -> None:
     """Go on until the stack is empty, `until` items are tested in all, or an array is full."""
-    counts, gains, entries, room, spots = (
-        tree.counts,
-        tree.gains,
-        tree.entries,
-        tree.room,
-        tree.spots,
-    )
-    d, width, count = tree.found_centers.shape[1], tree.features.shape[1], len(limits.ends)
-    quadratic = d > 0 and points.form == SQUARES
-    middle, net, shares, center = room[MIDDLE], room[NET], room[SHARES], spots[CENTER, :d]
+    counts, entries = tree.counts, tree.entries
     while 0 < counts[WAITING] < len(entries) and counts[TESTS] < until:
-        at, node = counts[WAITING] - 1, counts[NODES]
-        entry, line = entries[at], tree.floats[at]
-        if 2 * entry[END] - entry[START] >= len(tree.pairs) or node == len(tree.nodes):
+        entry = entries[counts[WAITING] - 1]
+        if 2 * entry[END] - entry[START] >= len(tree.pairs) or counts[NODES] == len(tree.nodes):
             return
-        counts[WAITING], counts[NODES] = at, node + 1
-        counts[TESTS] += entry[END] - entry[START] + 8
-        if entry[PARENT] >= 0:
-            tree.nodes[entry[PARENT], 1 + entry[SIDE]] = node
-        low, high, old = line[:d], line[d : 2 * d], line[2 * d : 2 * d + 2]
-        sums, state = line[2 * d + 2 : 2 * d + 2 + width], line[2 * d + 2 + width :]
-
-        # The ranges of the parent's items in this box, and which of them stay open.
-        first = entry[END]
-        size = _inherit(limits, entry, tree.pairs, tree.ranges, room[MARKS])
-        items = tree.pairs[first : first + size]
-        least, most = tree.ranges[0, first : first + size], tree.ranges[1, first : first + size]
-        if quadratic and entry[CUT] >= 0:
-            spots[BOX, 0], spots[BOX, 1] = low[entry[CUT]], high[entry[CUT]]
-            narrow(points, items, least, most, entry[CUT], old, spots[BOX])
-        elif d > 0 and not quadratic:
-            for a in range(d):
-                spots[BOX, a], spots[HALF, a] = (low[a] + high[a]) / 2, (high[a] - low[a]) / 2
-            tangents(points, prices, items, least, most, spots, tree.features)
-        # A tangent's range does not bound the gain from below, as the range of a threshold needs.
-        for p in range(size if d > 0 and count and not limits.hard else 0):
-            i = max(items[p], ~items[p])
-            net[p] = least[p] if quadratic else prices[i] - dearest(points, i, spots)
-        inside = tree.inside[entry[INSIDE] :]
-        size, added = _decide(
-            limits, items, least, most, state, gains[MARGIN], d, quadratic, inside, room
-        )
-        add_features(tree.features, inside[:added], shares, sums)
-        entry[INSIDE] += added
-        items = items[:size]
-
-        given = net_gains(limits, items, middle, state, net, room, tree.edges)
-        for t in range(count):
-            tree.multipliers[node, t] = state[count + t]
-        constant, bound = chords(items, least, most, net, shares)
-        # The checker rounds each range outwards, so its chords are a little higher.
-        constant *= 1.01
-        for f in range(width):
-            spots[SUMS, f] = sums[f]
-        if d > 0:
-            add_features(tree.features, items, shares, spots[SUMS])
-        for p in range(size if quadratic else 0):
-            bound -= shares[p] * middle[p]
-        fee, plane = least_fee(regions, low, high)
-        bound += given + constant + peak(quadratic, spots[SUMS], low, high, center) - fee
-        tree.nodes[node, 0] = BOUNDED
-        if bound <= gains[BEST] - gains[DEPTH]:
+        box = _open(points, limits, prices, tree, _pop(limits, tree))
+        bound = _bound(points, limits, regions, tree, box)
+        if bound.value <= _floor(tree.gains):
             continue
+        doubts = _doubts(limits, tree, box, bound)
+        reached = _try_center(points, limits, prices, tree, box, bound)
+        if bound.value > _floor(tree.gains):
+            _branch(limits, regions, tree, box, bound, doubts, reached)
 
-        nearest, margin, loosest, error, own = _doubts(
-            limits.links, items, least, most, middle, net
-        )
-        own += bound - given
-        wrong = fault(limits, items, net, state, room)
-        # What some centre in the box reaches. While the chords are far off, trying one seldom pays.
-        reached = bound - constant
-        if plane < 0 and (not quadratic or reached + constant / 2 > gains[BEST] or size < 20):
-            gain = -fee
-            if d > 0:
-                gain += gains_at(
-                    points, prices, tree.features, items, center, sums, spots[FACTORS], middle
-                )
-                given = net_gains(limits, items, middle, state, net, room, tree.edges)
-            reached = gain + given
-            for p in range(size):
-                taken = (items[p] < 0) | (net[p] > 0)
-                reached, gain = reached + net[p] * taken, gain + middle[p] * taken
-            if gain > gains[BEST] and fault(limits, items, net, state, room) == ADMISSIBLE:
-                slot = _improved(counts, gains, gain) % len(tree.found_bits)
-                _write(tree.found_bits[slot], tree.inside[: entry[INSIDE]], items, net)
-                for a in range(d):
-                    # The upper face belongs to the next box, which may be in other regions.
-                    tree.found_centers[slot, a] = min(center[a], high[a] - 1e-15)
-        floor = gains[BEST] - gains[DEPTH]
-        if bound <= floor:
-            continue
 
-        if wrong != ADMISSIBLE and size < 64:
-            # The multipliers may happen to be better at the centre. A smaller box will not help.
-            spread = 0.0
-            for p in range(size):
-                spread += most[p] - least[p]
-            reached = max(reached, bound - 4 * spread) if spread else reached
-        decided = min(margin, gains[MARGIN]) >= bound - floor
-        axis, widest, widths = -1, CELL, 1e-300
+@subkernel
+def _floor(gains: Array) -> float:
+    """A box whose bound is no higher is closed."""
+    return float(gains[BEST] - gains[DEPTH])
+
+
+@step
+def _pop(limits: Limits, tree: BoxTree) -> _Box:
+    """Take the next box off the stack, with its parent's items."""
+    counts, d = tree.counts, tree.found_centers.shape[1]
+    at, node = counts[WAITING] - 1, counts[NODES]
+    entry, line = tree.entries[at], tree.floats[at]
+    counts[WAITING], counts[NODES], tree.nodes[node, 0] = at, node + 1, BOUNDED
+    counts[TESTS] += entry[END] - entry[START] + 8
+    if entry[PARENT] >= 0:
+        tree.nodes[entry[PARENT], 1 + entry[SIDE]] = node
+    start = entry[END]
+    end = start + _inherit(limits, entry, tree.pairs, tree.ranges, tree.room[MARKS])
+    items, least, most = tree.pairs[start:end], tree.ranges[0, start:end], tree.ranges[1, start:end]
+    low, high, sums = line[:d], line[d : 2 * d], line[2 * d + 2 :]
+    return _Box(at, node, low, high, sums, tree.states[at], items, least, most)
+
+
+@step
+def _open(points: Points, limits: Limits, prices: Array, tree: BoxTree, box: _Box) -> _Box:
+    """Work out the ranges of the gains in this box, and keep the items that are still in doubt."""
+    at, node, low, high, sums, state, items, least, most = box
+    entry, room, spots, d = tree.entries[at], tree.room, tree.spots, len(low)
+    quadratic, margin = d > 0 and points.form == SQUARES, tree.gains[MARGIN]
+    if quadratic and 0 <= entry[CUT] < d:
+        spots[BOX, 0], spots[BOX, 1] = low[entry[CUT]], high[entry[CUT]]
+        narrow(points, items, least, most, entry[CUT], tree.floats[at, 2 * d :], spots[BOX])
+    elif d > 0 and not quadratic:
         for a in range(d):
-            widths += high[a] - low[a]
-            if high[a] - low[a] > widest:
-                axis, widest = a, high[a] - low[a]
-        item = -1
-        if decided or plane >= 0:
-            pass
-        # A limit that takes part of an item leaves a gap, `bound - own`, however small the box.
-        elif axis < 0 or bound - reached < max(reached - floor, abs(bound - own) / 8):
-            # Only an item within the margin is sure to be open in the checker too.
-            near = nearest if margin < min(bound - floor, gains[MARGIN]) else -1
-            item = wrong if wrong >= 0 else near
-        elif error > ITEM_SHARE * widest / widths * (bound - reached):
-            item = loosest
-        settled = decided and (wrong != ADMISSIBLE or own <= gains[BEST] + gains[TOLERANCE])
-        # Halving cannot close a box whose multipliers leave a gap at a single centre.
-        stuck = wrong != ADMISSIBLE and bound - reached < 1e-3 * (reached - floor)
-        if settled or (plane < 0 and item < 0 and (axis < 0 or stuck)):
-            gains[WORST] = gains[WORST] if settled else max(gains[WORST], bound)
-            counts[LISTS] += decided
-            tree.nodes[node, 0] = LISTED if decided else BOUNDED
-            continue
-        if plane >= 0:
-            axis, cut, code = plane // 2 % d, regions[plane // 2 // d, plane % (2 * d)], d + plane
-        elif item >= 0:
-            axis, cut, code = ~item, 0.0, d + 2 * d * len(regions) + item
-        else:
-            cut, code = np.floor((low[axis] + high[axis]) / 2 / CELL) * CELL, axis
-        tree.nodes[node, 0] = LISTED + 1 + code
-        entry[START], entry[END], entry[PARENT], entry[CUT] = first, first + size, node, axis
-        if axis >= 0:
-            old[0], old[1] = low[axis], high[axis]
-        for a in range(len(line)):
-            tree.floats[at + 1, a] = line[a]
-        for a in range(len(entry)):
-            entries[at + 1, a] = entry[a]
-        # The more promising child is visited first.
-        lower = at + (axis < 0 or center[axis] < cut)
-        upper = 2 * at + 1 - lower
-        entries[lower, SIDE], entries[upper, SIDE], counts[WAITING] = 0, 1, at + 2
-        if axis >= 0:
-            tree.floats[lower, d + axis] = tree.floats[upper, axis] = cut
+            spots[BOX, a], spots[HALF, a] = (low[a] + high[a]) / 2, (high[a] - low[a]) / 2
+        tangents(points, prices, items, least, most, spots, tree.features)
+    if limits.counted and entry[PARENT] >= 0:
+        sway = 0.0
+        for p in range(len(items) if tree.multipliers.shape[1] > 1 else 0):
+            sway += (most[p] - least[p]) / len(items)
+        _narrow_fees(limits, state, room, _floor(tree.gains), sway)
+    elif d > 0 and len(limits.ends) and not limits.hard:
+        # A tangent's range does not bound the gain from below, as the range of a threshold needs.
+        for p in range(len(items)):
+            i = max(items[p], ~items[p])
+            room[NET, p] = least[p] if quadratic else prices[i] - dearest(points, i, spots)
+        _narrow_threshold(limits, box, room, margin)
+    inside, may_join = tree.inside[entry[INSIDE] :], quadratic or (d == 0 and limits.counted > 0)
+    size, added, gain = _decide(limits, box, margin, may_join, inside, room)
+    if quadratic:
+        add_features(tree.features, inside[:added], room[SHARES], sums)
+    else:
+        sums[0] += gain
+    entry[INSIDE] += added
+    return _Box(at, node, low, high, sums, state, items[:size], least[:size], most[:size])
+
+
+@step
+def _bound(points: Points, limits: Limits, regions: Array, tree: BoxTree, box: _Box) -> _Bound:
+    """Set the box's multipliers, and bound what a set gains in it."""
+    room, sums, items, d = tree.room, tree.spots[SUMS], box.items, len(box.low)
+    middle, net, shares = room[MIDDLE], room[NET], room[SHARES]
+    quadratic = d > 0 and points.form == SQUARES
+    given = net_gains(limits, items, middle, box.state, net, room, tree.edges, _floor(tree.gains))
+    for t in range(len(limits.ends)):
+        tree.multipliers[box.node, 0, t] = box.state[DUALS, t]
+    for f in range(len(sums)):
+        sums[f] = box.sums[f]
+    if tree.multipliers.shape[1] > 1:
+        slopes = tree.multipliers[box.node, 1:]
+        fit_slopes(limits, items, box.least, box.most, net, box.state, tree.features, slopes, room)
+        tilt(limits, items, box.least, box.most, box.state, tree.features, slopes, sums, room)
+    constant, value = chords(items, box.least, box.most, net, shares)
+    # The checker rounds each range outwards, so its chords are a little higher.
+    constant *= 1.01
+    if d > 0:
+        add_features(tree.features, items, shares, sums)
+    for p in range(len(items) if quadratic else 0):
+        value -= shares[p] * middle[p]
+    fee, plane = least_fee(regions, box.low, box.high)
+    value += given + constant + peak(quadratic, sums, box.low, box.high, tree.spots[CENTER]) - fee
+    return _Bound(value, constant, given, fee, plane)
+
+
+@step
+def _try_center(
+    points: Points, limits: Limits, prices: Array, tree: BoxTree, box: _Box, bound: _Bound
+) -> float:
+    """About what some centre in the box reaches. Its best set is kept if that beats all so far."""
+    room, gains, items, d = tree.room, tree.gains, box.items, len(box.low)
+    middle, net, center = room[MIDDLE], room[NET], tree.spots[CENTER, :d]
+    # While the chords are far off, trying a centre seldom pays.
+    far = d > 0 and points.form == SQUARES and bound.value - bound.chords / 2 <= gains[BEST]
+    if bound.plane >= 0 or (far and len(items) >= 20):
+        return bound.value - bound.chords
+    gain, given, factors = box.sums[0], bound.given, tree.spots[FACTORS]
+    if d > 0:
+        gain = gains_at(points, prices, tree.features, items, center, box.sums, factors, middle)
+        given = net_gains(limits, items, middle, box.state, net, room, tree.edges, _floor(gains))
+    reached, gain = gain - bound.fee + given, gain - bound.fee
+    for p in range(len(items)):
+        taken = (items[p] < 0) | (net[p] > 0)
+        reached, gain = reached + net[p] * taken, gain + middle[p] * taken
+    if gain > gains[BEST] and fault(limits, items, net, box.state, room) == ADMISSIBLE:
+        slot = _improved(tree.counts, gains, gain) % len(tree.found_bits)
+        _write(tree.found_bits[slot], tree.inside[: tree.entries[box.at, INSIDE]], items, net)
+        for a in range(d):
+            # The upper face belongs to the next box, which may be in other regions.
+            tree.found_centers[slot, a] = min(center[a], box.high[a] - 1e-15)
+    return float(reached)
+
+
+@step
+def _branch(
+    limits: Limits,
+    regions: Array,
+    tree: BoxTree,
+    box: _Box,
+    bound: _Bound,
+    doubts: _Doubts,
+    reached: float,
+) -> None:
+    """List the box's set, or divide it by what accounts for most of its bound's excess."""
+    gains, floor, d, plane = tree.gains, _floor(tree.gains), len(box.low), bound.plane
+    faulty, margin, excess = doubts.fault != ADMISSIBLE, gains[MARGIN], bound.value - floor
+    if faulty and len(box.items) < 64:
+        # The multipliers may happen to be better at the centre. A smaller box will not help.
+        spread = 0.0
+        for p in range(len(box.items)):
+            spread += box.most[p] - box.least[p]
+        reached = max(reached, bound.value - 4 * spread) if spread else reached
+    decided, loose = min(doubts.margin, margin) >= excess, bound.value - reached
+    axis, share = _widest(box.low, box.high)
+    item, by_count = -1, False
+    if decided or plane >= 0:
+        pass
+    # A limit that takes part of an item leaves a gap, the bound less `own`, however small the box.
+    elif axis < 0 or loose < max(reached - floor, abs(bound.value - doubts.own) / 8):
+        # Only an item within the margin is sure to be open in the checker too.
+        near = doubts.nearest if doubts.margin < min(excess, margin) else -1
+        item, by_count = doubts.fault if doubts.fault >= 0 else near, doubts.fractional >= 0
+    elif doubts.fractional >= 0:
+        # The items that are taken in part stay in doubt in any box.
+        by_count = loose < (1 / share + limits.counted) * doubts.error
+    elif doubts.error > ITEM_SHARE * (1 + (limits.counted > 0)) * share * loose:
+        item = doubts.loosest
+    settled = decided and (faulty or doubts.own <= gains[BEST] + gains[TOLERANCE])
+    # Halving cannot close a box whose multipliers leave a gap at a single centre.
+    stuck = axis < 0 or (faulty and loose < 1e-3 * (reached - floor))
+    if settled or (stuck and plane < 0 and item < 0 and not by_count):
+        gains[WORST] = gains[WORST] if settled else max(gains[WORST], bound.value)
+        tree.counts[LISTS] += decided
+        tree.nodes[box.node, 0] = LISTED if decided else BOUNDED
+        return
+    first_item, cut = d + 2 * d * len(regions), 0.0
+    if by_count:
+        axis, cut = d, np.floor(doubts.taken)
+        code = first_item + len(limits.classes) + int(cut) * limits.counted + doubts.fractional
+    elif item >= 0:
+        axis, code = ~item, first_item + item
+    elif plane >= 0:
+        axis, cut, code = plane // 2 % d, regions[plane // 2 // d, plane % (2 * d)], d + plane
+    else:
+        cut, code = np.floor((box.low[axis] + box.high[axis]) / 2 / CELL) * CELL, axis
+    tree.nodes[box.node, 0], box.state[ABOVE, 0] = LISTED + 1 + code, bound.value
+    _push(limits, tree, box, doubts, axis, cut)
+
+
+@step
+def _widest(low: Array, high: Array) -> tuple[int, float]:
+    """The axis to halve, or −1 if the box is one cell, and its share of all the widths."""
+    axis, widest, widths = -1, CELL, 1e-300
+    for a in range(len(low)):
+        widths += high[a] - low[a]
+        if high[a] - low[a] > widest:
+            axis, widest = a, high[a] - low[a]
+    return axis, widest / widths
+
+
+@step
+def _push(limits: Limits, tree: BoxTree, box: _Box, doubts: _Doubts, axis: int, cut: float) -> None:
+    """Put the two children on the stack, the more promising one on top. `axis` is their CUT."""
+    at, entries, floats, states, d = box.at, tree.entries, tree.floats, tree.states, len(box.low)
+    start = entries[at, END]
+    entries[at, START], entries[at, END] = start, start + len(box.items)
+    entries[at, PARENT], entries[at, CUT] = box.node, axis
+    for t in range(len(limits.ends) if limits.counted else 0):
+        states[at, DUALS, t] = tree.multipliers[box.node, 0, t]
+    for a in range(entries.shape[1]):
+        entries[at + 1, a] = entries[at, a]
+    for a in range(floats.shape[1]):
+        floats[at + 1, a] = floats[at, a]
+    for t in range(states.shape[2]):
+        for line in range(STATE):
+            states[at + 1, line, t] = states[at, line, t]
+    best = doubts.taken - 0.5 if axis == d else tree.spots[CENTER, max(axis, 0)]
+    lower = at + (axis < 0 or best < cut)
+    upper = 2 * at + 1 - lower
+    entries[lower, SIDE], entries[upper, SIDE], tree.counts[WAITING] = 0, 1, at + 2
+    if axis == d:
+        t = len(limits.ends) - limits.counted + doubts.fractional
+        states[lower, HIGH, t], states[upper, LOW, t] = cut, cut + 1
+    elif axis >= 0:
+        floats[at, 2 * d] = floats[at + 1, 2 * d] = box.low[axis]
+        floats[at, 2 * d + 1] = floats[at + 1, 2 * d + 1] = box.high[axis]
+        floats[lower, d + axis] = floats[upper, axis] = cut
 
 
 @subkernel
@@ -256,72 +392,87 @@ def _inherit(limits: Limits, entry: Array, pairs: Array, ranges: Array, marks: A
     return int(at - end)
 
 
-@subkernel
+@step
+def _narrow_threshold(limits: Limits, box: _Box, room: Array, margin: float) -> None:
+    """The size's multiplier is between those for the least gains, in NET, and the greatest."""
+    items, state, gains, sizes = box.items, box.state, room[MIDDLE], room[ALONG, : len(box.items)]
+    low, high = state[LOW, 0] - state[USED, 0], state[HIGH, 0] - state[USED, 0]
+    for p in range(len(items)):
+        sizes[p] = limits.values[0, limits.classes[max(items[p], ~items[p])]]
+    for end in range(2):
+        for p in range(len(items)):
+            gains[p] = FAR if items[p] < 0 else box.most[p] if end else room[NET, p]
+        # With some room, since a branching on an item moves the threshold.
+        found = level(sizes, gains, low, high, room)[0] + (end - 0.5) * margin
+        state[FROM + end, 0] = min(max(found, state[FROM, 0]), state[TO, 0])
+
+
+@step
+def _narrow_fees(limits: Limits, state: Array, room: Array, floor: float, sway: float) -> None:
+    """A set above the floor goes against no net gain that is larger than the parent's excess.
+
+    So fees that stay this near the parent's are enough to close the box. Their slopes get
+    `sway` more.
+    """
+    reach, fees = 1.2 * max(state[ABOVE, 0] - floor, 0.0) + 0.01 + sway, room[FEES]
+    by_class(limits.values, state[DUALS], fees)
+    for g in range(limits.counted):
+        state[FROM, g] = max(state[FROM, g], fees[g] - reach)
+        state[TO, g] = min(state[TO, g], fees[g] + reach)
+
+
+@step
 def _decide(
-    limits: Limits,
-    items: Array,
-    least: Array,
-    most: Array,
-    state: Array,
-    margin: float,
-    d: int,
-    quadratic: bool,
-    inside: Array,
-    room: Array,
-) -> tuple[int, int]:
+    limits: Limits, box: _Box, margin: float, may_join: bool, inside: Array, room: Array
+) -> tuple[int, int, float]:
     """Drop the items that are out all over the box, and move those that are in to `inside`.
 
-    Returns how many stay open, and how many have moved. Those have a share of 1 in `room`.
+    Returns how many stay open, how many have moved, and their least gain. They get a share of 1.
     """
-    sized, linked = len(limits.ends) > 0 and not limits.hard, len(limits.apart) > 0
-    for end in range(2 if sized and d > 0 else 0):
-        gains, sizes = room[MIDDLE], room[ALONG, : len(items)]
-        for p in range(len(items)):
-            sizes[p] = limits.values[0, max(items[p], ~items[p])]
-            gains[p] = FAR if items[p] < 0 else most[p] if end else room[NET, p]
-        found = level(
-            sizes, gains, limits.ends[0, 0] - state[0], limits.ends[0, 1] - state[0], room
-        )
-        # With some room, since a branching on an item moves the threshold.
-        state[end - 2] = min(max(found + (end - 0.5) * margin, state[-2]), state[-1])
-    kept, added, middle = 0, 0, room[MIDDLE]
+    items, least, most, state = box.items, box.least, box.most, box.state
+    out, sure, limited, linked = room[KEYS], room[MASSES], len(limits.ends), len(limits.apart) > 0
+    for g in range(limits.values.shape[1]):
+        size = 1.0 if limits.counted else limits.values[0, g] if limited else 0.0
+        out[g] = size * state[FROM, g if limits.counted else 0] - margin
+        sure[g] = size * state[TO, g if limits.counted else 0] + margin
+    kept, added, gain, middle, out_at, in_at = 0, 0, 0.0, room[MIDDLE], out[0], sure[0]
     for p in range(len(items)):
         i, low, high = items[p], least[p], most[p]
-        size = limits.values[0, max(i, ~i)] if sized else 0.0
-        is_in = quadratic & (i >= 0) & (low >= size * state[-1] + margin)
+        if limited:
+            out_at, in_at = out[limits.classes[max(i, ~i)]], sure[limits.classes[max(i, ~i)]]
+        is_in = may_join & (i >= 0) & (low >= in_at)
         if linked and is_in:
             is_in = limits.links[i, 1] == limits.links[i + 1, 1]
         items[kept], least[kept], most[kept], middle[kept] = i, low, high, (low + high) / 2
-        kept += (i < 0) | ((high > size * state[-2] - margin) & (not is_in))
+        kept += (i < 0) | ((high > out_at) & (not is_in))
         inside[added] = i
-        added += is_in
+        added, gain = added + is_in, gain + low * is_in
     for p in range(added):
         room[SHARES, p] = 1.0
-        if sized:
-            state[0] += limits.values[0, inside[p]]
-    return kept, added
+        for t in range(limited):
+            state[USED, t] += limits.values[t, limits.classes[inside[p]]]
+    return kept, added, gain
 
 
-@subkernel
-def _doubts(
-    links: Array, items: Array, least: Array, most: Array, middle: Array, net: Array
-) -> tuple[int, float, int, float, float]:
-    """The item nearest to turning and by how much; the one with the worst chord and its error;
-    and what the multipliers take from those that gain."""
-    nearest, margin, loosest, error, taken = -1, 1e300, -1, 0.0, 0.0
+@step
+def _doubts(limits: Limits, tree: BoxTree, box: _Box, bound: _Bound) -> _Doubts:
+    items, links, middle, net = box.items, limits.links, tree.room[MIDDLE], tree.room[NET]
+    nearest, margin, loosest, error, own = -1, 1e300, -1, 0.0, bound.value - bound.given
     for p in range(len(items)):
-        reach = (most[p] - least[p]) / 2
-        taken += (middle[p] - net[p]) * ((items[p] < 0) | (net[p] > 0))
+        reach = (box.most[p] - box.least[p]) / 2
+        own += (middle[p] - net[p]) * ((items[p] < 0) | (net[p] > 0))
         if items[p] >= 0:
             if abs(net[p]) - reach < margin:
                 nearest, margin = items[p], abs(net[p]) - reach
             # Twins err together, and two branchings settle them all.
-            own = (reach * reach - net[p] * net[p]) * (1 + links[items[p], 4] // 2)
-            if own > 2 * reach * error:
-                loosest, error = items[p], own / (2 * reach)
+            area = (reach * reach - net[p] * net[p]) * (1 + links[items[p], 4] // 2)
+            if area > 2 * reach * error:
+                loosest, error = items[p], area / (2 * reach)
     if min(nearest, loosest) >= 0 and links[nearest, 2] == links[loosest, 2]:
         loosest = nearest
-    return nearest, margin, loosest, error, taken
+    fractional, taken = fractional_count(limits, len(items), box.state, tree.room)
+    wrong = fault(limits, items, net, box.state, tree.room)
+    return _Doubts(nearest, margin, loosest, error, own, wrong, fractional, taken)
 
 
 @subkernel
@@ -363,25 +514,33 @@ def plant(tree: BoxTree, limits: Limits, gains: Array, cut: float, forced: int) 
     entry[START], entry[END], entry[INSIDE], entry[PARENT], entry[CUT] = 0, count, 0, -1, -1
     for a in range(len(line)):
         line[a] = 0
-    line[-2], line[-1], tree.counts[WAITING] = -1e100, 1e100, 1
+    state, tree.counts[WAITING] = tree.states[0], 1
+    for t in range(state.shape[1]):
+        state[USED, t], state[DUALS, t], state[ABOVE, t] = 0, 0, -WIDE
+        state[FROM, t], state[TO, t] = -WIDE, WIDE
+    for t in range(len(limits.ends)):
+        state[LOW, t], state[HIGH, t] = limits.ends[t, 0], limits.ends[t, 1]
 
 
-def new_tree(items: int, d: int, limits: int, nodes: int, kept: int = 1) -> BoxTree:
+def new_tree(
+    items: int, d: int, limits: int, nodes: int, kept: int = 1, sloped: bool = False
+) -> BoxTree:
     depth, width, pairs = 200, (d + 5) // 4 * 4, 4 * items + 50_000
     return BoxTree(
         counts=np.zeros(5, np.int64),
         gains=np.zeros(6),
         entries=np.zeros((depth, 6), np.int64),
-        floats=np.zeros((depth, 2 * d + width + 2 * limits + 4)),
+        floats=np.zeros((depth, 2 * d + 2 + width)),
+        states=np.zeros((depth, STATE, max(limits, 1))),
         pairs=np.empty(pairs, np.int32),
         ranges=np.empty((2, pairs)),
         inside=np.empty(items + 1, np.int32),
         features=np.zeros((items if d else 0, width)),
-        room=np.zeros((SHARES + 1, items + limits + 1)),
+        room=np.zeros((SHARES + 1, items + 3 * limits + 1)),
         spots=np.zeros((5, width)),
         edges=np.zeros((limits, limits)),
         nodes=np.empty((nodes, 3), np.int32),
-        multipliers=np.empty((nodes, limits)),
+        multipliers=np.empty((nodes, 1 + d * sloped, limits)),
         found_bits=np.zeros((kept, items // WORD), np.uint64),
         found_centers=np.zeros((kept, d)),
     )
@@ -391,13 +550,14 @@ def with_room(tree: BoxTree) -> BoxTree:
     """The same search, with those arrays doubled that `grow` has filled."""
     waiting = tree.counts[WAITING]
     if waiting == len(tree.entries):
-        tree = tree._replace(
-            entries=np.tile(tree.entries, (2, 1)), floats=np.tile(tree.floats, (2, 1))
+        entries, floats, states = (
+            np.concatenate([x, x]) for x in (tree.entries, tree.floats, tree.states)
         )
+        tree = tree._replace(entries=entries, floats=floats, states=states)
     if 2 * tree.entries[waiting - 1, END] >= len(tree.pairs):
         tree = tree._replace(pairs=np.tile(tree.pairs, 2), ranges=np.tile(tree.ranges, 2))
     if tree.counts[NODES] == len(tree.nodes):
-        nodes, multipliers = (np.tile(x, (2, 1)) for x in (tree.nodes, tree.multipliers))
+        nodes, multipliers = (np.concatenate([x, x]) for x in (tree.nodes, tree.multipliers))
         tree = tree._replace(nodes=nodes, multipliers=multipliers)
     return tree
 

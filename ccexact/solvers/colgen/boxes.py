@@ -61,6 +61,7 @@ class BoxPricer(Pricer):
             FORMS.get(objective.name, SQUARES),
             Fraction(2**grid.bits, problem.points.denominator),
         )
+        self.tangents = form != SQUARES
         p = objective.p if isinstance(objective, PNorm) else Fraction(1 + (form == SQUARES))
         if form <= EUCLIDEAN:
             span /= root(stretch(problem, axes)).high

@@ -15,17 +15,21 @@ from ccexact.solvers.colgen.box_tree import (
     NODES,
     TESTS,
     TOLERANCE,
+    WAITING,
     BoxTree,
     grow,
     plant,
 )
-from ccexact.solvers.colgen.limits import Limits
+from ccexact.solvers.colgen.limits import ABOVE, Limits
 from ccexact.solvers.colgen.points import Points, add_pull, item_cost
 from ccexact.solvers.compiled import kernel, subkernel
 from ccexact.solvers.heuristics.kernels import EUCLIDEAN, SQUARES
 
-# The search for the best set at one centre tests each item about this often at most.
-PATIENCE = 30
+# The search for the best set at one centre tests each item about this often at most. With counted
+# classes, the first sets that it finds are nearly the best.
+PATIENCE, COUNTED_PATIENCE = 30, 8
+# How far under the first bound it then looks for a set, at first and at most.
+FIRST_REACH, LAST_REACH = 0.25, 1000.0
 # A centre whose squared step is below this has arrived.
 SETTLED = 1e-24
 
@@ -239,11 +243,22 @@ def best_sets(
                 cut, count = 2 * cut - 0.25, 0
                 for gain in gains[s]:
                     count += gain > cut
-        plant(tree, limits, gains[s], cut, forced[s])
-        tree.counts[NODES] = tree.counts[FOUND] = tree.counts[TESTS] = 0
-        tree.gains[BEST], tree.gains[CEILING], tree.gains[MARGIN] = -1e100, 1e100, 1e200
-        tree.gains[DEPTH], tree.gains[TOLERANCE] = -1e-10, 1e-10
-        grow(points, limits, nowhere, gains[s], tree, PATIENCE * gains.shape[1])
+        # With counted classes, a floor just under the first bound decides most items.
+        reach = FIRST_REACH if limits.counted else 1e100
+        while True:
+            plant(tree, limits, gains[s], cut, forced[s])
+            tree.counts[NODES] = tree.counts[FOUND] = tree.counts[TESTS] = 0
+            tree.gains[BEST], tree.gains[CEILING] = -1e100, 1e100
+            tree.gains[MARGIN] = 1e-6 if limits.counted and not len(limits.sizes) else 1e200
+            tree.gains[DEPTH], tree.gains[TOLERANCE] = -1e-10, 1e-10
+            for tests in (0, COUNTED_PATIENCE, PATIENCE):
+                grow(points, limits, nowhere, gains[s], tree, 1 + tests * gains.shape[1])
+                if limits.counted and tests and tree.counts[FOUND]:
+                    break
+                tree.gains[BEST] = max(tree.gains[BEST], tree.states[0, ABOVE, 0] - reach)
+            if tree.counts[FOUND] or tree.counts[WAITING] or reach > LAST_REACH:
+                break
+            reach *= 4
         for word in range(bits.shape[1]):
             bits[s, word] = tree.found_bits[0, word]
         found[s] = tree.counts[FOUND] > 0

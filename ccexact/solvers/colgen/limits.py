@@ -1,7 +1,7 @@
 """Multipliers that make the best set of items obey a cluster's sizes, limits and cannot-links.
 
 A list of items holds ~i where item i is forced in. `room` is a table with ROOM lines and a column
-for each item and limit, whose line MARKS is 0 between calls.
+for each item and three for each limit, whose line MARKS is 0 between calls.
 """
 
 from typing import NamedTuple
@@ -9,36 +9,52 @@ from typing import NamedTuple
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.solvers.compiled import subkernel
+from ccexact.solvers.compiled import step, subkernel
 
 # There are at most so many line searches for each limit.
 SWEEPS = 4
 FAR = 1e200
-KEYS, MASSES, ALONG, TOP, SECOND, MARKS, ROOM = range(7)
+WIDE = 1e100
+KEYS, MASSES, ALONG, STANDING, TOP, SECOND, MARKS, BY_CLASS, FEES, TOTALS = range(10)
+# For each edge, the variable that is basic, or NONE, and its value.
+BASIC, VALUES, ROOM = range(10, 13)
+NONE, KINK = -1, -1.0
 # What `fault` returns for a set that is admissible, and for one that breaks a limit.
 ADMISSIBLE, OVER = -1, -2
+# The lines of a box's `state`. For each limit: what the items inside have used, its multiplier, and
+# its two ends. Then the *window* that the size's multiplier, or each class's fee, is kept within.
+USED, DUALS, LOW, HIGH, FROM, TO = range(6)
+# The first entry of the last line is the parent's bound.
+ABOVE, STATE = range(6, 8)
 
 
 class Limits(NamedTuple):
-    """Line t of `values` must add up to between the two `ends[t]`. The first line is the size."""
+    """Line t of `values` must add up to between the two `ends[t]`. The first line is the size.
+
+    `values` has a column for each class of items. Its *fee* is that column times the multipliers.
+    """
 
     values: Array
     ends: Array
+    classes: Array
+    # The number of classes, if the last lines count them. Otherwise 0.
+    counted: int
     # Whether each size is allowed. Empty if only the ends matter.
     sizes: Array
     # For each item: its clique, where its cannot-link neighbours start in `apart`, its first twin,
     # its own number in the checker's order, and how many twins it has.
     links: Array
     apart: Array
-    # The multipliers alone may not find the best set, so no item is decided for a whole box.
+    # The multipliers alone may not find the best set.
     hard: bool
 
 
 @subkernel
-def level(values: Array, gains: Array, low: float, high: float, room: Array) -> float:
+def level(values: Array, gains: Array, low: float, high: float, room: Array) -> tuple[float, float]:
     """The multiplier nearest to 0 at which the values of those that still gain are within bounds.
 
-    A gain of ±FAR never turns.
+    Also returns by how much they miss the bounds all the same, or KINK if it takes part of an item
+    to meet them. A gain of ±FAR never turns.
     """
     keys, masses, used = room[KEYS], room[MASSES], 0.0
     for p in range(len(values)):
@@ -46,7 +62,7 @@ def level(values: Array, gains: Array, low: float, high: float, room: Array) -> 
     sign = 1.0 if used > high else -1.0
     excess = used - high if sign > 0 else low - used
     if excess <= 1e-9:
-        return 0.0
+        return 0.0, 0.0
     end = 0
     for p in range(len(values)):
         value, gain = values[p], gains[p]
@@ -63,7 +79,8 @@ def level(values: Array, gains: Array, low: float, high: float, room: Array) -> 
         if excess <= below + 1e-9:
             following, side = pivot, -1.0
         elif excess < below + equal - 1e-9:
-            return float(sign * pivot)
+            # A step of 0 keeps its direction.
+            return float(sign * (pivot + 1e-200)), KINK
         else:
             last, excess, side = pivot, excess - below - equal, 1.0
         kept = 0
@@ -72,20 +89,34 @@ def level(values: Array, gains: Array, low: float, high: float, room: Array) -> 
             keys[kept], masses[kept] = key, masses[p]
             kept += side * key > side * pivot
         end = kept
-    return float(sign * ((last + following) / 2 if following >= 0 else 2 * last + 1 + 8 * excess))
+    if following >= 0:
+        return float(sign * (last + following) / 2), 0.0
+    return float(sign * (2 * last + 1 + 8 * excess)), max(excess, 0.0)
 
 
 @subkernel
+def by_class(values: Array, factors: Array, sums: Array) -> None:
+    """`sums` gets each class's values times these factors."""
+    for g in range(values.shape[1]):
+        sums[g] = 0.0
+    for t in range(len(values)):
+        for g in range(values.shape[1] if factors[t] else 0):
+            sums[g] += factors[t] * values[t, g]
+
+
+@step
 def _charge(
-    limits: Limits, items: Array, gains: Array, duals: Array, net: Array, room: Array
+    limits: Limits, items: Array, gains: Array, state: Array, net: Array, room: Array
 ) -> None:
-    """`net` gets the gains less the limits' multipliers, and `room` each clique's best two."""
+    """`net` gets the gains less the classes' fees, and `room` each clique's best two."""
+    fees, classes, limited = room[FEES], limits.classes, len(limits.ends) > 0
+    if limited:
+        by_class(limits.values, state[DUALS], fees)
     for p in range(len(items)):
-        net[p] = gains[p]
-    for t in range(len(duals)):
-        values, dual = limits.values[t], duals[t]
-        for p in range(len(items) if dual else 0):
-            net[p] -= dual * values[max(items[p], ~items[p])]
+        net[p] = gains[p] - fees[classes[max(items[p], ~items[p])]] if limited else gains[p]
+    for s in range(len(limits.ends)):
+        if 0 <= room[BASIC, s] < len(items):
+            net[int(room[BASIC, s])] = 0.0
     for i in items[: len(items) if len(limits.apart) else 0]:
         clique = limits.links[max(i, ~i), 0]
         room[TOP, clique] = room[SECOND, clique] = -FAR
@@ -97,85 +128,186 @@ def _charge(
 
 @subkernel
 def net_gains(
-    limits: Limits, items: Array, gains: Array, state: Array, net: Array, room: Array, edges: Array
+    limits: Limits,
+    items: Array,
+    gains: Array,
+    state: Array,
+    net: Array,
+    room: Array,
+    edges: Array,
+    floor: float,
 ) -> float:
-    """Find the best multipliers. `net` gets the gains less all of them.
+    """Find the best multipliers, from those in `state`. `net` gets the gains less all of them.
 
-    `state` has what each limit has used so far, the multipliers, and the range of the first.
-    Returns what the multipliers give back.
+    Returns what the multipliers give back. If no set fits, they take the bound below `floor`.
 
-    Their bound is convex and piecewise linear. As in the simplex method, each step goes along one
-    of the `edges` to the best kink, and the other edges are then turned to stay on that kink.
+    This is the dual simplex method with long steps. Each goes along one of the `edges` to the best
+    kink, and the other edges are then turned to stay on that kink. The variables are the items,
+    each limit's slack, and for each counted class one that adds and one that removes items, at the
+    ends of its window.
     """
-    count, size, linked = len(limits.ends), len(items), len(limits.apart) > 0
-    used, duals, along, idle = state[:count], state[count : 2 * count], room[ALONG], 0
+    count, duals, edge, idle = len(limits.ends), state[DUALS], -1, 0
     for s in range(count):
+        room[BASIC, s] = NONE if duals[s] else len(items) + s
         for t in range(count):
             edges[s, t] = s == t
     for turn in range(count * SWEEPS + 1):
-        _charge(limits, items, gains, duals, net, room)
-        if idle == count or turn == count * SWEEPS or (count == turn == 1):
+        if count == 1:
+            duals[0] = min(max(duals[0], state[FROM, 0]), state[TO, 0])
+        _charge(limits, items, gains, state, net, room)
+        if idle > count or turn == count * SWEEPS or (count == turn == 1):
             break
-        edge, cap = edges[turn % count], 0.0
-        for p in range(size):
-            beaten = linked and net[p] < room[TOP, limits.links[max(items[p], ~items[p]), 0]]
-            along[p], net[p] = 0.0, FAR if items[p] < 0 else -FAR if beaten else net[p]
+        _stand(limits, items, net, room)
+        edge = _next_edge(limits, items, state, room, edges, edge) if count > 1 else 0
+        if edge < 0:
+            break
+        length, missing = _search_edge(limits, items, state, room, edges[edge])
+        idle, room[BASIC, edge] = idle + 1 if abs(length) < 1e-13 else 0, NONE
+        if limits.counted and missing > 1e-7:
+            length += np.sign(length) * 2 * max(state[ABOVE, 0] - floor, 0.0) / missing
+            idle = count + 1
         for t in range(count):
-            values, low, high = limits.values[t], limits.ends[t, 0], limits.ends[t, 1]
-            for p in range(size if edge[t] else 0):
-                along[p] += edge[t] * values[max(items[p], ~items[p])]
-            # The slack of a limit acts as one more item.
-            along[size + t], net[size + t] = edge[t] * (high - low), -duals[t] * (high - low)
-            cap += edge[t] * (high - used[t])
-        step = level(along[: size + count], net, cap, cap, room)
-        idle = idle + 1 if abs(step) < 1e-12 else 0
-        for t in range(count):
-            moved = duals[t] + step * edge[t]
-            duals[t] = min(max(moved * (abs(moved) > 1e-14), state[-2]), state[-1])
-        for p in range(size + count if count > 1 else 0):
-            if abs(along[p]) > 1e-9 and abs(net[p] / along[p] - step) < 1e-13:
-                _turn_edges(
-                    limits,
-                    edges,
-                    turn % count,
-                    max(items[p], ~items[p]) if p < size else size - p - 1,
-                )
-                break
+            moved = duals[t] + length * edges[edge, t]
+            duals[t] = moved * (abs(moved) > 1e-14)
+        if missing == KINK and count > 1:
+            _pivot(limits, items, duals, room, edges, edge, length)
     total = 0.0
     for t in range(count):
-        total += duals[t] * (limits.ends[t, int(duals[t] > 0)] - used[t])
-    for p in range(len(items) if linked else 0):
+        total += duals[t] * (state[HIGH if duals[t] > 0 else LOW, t] - state[USED, t])
+    for p in range(len(items) if len(limits.apart) else 0):
         clique = limits.links[max(items[p], ~items[p]), 0]
         paid = max((room[TOP, clique] + room[SECOND, clique]) / 2, 0.0)
         total, net[p], room[MARKS, clique] = total + paid - room[MARKS, clique], net[p] - paid, paid
-    for i in items[: len(items) if linked else 0]:
+    for i in items[: len(items) if len(limits.apart) else 0]:
         room[MARKS, limits.links[max(i, ~i), 0]] = 0
     return float(total)
 
 
+@step
+def _stand(limits: Limits, items: Array, net: Array, room: Array) -> None:
+    """The net gains, but ±FAR for the items that are forced, or beaten within their clique."""
+    standing, linked = room[STANDING], len(limits.apart) > 0
+    for p in range(len(items)):
+        beaten = linked and net[p] < room[TOP, limits.links[max(items[p], ~items[p]), 0]]
+        standing[p] = FAR if items[p] < 0 else -FAR if beaten else net[p]
+
+
 @subkernel
-def _turn_edges(limits: Limits, edges: Array, own: int, item: int) -> None:
-    """Make all other edges keep this item's net gain, or the multiplier of limit ~item."""
-    count, pivot = len(edges), 1.0
+def _add_up(limits: Limits, items: Array, net: Array, state: Array, room: Array) -> None:
+    """The line TOTALS gets what the items use that are inside, are forced or gain."""
+    values, taken = limits.values, room[BY_CLASS]
+    for g in range(values.shape[1]):
+        taken[g] = 0.0
+    for p in range(len(items)):
+        taken[limits.classes[max(items[p], ~items[p])]] += (items[p] < 0) | (net[p] > 0)
+    for t in range(len(values)):
+        total = state[USED, t]
+        for g in range(values.shape[1]):
+            total += taken[g] * values[t, g]
+        room[TOTALS, t] = total
+
+
+@step
+def _next_edge(
+    limits: Limits, items: Array, state: Array, room: Array, edges: Array, last: int
+) -> int:
+    """The next edge after `last` whose basic variable is out of bounds, or else −1."""
+    count, size, left = len(edges), len(items), room[TOTALS]
+    _add_up(limits, items, room[STANDING], state, room)
+    for t in range(count):
+        left[t] = state[LOW if state[DUALS, t] < 0 else HIGH, t] - left[t]
     for turn in range(count):
-        s, slope = (own + turn) % count, 0.0
+        s = last + 1 + turn - count * (last + 1 + turn >= count)
+        value, basic = 0.0, int(room[BASIC, s])
         for t in range(count):
-            slope += edges[s, t] * (limits.values[t, item] if item >= 0 else t == ~item)
-        if s == own:
-            pivot = slope
-        for t in range(count if s != own else 0):
-            edges[s, t] -= edges[own, t] * slope / pivot
+            value += edges[s, t] * left[t]
+        room[VALUES, s], most = value, 0.0 if basic == NONE else WIDE
+        if size <= basic < size + count:
+            most = state[HIGH, basic - size] - state[LOW, basic - size]
+        if 0 <= basic < size and not 1e-7 < value < 1 - 1e-7:
+            # A whole item leaves the basis too, so that the search goes halfway to the next one.
+            room[STANDING, basic] = 1e-99 if value < 0.5 else 0.0
+            return s
+        if not -1e-7 <= value <= most + 1e-7:
+            return s
+    return -1
+
+
+@step
+def _search_edge(
+    limits: Limits, items: Array, state: Array, room: Array, edge: Array
+) -> tuple[float, float]:
+    """How far to go along the edge, as `level` gives it."""
+    size, count, cap = len(items), len(edge), 0.0
+    along, standing, slopes = room[ALONG], room[STANDING], room[BY_CLASS]
+    by_class(limits.values, edge, slopes)
+    for p in range(size):
+        along[p] = slopes[limits.classes[max(items[p], ~items[p])]]
+    for t in range(count):
+        span = state[HIGH, t] - state[LOW, t]
+        along[size + t], standing[size + t] = edge[t] * span, -state[DUALS, t] * span
+        cap += edge[t] * (state[HIGH, t] - state[USED, t])
+    for g in range(limits.counted):
+        at, mass = size + count + 2 * g, float(len(limits.classes))
+        slope = slopes[g] * mass * (abs(slopes[g]) > 1e-9 and state[TO, g] < WIDE / 2)
+        along[at], standing[at] = slope, min(state[FROM, g] - room[FEES, g], 0.0) * mass
+        along[at + 1], standing[at + 1] = -slope, min(room[FEES, g] - state[TO, g], 0.0) * mass
+    return level(along[: size + count + 2 * limits.counted], standing, cap, cap, room)
+
+
+@step
+def _pivot(
+    limits: Limits, items: Array, duals: Array, room: Array, edges: Array, own: int, length: float
+) -> None:
+    """The variable at the kink becomes basic, and the other edges keep its net gain at 0."""
+    size, count, along, standing = len(items), len(edges), room[ALONG], room[STANDING]
+    basic, least = 0, WIDE
+    for p in range(size + count + 2 * limits.counted):
+        miss = abs(standing[p] - length * along[p])
+        turns = (abs(along[p]) > 1e-9) & ((standing[p] > 0) == (length * along[p] > 0))
+        if turns & (miss < least * abs(along[p])):
+            basic, least = p, miss / abs(along[p])
+    room[BASIC, own], column = basic, room[TOTALS]
+    for t in range(count):
+        if basic < size:
+            column[t] = limits.values[t, limits.classes[max(items[basic], ~items[basic])]]
+        elif basic < size + count:
+            column[t] = t == basic - size
+            duals[t] *= t != basic - size
+        else:
+            g, removes = (basic - size - count) >> 1, (basic - size - count) & 1
+            column[t] = limits.values[t, g] * (1 - 2 * removes)
+    for turn in range(count):
+        s, slope = own + turn - count * (own + turn >= count), 0.0
+        for t in range(count):
+            slope += edges[s, t] * column[t]
+        for t in range(count if slope else 0):
+            new = edges[s, t] / slope if s == own else edges[s, t] - edges[own, t] * slope
+            edges[s, t] = new * (abs(new) > 1e-13)
+
+
+@step
+def fractional_count(limits: Limits, size: int, state: Array, room: Array) -> tuple[int, float]:
+    """After `net_gains` on so many items: the class whose count is least whole, and that count."""
+    first, found, count, doubt = len(limits.ends) - limits.counted, -1, 0.0, 1e-6
+    for s in range(len(limits.ends) if limits.counted else 0):
+        t = int(room[BASIC, s]) - size
+        if first <= t < len(limits.ends):
+            total = state[HIGH, t] - room[VALUES, s]
+            if abs(total - np.rint(total)) > doubt and state[LOW, t] < total < state[HIGH, t]:
+                found, count, doubt = t - first, total, abs(total - np.rint(total))
+    return found, count
 
 
 @subkernel
-def fault(limits: Limits, items: Array, net: Array, used: Array, room: Array) -> int:
+def fault(limits: Limits, items: Array, net: Array, state: Array, room: Array) -> int:
     """What is wrong with the items that are forced or gain. If two are apart, one of those."""
     found, marks = np.int64(ADMISSIBLE), room[MARKS]
+    if len(limits.ends):
+        _add_up(limits, items, net, state, room)
     for t in range(len(limits.ends)):
-        total, values = used[t], limits.values[t]
-        for p in range(len(items)):
-            total += values[max(items[p], ~items[p])] * ((items[p] < 0) | (net[p] > 0))
-        fits = limits.ends[t, 0] <= total <= limits.ends[t, 1]
+        total = room[TOTALS, t]
+        fits = state[LOW, t] <= total <= state[HIGH, t]
         if not fits or (t == 0 and len(limits.sizes) > 0 and not limits.sizes[int(total)]):
             found = np.int64(OVER)
     if len(limits.apart):

@@ -31,6 +31,8 @@ NEVER = 1e200
 # One call of the compiled search tests so many items, which takes some hundredths of a second.
 SLICE = 2_000_000
 MAX_NODES = 2**25
+# With up to so many classes of items, the pricer branches on their counts.
+MAX_COUNTED = 24
 TOO_MANY_BOXES = "the boxes of centres multiply too fast in this many dimensions"
 NOWHERE = np.zeros((0, 1))
 NO_POINTS = Points(0, 1.0, np.zeros((0, 0)), np.zeros(0), np.zeros(0, np.int64), np.zeros(0))
@@ -72,6 +74,8 @@ class Pricer(ABC):
     axes: Axes = None
     # Whether each centre opens at most once.
     once = False
+    # Whether the costs in a box are bounded by planes.
+    tangents = False
     # How many times the usual number of climbs start in a round.
     effort = 1.0
     # The largest number that the checker has to hold, and how far its rounding may lower a bound.
@@ -155,7 +159,11 @@ class Pricer(ABC):
             most = min(most, items.count - sum(len(clique) - 1 for clique in self.cliques))
         sized = gaps or ctype.low[0] > 1 or ctype.high[0] < most
         count = len(ctype.low) if sized or ctype.limits else 0
-        values = np.array([self.spread(x) for x in ctype.values[:count]]).reshape(count, self.size)
+        values, classes = ctype.classes if count else (np.zeros((0, 1)), 0 * self.order)
+        ends, counted = np.column_stack([ctype.low, ctype.high])[:count], values.shape[1]
+        if ctype.limits and counted <= min(MAX_COUNTED, items.count // 2):
+            values = np.vstack([values, np.eye(counted)])
+            ends = np.vstack([ends, np.outer(np.bincount(classes), [0, 1])])
         cliques, apart = np.arange(self.size + 1), self.place[items.apart]
         for clique in self.cliques:
             cliques[self.place[clique]] = self.place[clique[0]]
@@ -165,8 +173,10 @@ class Pricer(ABC):
         numbers = np.column_stack([twins, self.order, np.bincount(twins)[twins] - 1])
         linked = len(np.unique(apart)) + int((items.sizes > 1).sum())
         return Limits(
-            values,
-            np.column_stack([ctype.low, ctype.high])[:count].astype(float),
+            np.ascontiguousarray(values, float),
+            ends.astype(float),
+            self.spread(classes).astype(np.uint32),
+            len(ends) - count,
             np.isin(np.arange(items.problem.n + 1), ctype.sizes) if gaps else np.zeros(0, bool),
             np.column_stack(
                 [cliques, starts, np.pad(numbers, ((0, self.size + 1 - items.count), (0, 0)))]
@@ -177,14 +187,16 @@ class Pricer(ABC):
 
     def margin(self, goal: Goal) -> float:
         """An item is decided for a whole box once taking it the other way would lose this much."""
-        if any(x.hard for x in self.limits):
+        if any(x.hard and (len(x.sizes) or not x.counted) for x in self.limits):
             return NEVER
         several = self.items.sizes.max() > 1 or self.limits[0].links[:, 4].max() > 2
         lumpy = len(self.items.apart) or (len(self.limits[0].ends) and several)
         return 2 * max(goal.depth, 0) + min(4 * goal.tolerance, 1e-5) + (0.3 if lumpy else 0)
 
     def new_tree(self, d: int, c: int, goal: Goal) -> BoxTree:
-        tree = box_tree.new_tree(self.size, d, len(self.limits_of(c).ends), 2**14, kept=20)
+        limits = self.limits_of(c)
+        sloped = self.tangents and limits.counted > 0
+        tree = box_tree.new_tree(self.size, d, len(limits.ends), 2**14, 20, sloped)
         margin = self.margin(goal)
         tree.gains[:] = goal.best, -NEVER, goal.depth, goal.tolerance, margin, goal.ceiling
         return tree
@@ -197,7 +209,7 @@ class Pricer(ABC):
         while counts[box_tree.WAITING] and counts[box_tree.TESTS] < goal.tests and not stopped():
             if counts[box_tree.LISTS] > goal.listed and tree.gains[box_tree.DEPTH] > 0:
                 break
-            if counts[box_tree.NODES] >= MAX_NODES:
+            if counts[box_tree.NODES] * max(tree.multipliers[0].size / 2, 1) >= MAX_NODES:
                 raise GaveUp(TOO_MANY_BOXES)
             tree = box_tree.with_room(tree)
             until = counts[box_tree.TESTS] + SLICE // (1 + tree.found_centers.shape[1] // 4)
@@ -214,21 +226,29 @@ class Pricer(ABC):
             tree.nodes[nodes, 0],
             LISTED + 1 + tree.found_centers.shape[1] + len(planes),
         )
-        named = codes >= first_item
+        counting = codes >= first_item + self.size
+        named = (codes >= first_item) & ~counting
+        codes[counting] -= self.size - self.items.count
         codes[named] = first_item + self.order[codes[named] - first_item]
-        return Searched(*head, codes, tree.multipliers[nodes[named | (codes <= LISTED)]].T, planes)
+        multipliers = tree.multipliers[nodes[named | (codes <= LISTED)]]
+        return Searched(*head, codes, multipliers.transpose(1, 2, 0), planes)
 
     def fields(self, searched: Searched, bits: int) -> dict[str, Any]:
         """The trees as a leaf holds them, where a cost of 1 is 2**bits units."""
         assert searched.codes is not None and searched.multipliers is not None
-        used = np.flatnonzero(searched.multipliers.any(axis=1))
+        used = np.flatnonzero(searched.multipliers.any(axis=(0, 2)))
         width = next(x for x in (1, 2, 4) if searched.codes.max() * 1.01 < 2 ** (8 * x - 1))
-        return {
+        fields: dict[str, Any] = {
             "nodes": pack(searched.codes, width=width),
             "planes": [list(plane) for plane in searched.planes],
             "limits": used.tolist(),
-            "multipliers": pack(searched.multipliers[used].ravel(), bits, width=8),
+            "multipliers": pack(searched.multipliers[0, used].ravel(), bits, width=8),
         }
+        if self.limits[0].counted:
+            fields["classes"] = True
+        if searched.multipliers[1:].any():
+            fields["slopes"] = pack(searched.multipliers[1:, used].ravel(), bits, width=8)
+        return fields
 
     @abstractmethod
     def costs_at(self, center: Array) -> Array:

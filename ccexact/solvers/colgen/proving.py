@@ -96,7 +96,7 @@ def _fields(node: Restricted, priced: Priced) -> dict[str, Any]:
     pricer, master = node.pricer, node.master
     prices = (pricer.evened(master.prices) + pricer.fixed)[pricer.place][pricer.items.twins]
     reaches = [
-        abs(x.multipliers).max(axis=1, initial=0)
+        abs(x.multipliers).max(axis=2, initial=0).sum(axis=0)
         @ abs(pricer.limits_of(c).values).max(axis=1, initial=0)
         for c, x in enumerate(priced.trees)
         if x.multipliers is not None
