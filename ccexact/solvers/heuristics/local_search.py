@@ -235,7 +235,9 @@ class LocalSearch:
             return
         trials = effort * min(TRIALS * max(self.k, 5), n // 4 + 1)
         if len(self._levels) > 1:
-            trials = max(trials * len(self._levels[0].space) // n, effort * MAX_STARTS)
+            # Under sizes, a trial sends many points along a path each, which is too slow for more.
+            least = effort * MAX_STARTS if whole.bounds is None or n < 10 * SMALL else 0
+            trials = max(trials * len(self._levels[0].space) // n, least)
         self._keep(whole.anneal(self.best, trials, self.rng, heat=len(self._levels) == 1))
         if whole.swapping:
             work = n * (1 + len(whole.space.points) // 16)
