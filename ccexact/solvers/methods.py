@@ -3,6 +3,7 @@
 Solvers are imported only when they run, since some take a second to load.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ccexact.checker.centers import regions
-from ccexact.checker.dual import plane
+from ccexact.checker.dual import plane, split
 from ccexact.checker.enumerating import exhaust
 from ccexact.checker.line import program as line
 from ccexact.checker.node import Node
@@ -38,8 +39,8 @@ MAX_PRICED_CLUSTERS = 1000
 MAX_PRICED_CELLS = 200_000_000
 # Each row's cost at each site is kept.
 MAX_SITES = 20_000
-# Counted over all blocks. Beyond it, a node's matrices no longer fit well under 2 GB.
-MAX_SDP_ENTRIES = 1500**2
+# Counted over all blocks, to keep a node under 4 GB. Dense rows leave a quarter of it.
+MAX_SDP_ENTRIES = 4000**2
 # With more pairs of a row and a site, one pass over them takes seconds.
 MANY_PAIRS = 20_000_000
 # The local search keeps tables of n × k floats.
@@ -213,11 +214,25 @@ def _threshold(search: Search) -> None:
 
 
 def _sdp_refusal(problem: Problem) -> str | None:
-    if problem.objective != KMeans():
-        return "the matrix bound is for k-means"
-    if problem.n**2 * (len(problem.cluster_types) + bool(problem.outliers)) > MAX_SDP_ENTRIES:
-        return f"its matrices would have more than {MAX_SDP_ENTRIES:,} entries"
-    return None
+    types = problem.cluster_types
+    if problem.objective.name == "pairwise":
+        if any(1 in ctype.sizes for ctype in types):
+            return "for pairwise, it needs a least size for the clusters"
+    elif not _squares(problem):
+        return "the matrix bound is for kmeans, mahalanobis and pairwise"
+    linked = all(c.name in ("must_link", "cannot_link") for c in problem.constraints)
+    entries = MAX_SDP_ENTRIES if linked else MAX_SDP_ENTRIES // 4
+    return _at_most(problem, math.isqrt(entries // (len(types) + bool(problem.outliers) or 1)))
+
+
+def _squares(problem: Problem) -> bool:
+    return problem.objective.name in split.OBJECTIVES
+
+
+def _tight(problem: Problem) -> bool:
+    """Whether the matrix bound can reach the optimum. Pairwise needs each cluster's weight."""
+    fixed = all(len(ctype.sizes) == 1 for ctype in problem.cluster_types)
+    return _squares(problem) or (fixed and not problem.weights)
 
 
 def _sdp(search: Search) -> None:
@@ -235,17 +250,17 @@ def _sdp_root(search: Search) -> None:
 
 
 def _split_refusal(problem: Problem) -> str | None:
-    if problem.objective != KMeans():
-        return "the split bound is for k-means"
+    if not _squares(problem):
+        return "the split bound is for kmeans and mahalanobis"
     if problem.n * (cluster_counts(problem).stop - 1) > MAX_SPLIT_CELLS:
         return f"it takes n·k up to {MAX_SPLIT_CELLS:,}"
     return None
 
 
-def _split(search: Search) -> None:
+def _split(search: Search, once: bool = False) -> None:
     from ccexact.solvers.sdp.decomposition import decompose
 
-    decompose(search)
+    decompose(search, once)
 
 
 def _milp_refusal(problem: Problem) -> str | None:
@@ -318,7 +333,7 @@ METHODS = {
     "price": Method(_price_refusal, _price),
     "sdp": Method(_sdp_refusal, _sdp, _sdp_root),
     "sites": Method(_located_refusal, _located, sites=True),
-    "split": Method(_split_refusal, _split, outliers=False),
+    "split": Method(_split_refusal, _split, partial(_split, once=True), outliers=False),
     "threshold": Method(_threshold_refusal, _threshold),
 }
 
@@ -362,9 +377,12 @@ AUTO = (
     Choice("medoids", lambda p: _priced(p) or p.n > subsets.MAX_GROUPS),
     # So small a root often closes, and sooner than the pricer is compiled on a first run.
     Choice("sdp", lambda p: p.n <= 250 and _priced(p) and not _boxes_refusal(p), trial=True),
-    Choice("boxes", lambda p: _priced(p) and p.objective == KMeans(), trial=True),
-    Choice("sdp"),
-    Choice("boxes", lambda p: p.objective != KMeans() and p.n > subsets.MAX_GROUPS and _priced(p)),
+    Choice("boxes", lambda p: _priced(p) and _squares(p), trial=True),
+    # On so many rows, the first bound of `sdp` is long in coming.
+    Choice("split", lambda p: p.n > 1500 and not _sdp_refusal(p), trial=True),
+    Choice("sdp", _tight),
+    Choice("sdp", lambda p: p.n > 24, trial=True),
+    Choice("boxes", lambda p: not _squares(p) and p.n > subsets.MAX_GROUPS and _priced(p)),
     Choice("price", lambda p: p.n <= 24),
     Choice("medoids"),
     Choice("split", lambda p: p.n > 24),

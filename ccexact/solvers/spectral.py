@@ -1,16 +1,18 @@
 """A first lower bound from the principal components, in time linear in n."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 
-from ccexact.checker.dual.spectral import MAX_DIMENSION, scatter
+from ccexact.checker.dual.spectral import MAX_DIMENSION
 from ccexact.checker.node import Node
 from ccexact.model.cluster_types import cluster_counts
-from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import fraction_text
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.solvers.engine.leaves import CheckedLeaf
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.floats import scaled_floats
+from ccexact.solvers.heuristics.geometry import Geometry
 from ccexact.solvers.packing import pack
 
 _BITS = 60
@@ -22,17 +24,20 @@ def prove_spectral_bound(search: Search) -> None:
     plain = problem.objective == KMeans() and not problem.outliers
     if not (plain and counts and counts[-1] <= problem.d <= MAX_DIMENSION):
         return
-    spread, worth = scatter(problem)
-    bits = magnitude(spread).bit_length()
+    geometry = Geometry.of(problem)
+    offsets = geometry.points - np.average(geometry.points, axis=0, weights=geometry.weights)
+    offsets *= np.sqrt(geometry.weights)[:, None]
+    spread = offsets.T @ offsets
+    _, bits = math.frexp(spread.trace())
     try:
-        values, vectors = np.linalg.eigh(scaled_floats(spread, bits))
+        values, vectors = np.linalg.eigh(np.ldexp(spread, -bits))
     except np.linalg.LinAlgError:
         return
     excess = values - values[-counts[-1]]
     above, below = (vectors * np.sqrt(np.maximum(sign * excess, 0)) for sign in (1, -1))
     leaf = {
         "rule": "spectral",
-        "unit": fraction_text(worth * (1 << bits) / (1 << 2 * _BITS)),
+        "unit": fraction_text(geometry.unit * Fraction(2) ** (bits - 2 * _BITS)),
         "above": pack(above.ravel(), _BITS),
         "below": pack(below.ravel(), _BITS),
     }

@@ -44,6 +44,17 @@ def test_gram_is_exact_on_both_sides_of_64_bits(bits):
     assert (gram(rows) == rows @ rows.T).all()
 
 
+@pytest.mark.parametrize("columns", [1, 7, 8, 127, 2047])
+@pytest.mark.parametrize("bits", [1, 21, 23, 25, 26, 42, 63, 64, 150, 400])
+def test_products_of_full_pieces_are_exact(bits, columns):
+    draw, ends = random.Random(bits), (2**bits - 1, -(2**bits), 1 - 2**bits)
+    rows = [[end] * columns for end in ends] + [draw.choices(ends, k=columns) for _ in range(2)]
+    rows = np.array(rows * (14 if columns < 9 else 1), object)
+    given = rows.astype(np.int64) if bits < 64 else rows
+    assert (gram(given) == rows @ rows.T).all()
+    assert (gram(given, 3 * rows) == 3 * rows @ rows.T).all()
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -1,7 +1,7 @@
-"""The limits of a block of the matrix rule that come from loads and colours (proofs/matrix.md)."""
+"""What loads, colours and outliers add to the blocks of the matrix rule (proofs/matrix.md)."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -42,6 +42,15 @@ def further_limits(
         held = np.bincount(node.group_of[rows], minlength=len(node.groups))
         limits.append((held[members], np.ones(len(members), int)))
     return limits
+
+
+def outlier_block(node: Node, fees: Array) -> tuple[Array, range, Array, int, list[Any], Array]:
+    """The fields of a block of clusters with one row. If no group may leave, it has one member
+    and no cluster."""
+    members = np.flatnonzero(node.may_leave) if node.may_leave.any() else np.array([0])
+    count = range(min(node.problem.outliers, node.may_leave.sum()) + 1)
+    lightest = min(node.problem.weight_numerators.tolist())
+    return members, count, np.eye(len(members), dtype=bool), lightest, [], fees[members]
 
 
 def subtract_products(rest: Array, limits: list[tuple[Array, Array]], entries: list[Step]) -> None:

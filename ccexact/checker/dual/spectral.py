@@ -3,35 +3,31 @@
 from fractions import Fraction
 
 import numpy as np
-from flint import fmpz_mat
 
 from ccexact.checker.fields import Step, get, require, table_unit, unpack, within_limit
 from ccexact.checker.node import Node
+from ccexact.model.decimal_matrix import bits_of
 from ccexact.model.gram import gram
-from ccexact.model.matrix import bit_size
+from ccexact.model.matrix import bit_size, magnitude, widened
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.kmeans import KMeans, cost_unit
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import poll
 
 MAX_DIMENSION = 1000
 # Entries in one exact product, which keeps Ctrl-C from waiting.
-_STRIP = 100_000
+_RUN = 1_000_000
 
 
 def scatter(problem: Problem) -> tuple[Array, Fraction]:
     """Σ w·(x − mean)(x − mean)ᵀ, as a matrix of integers and what each unit of it is worth."""
-    d, rows = problem.d, max(_STRIP // problem.d, 1)
-    second, first = fmpz_mat(d, d), np.zeros(d, dtype=object)
-    for start in range(0, problem.n, rows):
-        poll()
-        x = problem.points.numerators[start : start + rows].astype(object)
-        weighted = x.T * problem.weight_numerators[start : start + rows].astype(object)
-        second += fmpz_mat(weighted.tolist()) * fmpz_mat(x.tolist())
-        first += weighted.sum(axis=1)
-    weight = sum(problem.weight_numerators.tolist())
-    sums = np.fromiter(map(int, second.entries()), object).reshape(d, d)
-    return weight * sums - np.outer(first, first), cost_unit(problem) / weight
+    size, sums = max(_RUN // problem.d, 1), np.zeros((problem.d + 1,) * 2, object)
+    for start in range(0, problem.n, size):
+        x = problem.points.at(rows := slice(start, start + size))
+        x = np.vstack([widened(x, magnitude(x)).T, np.ones(len(x), np.int64)])
+        w = problem.weight_numerators[rows]
+        sums += gram(x, widened(x, magnitude(x) * magnitude(w)) * w if problem.weights else None)
+    weight, first = sums[-1, -1], sums[-1, :-1]
+    return weight * sums[:-1, :-1] - np.outer(first, first), cost_unit(problem) / weight
 
 
 def bound(node: Node, leaf: Step) -> Fraction:
@@ -39,7 +35,7 @@ def bound(node: Node, leaf: Step) -> Fraction:
     require(problem.objective == KMeans(), "the spectral rule is for k-means")
     within_limit(d, MAX_DIMENSION, "dimensions")
     require(node.count, "the node has no possible number of clusters")
-    bits = 2 * bit_size(problem.points.numerators) + 2 * bit_size(problem.weight_numerators)
+    bits = 2 * bits_of(problem.points, np.s_[:]) + 2 * bit_size(problem.weight_numerators)
     unit = table_unit(leaf, d * d, bits)
     above, below = (gram(unpack(get(leaf, key), d * d).reshape(d, d)) for key in ("above", "below"))
     spread, worth = scatter(problem)

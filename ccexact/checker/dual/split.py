@@ -8,18 +8,21 @@ from ccexact.checker.fields import Step, get, indices, require
 from ccexact.checker.node import Node
 from ccexact.checker.tree import Evaluate, evaluate, replay
 from ccexact.model.clustering import cost
-from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.problem import Problem
+
+OBJECTIVES = ("kmeans", "mahalanobis")
 
 
 def part_problem(problem: Problem, rows: list[int], k: int) -> Problem:
     weights = problem.weights and problem.weights.take(rows)
-    return Problem(problem.points.take(rows), min(k, len(rows)), weights=weights)
+    return Problem(
+        problem.points.take(rows), min(k, len(rows)), weights=weights, objective=problem.objective
+    )
 
 
 def bound(node: Node, leaf: Step, evaluate: Evaluate = evaluate) -> Fraction:
     problem = node.problem
-    require(problem.objective == KMeans(), "the split rule is for k-means")
+    require(problem.objective.name in OBJECTIVES, "the split rule is for k-means and Mahalanobis")
     require(node.count, "the node has no possible number of clusters")
     uses = np.zeros(problem.n, dtype=int)
     total = Fraction(0)

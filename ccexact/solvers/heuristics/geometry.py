@@ -7,9 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ccexact.model.distances import strips
-from ccexact.model.gram import gram
 from ccexact.model.numbers import Array
-from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.problem import Problem
 from ccexact.solvers.floats import centered_floats, scaled_floats
 from ccexact.solvers.heuristics.lloyd import means
@@ -60,14 +58,3 @@ class Geometry:
         runs = strips(self.points, centers.size // 16)
         table = np.concatenate([cdist(run, centers, "sqeuclidean") for run in runs])
         return np.asarray(np.multiply(table, self.weights[:, None], out=table))
-
-    @cached_property
-    def ceiling(self) -> Fraction:
-        return KMeans().ceiling(self.problem) + self.problem.most_penalty
-
-    @cached_property
-    def squared_distances(self) -> Array:
-        """Found exactly and then rounded, so that close points keep their digits anywhere."""
-        products = gram(self.problem.points.numerators)
-        norms = products.diagonal()
-        return scaled_floats(np.add.outer(norms, norms) - 2 * products, 2 * self.point_bits)

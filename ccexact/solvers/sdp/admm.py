@@ -10,12 +10,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array
-from ccexact.solvers.compiled import kernel
+from ccexact.model.stopping import stopped
+from ccexact.solvers.compiled import kernel, subkernel
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.sdp.cone import Cone
 from ccexact.solvers.sdp.cuts import NO_CUTS, Cuts
-from ccexact.solvers.sdp.hildreth import Boxes, Sweep
+from ccexact.solvers.sdp.hildreth import Boxes, Exclusions, Sweep
 from ccexact.solvers.sdp.relaxation import Dual, MatrixRelaxation, Rows
 from ccexact.solvers.sdp.warm import Warm
 
@@ -32,6 +34,11 @@ BLEND = 0.35
 BALANCE = 0.5
 RESPONSE = 0.75
 FOLLOW = 0.3
+# From this many entries on, the steps are in single precision until the gap is below FINE.
+MANY_ENTRIES = 300**2
+FINE = 3e-6
+# The steps of a brisk start, and their length.
+BRISK_STEPS, BRISK_RELAXATION = 180, 1.6
 
 
 @dataclass(frozen=True)
@@ -56,8 +63,11 @@ class _Multipliers:
 
 
 class Admm:
-    cuts_per_group: ClassVar[int] = 30
     window: ClassVar[int] = 6
+    # From this many entries on, a root without dense rows starts with long steps in short rounds.
+    brisk_entries = MANY_ENTRIES
+    # The share for `_first_slack`. Where clusters touch, less than all of it is nearer the end.
+    first_trace = 0.5
 
     def __init__(self, search: Search, relaxation: MatrixRelaxation, warm: Warm | None) -> None:
         self.relaxation = relaxation
@@ -68,19 +78,23 @@ class Admm:
             Cone(root, block.count, self.single)
             for root, block in zip(relaxation.roots, blocks, strict=True)
         ]
-        self.state, self.x, self.target, self.pull = (np.zeros(size) for _ in range(4))
+        self.state, self.x = np.zeros((2, size), np.float32 if size > MANY_ENTRIES else float)
         self.boxes = Boxes(relaxation)
-        self.penalty = warm.penalty if warm else 1.0
+        self.brisk = self.single and not (relaxation.families or warm) and size > self.brisk_entries
+        self.cuts_per_group = 45 if self.brisk else 30
+        # The dual shrinks with the share of one cluster in the cost.
+        start = min(2 / blocks[0].count[-1], 1.0) if self.brisk else 1.0
+        self.penalty = warm.penalty if warm else start
         self.cuts = NO_CUTS
         self.excluded: list[Array] = []
         self.remembered: dict[Hashable, Array] = dict(warm.multipliers) if warm else {}
         if warm:
-            self.state, self.cuts = warm.state_for(relaxation), warm.cuts_for(relaxation)
+            self.state[:], self.cuts = warm.state_for(relaxation), warm.cuts_for(relaxation)
         elif search.best:
             self._start_at(search.best.labels)
-        self.families = relaxation.families[self.single :]
+        self.families = ([] if self.single else [relaxation.row_sums]) + relaxation.families
         self.sweeps = [self._sweep(f.rows, self._recall(f.key, f.groups)) for f in self.families]
-        self.exclusions = self._sweep(relaxation.exclusion_rows([]), np.zeros(0))
+        self.exclusions = Exclusions(relaxation, [], np.zeros(0))
         self.cut_sweep = self._sweep(relaxation.cut_rows(self.cuts), self.cuts.multipliers)
         self.previous: tuple[Array, Array] | None = None
         self.best: tuple[float, _Multipliers] | None = None
@@ -100,6 +114,9 @@ class Admm:
             local = of_group[block.members]
             state[:] = np.equal.outer(local, local) * np.outer(root, root / totals[local])
             state /= len(relaxation.blocks)
+            if self.brisk:
+                (costs,) = relaxation.blocks_in(relaxation.costs)
+                state -= _first_slack(costs, root, local, self.first_trace) / self.penalty
 
     def _recall(self, key: Hashable, groups: Array) -> Array:
         if key not in self.remembered:
@@ -113,8 +130,8 @@ class Admm:
         self._remember_exclusions()
         self.excluded, self.best = list(excluded), None
         multipliers = [self.remembered.get(labels.tobytes(), 0.0) for labels in excluded]
-        self.exclusions = self._sweep(
-            self.relaxation.exclusion_rows(excluded), np.array(multipliers)
+        self.exclusions = Exclusions(
+            self.relaxation, excluded, np.array(multipliers) / self.penalty
         )
 
     def _remember_exclusions(self) -> None:
@@ -126,45 +143,22 @@ class Admm:
         self.cuts = self.cuts.where(self.cuts.multipliers > 0).joined(cuts)
         self.cut_sweep = self._sweep(self.relaxation.cut_rows(self.cuts), self.cuts.multipliers)
 
-    def advance(self) -> float:
-        """Take some steps, and return the bound that their multipliers would give.
+    def advance(self, steps: int = 0) -> float:
+        """Take a round of steps, and return the bound that their multipliers would give.
 
         Raises LinAlgError if the floats break down.
         """
         relaxation = self.relaxation
         self._adapt_penalty()
-        for cone in self.cones:
-            cone.restart()
-        dense = [*self.sweeps, *[self.exclusions] * bool(self.excluded)]
-        np.divide(relaxation.costs, self.penalty, out=self.pull)
-        for sweep in (*dense, self.cut_sweep):
-            sweep.apply(self.pull)
-        flats = self.state, self.x, self.target, self.pull
-        by_block = list(zip(*map(relaxation.blocks_in, flats), strict=True))
-        held = self.boxes.held
-        sizes = [s for f, s in zip(self.families, self.sweeps, strict=True) if f.is_size]
-        for _ in range(STEPS):
-            for cone, (state, x, target, _) in zip(self.cones, by_block, strict=True):
-                cone.project(state, x)
-                _reflect(state, x, target)
-            if len(self.cuts):
-                held[:] = self.boxes.open
-                for sweep in sizes:
-                    sweep.hold(self.target, self.pull, held)
-                self.cut_sweep.ascend(self.target, self.pull, held, self.give, PASSES)
-            for sweep in dense:
-                sweep.ascend(self.target, self.pull, self.boxes.open, 1.0, 1)
-            for state, x, target, pull in by_block:
-                _step(state, x, target, pull, OVER_RELAXATION)
-        if not all(np.isfinite(flat).all() for flat in flats):
+        slacks = self._iterate(steps)
+        if not np.isfinite(self.state).all():
             raise np.linalg.LinAlgError("the iterates are no longer finite")
-        self.iterations += STEPS
         self.cuts = Cuts(self.cuts.table, self.cut_sweep.steps * self.penalty)
         latest = _Multipliers(
-            [sweep.steps * self.penalty for sweep in (*self.sweeps, self.exclusions)],
+            [sweep.steps * self.penalty for sweep in self._all_rows[:-1]],
             self.cuts.where(self.cuts.multipliers > 0),
-            [_slack(target, pull) * self.penalty for _, _, target, pull in by_block],
-            self.penalty * sum(sweep.worth for sweep in (*dense, self.cut_sweep)),
+            slacks,
+            self.penalty * sum(sweep.worth for sweep in self._all_rows),
         )
         # The iterates circle the solution, and the bound is concave, so a blend often beats both.
         candidates = [latest, self.best[1].blend(latest, BLEND)] if self.best else [latest]
@@ -174,10 +168,55 @@ class Admm:
         self.best = max([*scored, self.best or scored[0]], key=lambda pair: pair[0])
         self.primals.append(relaxation.cost_of(self.x))
         self.latest = scored[0][0]
+        if self.x.dtype != float and np.ptp([self.latest, *self.primals[-2:]]) < FINE:
+            self.state, self.x = self.state.astype(float), self.x.astype(float)
         if self.latest < -0.5 and self.iterations > 4 * STEPS:
             # Holding the diagonal is no exact ascent. If the multipliers run away, let it go.
             self.give = 1.0
         return self.best[0]
+
+    @property
+    def _all_rows(self) -> list[Sweep | Exclusions]:
+        return [*self.sweeps, self.exclusions, self.cut_sweep]
+
+    def _pull(self) -> Array:
+        """The costs plus the multiplied rows, in the lower triangles and in double precision."""
+        pull = self.relaxation.costs.copy()
+        for sweep in self._all_rows:
+            sweep.apply(pull, self.penalty)
+        return pull
+
+    def _iterate(self, steps: int) -> list[Array]:
+        """Take the steps of a round, and return the slacks of the last."""
+        split, held = self.relaxation.blocks_in, self.boxes.held
+        pull, free = self._pull().astype(self.x.dtype, copy=False), np.zeros_like(self.x)
+        pull /= self.penalty
+        by_block = list(zip(*map(split, (self.state, self.x, pull, free)), strict=True))
+        sizes = [s for f, s in zip(self.families, self.sweeps, strict=True) if f.is_size]
+        for cone in self.cones:
+            cone.restart()
+        slacks: list[Array] = []
+        early = self.brisk and self.iterations < BRISK_STEPS
+        last = self.iterations + (steps or (STEPS // 2 if early else STEPS))
+        while not slacks:
+            self.iterations += 1
+            for cone, block in zip(self.cones, by_block, strict=True):
+                cone.project(*block[:2])
+                _reflect(*block)
+            if len(self.cuts):
+                held[:] = self.boxes.open
+                for sweep in sizes:
+                    sweep.hold(free, held)
+                self.cut_sweep.ascend(free, held, self.give, PASSES)
+            for dense in self._all_rows[:-1]:
+                dense.ascend(free, self.boxes.open)
+            if self.iterations == last or stopped():
+                slacks = split(self._pull())
+                for (state, x, *_), slack in zip(by_block, slacks, strict=True):
+                    _slack(state, x, self.penalty, slack)
+            for state, x, pulled, moved in by_block:
+                _step(state, x, pulled, moved, BRISK_RELAXATION if early else OVER_RELAXATION)
+        return slacks
 
     def _value(self, multipliers: _Multipliers) -> float:
         slacks = zip(self.cones, multipliers.slacks, strict=True)
@@ -196,13 +235,13 @@ class Admm:
         factor = np.clip((wanted / self.penalty) ** FOLLOW, 0.5, 2)
         # Once the primal has settled above the bound, only the dual's error is left, and that
         # falls with the penalty. Rows of loads or links converge slowly, and only look settled.
-        simple = all(family.is_size for family in self.relaxation.families[1:])
+        simple = all(family.is_size for family in self.relaxation.families)
         if simple and min(self.primals[-3:]) - self.latest > np.ptp(self.primals[-3:]):
             factor = min(factor, 0.6)
-        factor = np.clip(factor * self.penalty, 1e-3, 1e3) / self.penalty
+        factor = float(np.clip(factor * self.penalty, 1e-3, 1e3) / self.penalty)
         self.penalty *= factor
         self.state[:] = self.x + dual / self.penalty
-        for sweep in (*self.sweeps, self.exclusions, self.cut_sweep):
+        for sweep in self._all_rows:
             sweep.divide(factor)
 
     def solution(self) -> Array:
@@ -210,12 +249,16 @@ class Admm:
 
     def dual(self) -> Dual:
         assert self.best is not None
-        best = self.best[1]
+        best, tolerance = self.best[1], 1e-9 + abs(1 - self.best[0]) / 100
         *multipliers, exclusions = best.dense
-        parts = [cone.factorize(slack) for cone, slack in zip(self.cones, best.slacks, strict=True)]
+        parts = [
+            cone.factorize(x, tolerance) for cone, x in zip(self.cones, best.slacks, strict=True)
+        ]
         if self.single:
             multipliers.insert(0, -parts[0][1] * self.relaxation.roots[0])
-        return Dual(multipliers, exclusions, best.cuts, [spectrum for spectrum, _ in parts])
+        # An estimate that was too high must not keep better multipliers out.
+        self.best = best.constant + sum(value for *_, value in parts), best
+        return Dual(multipliers, exclusions, best.cuts, [spectrum for spectrum, *_ in parts])
 
     def warm(self) -> Warm:
         relaxation, node = self.relaxation, self.relaxation.node
@@ -229,24 +272,65 @@ class Admm:
         return replace(bare, states=states, penalty=self.penalty, multipliers=self.remembered)
 
 
-def _slack(target: Array, pull: Array) -> Array:
-    lower = np.tril(np.minimum(target, pull), -1)
-    return np.asarray(lower + lower.T + np.diag(pull.diagonal()))
+def _first_slack(costs: Array, root: Array, labels: Array, share: float) -> Array:
+    """The slack that would prove these clusters optimal, if they were far enough apart.
+
+    Each row's price is what it pays in its cluster, plus its part of the trace's multiplier. For a
+    proof, that must be all of the largest principal component of a cluster, and not only a `share`.
+    """
+    prices, totals, spreads = np.empty(len(root)), np.bincount(labels, root**2), []
+    for rows in clusters_of(labels):
+        own, unit = costs[np.ix_(rows, rows)], root[rows] / np.linalg.norm(root[rows])
+        image = own @ unit
+        image -= (image @ unit) / 2 * unit
+        prices[rows] = image / np.linalg.norm(root[rows])
+        products = np.outer(image, unit) + np.outer(unit, image) - own
+        vector = products[products.diagonal().argmax()]
+        for _ in range(8):
+            vector = products @ (vector / (np.linalg.norm(vector) + 1e-300))
+        spreads.append(np.linalg.norm(vector))
+    prices += share * max(spreads) * root / (2 * totals[labels])
+    slack = np.outer(prices, root)
+    slack = np.minimum(slack + slack.T, costs)
+    np.copyto(slack, costs, where=np.equal.outer(labels, labels))
+    return slack
 
 
 @kernel
-def _reflect(state: Array, x: Array, target: Array) -> None:
-    for i in range(len(x)):
-        for j in range(i + 1):
-            target[i, j] = 2 * x[i, j] - state[i, j]
-
-
-@kernel
-def _step(state: Array, x: Array, target: Array, pull: Array, length: float) -> None:
+def _slack(state: Array, x: Array, penalty: float, pull: Array) -> None:
+    """Lower the pull off the diagonal by the multipliers of Y ≥ 0."""
     for i in range(len(x)):
         for j in range(i):
-            state[i, j] += length * (max(target[i, j] - pull[i, j], 0.0) - x[i, j])
-        state[i, i] += length * (target[i, i] - pull[i, i] - x[i, i])
+            pull[i, j] = min(pull[i, j], (2 * x[i, j] - state[i, j]) * penalty)
+    _mirror(pull)
+
+
+@kernel
+def _reflect(state: Array, x: Array, pull: Array, free: Array) -> None:
     for i in range(len(x)):
-        for j in range(i + 1, len(x)):
-            state[i, j] = state[j, i]
+        for j in range(i + 1):
+            free[i, j] = x[i, j] + x[i, j] - state[i, j] - pull[i, j]
+
+
+@kernel
+def _step(state: Array, x: Array, pull: Array, free: Array, length: float) -> None:
+    """Keep what the sweeps added to the pull, and move T."""
+    zero, share = x.dtype.type(0), x.dtype.type(length)
+    for i in range(len(x)):
+        for j in range(i + 1):
+            pull[i, j] = x[i, j] + x[i, j] - state[i, j] - free[i, j]
+        for j in range(i):
+            state[i, j] += share * (max(free[i, j], zero) - x[i, j])
+        state[i, i] += share * (free[i, i] - x[i, i])
+    _mirror(state)
+
+
+@subkernel
+def _mirror(matrix: Array) -> None:
+    """Copy the lower triangle to the upper one, in bands that stay in the cache."""
+    size = np.uint64(len(matrix))
+    for start in range(np.uint64(0), size, np.uint64(32)):
+        end = min(start + np.uint64(32), size)
+        for j in range(end):
+            for i in range(max(start, j), end):
+                matrix[j, i] = matrix[i, j]

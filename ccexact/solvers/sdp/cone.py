@@ -1,12 +1,25 @@
-"""The semidefinite matrices of bounded trace: projection on them, and their dual side."""
+"""The semidefinite matrices of bounded trace: projection on them, and their dual side.
+
+Solutions have a low rank and move slowly, so only one end of each spectrum is tracked.
+"""
 
 import numpy as np
 
 from ccexact.model.numbers import Array
+from ccexact.model.stopping import poll
 from ccexact.solvers.sdp.relaxation import Spectrum
 
 # Eigenvectors kept beyond the rank, to notice the ones that are about to enter.
 SPARE = 5
+# Up to this many rows, a full decomposition in each round costs little.
+SMALL = 130
+# Krylov steps for a fresh look at a spectrum, and such looks before a factorization.
+DEPTH, LOOKS = 3, 8
+# The slack often has a crowd of eigenvalues at its low end, and Krylov steps part them only if all
+# are held. So a look also keeps those within this share of the spectrum's width.
+NEAR = 0.03
+# Every so many projections search among those again. Otherwise the bound would wander.
+RECALL = 4
 
 
 class Cone:
@@ -19,57 +32,85 @@ class Cone:
         self.fixed = root / self.norm * row_sums
         self.row_sums = row_sums
         self.low, self.high = float(count[0] - row_sums), float(count[-1] - row_sums)
-        self.basis: Array | None = None
+        self.rng = np.random.default_rng(0)
+        self.basis: Array = np.zeros((0, self.size))
+        # The vectors of the last look, and the projections since then.
+        self.near, self.age = self.basis, 0
 
     def restart(self) -> None:
-        """Make the next projection exact, in case the tracked eigenvectors have missed one."""
-        self.basis = None
+        """Make the next projection thorough, in case the tracked eigenvectors have missed one."""
+        self.age = 0
 
     def _deflated(self, matrix: Array, parked: float) -> Array:
         """The matrix on the complement of the fixed vector, whose eigenvalue becomes `parked`."""
-        if not self.row_sums:
-            return matrix
         image = matrix @ self.fixed
         image -= (image @ self.fixed + parked) / 2 * self.fixed
         pair = np.stack([image, self.fixed])
         return matrix - pair.T @ pair[::-1]
 
     def project(self, state: Array, out: Array) -> None:
-        if self.basis is None:
-            parked = -2 * np.linalg.norm(state) - self.high - 1
-            values, vectors = np.linalg.eigh(self._deflated(state, parked))
-            values, vectors = values[::-1], vectors.T[::-1]
+        if not self.age or 3 * len(self.basis) >= self.size:
+            values, vectors = self._look(state, -1)
         else:
-            values, vectors = self._refine(state, self.basis)
-        weights = _fit_trace(values, self.low, self.high)
+            recall = self.age % RECALL == 0 and self.size > SMALL
+            values, vectors = self._refine(state, -1, self.basis, 1, self.near if recall else None)
+        weights = _fit_trace(values[: len(vectors)], self.low, self.high)
         rank = len(weights)
-        half = np.empty((rank + 1, self.size))
-        np.multiply(vectors[:rank], np.sqrt(weights[:, None]), out=half[:rank])
-        half[rank] = self.fixed
+        half = np.empty((rank + 1, self.size), out.dtype)
+        half[:rank], half[rank] = vectors[:rank] * np.sqrt(weights[:, None]), self.fixed
         np.matmul(half.T, half.copy(), out=out)
-        kept = rank + SPARE
-        self.basis = np.ascontiguousarray(vectors[:kept]) if 3 * kept < self.size else None
+        self.basis, self.age = np.ascontiguousarray(vectors[: rank + SPARE]), self.age + 1
 
-    def _refine(self, state: Array, basis: Array) -> tuple[Array, Array]:
-        """One Rayleigh–Ritz step on the last eigenvectors and their residuals.
+    @property
+    def _crowded(self) -> bool:
+        """Whether a thorough look would cost as much as a full decomposition."""
+        width = max(len(self.basis), int(self.low), len(self.near)) + 2 * SPARE
+        return self.size <= SMALL or 7 * width > self.size
 
-        X has a low rank and T moves slowly, so this tracks the top of the spectrum at a small
-        part of the price of a full decomposition.
+    def _look(self, matrix: Array, sign: int, again: bool = False) -> tuple[Array, Array]:
+        """The least eigenvalues, or with sign −1 the greatest, and the vectors of the first ones.
+
+        The fixed vector is left out. `again` goes on from the last look, at a similar matrix.
         """
-        image = basis @ state
-        known = np.vstack([basis, self.fixed])
-        residual = image - (image @ known.T) @ known
-        residual /= np.sqrt((residual * residual).sum(axis=1))[:, None] + 1e-300
-        scales, rotation = np.linalg.eigh(residual @ residual.T)
-        strong = scales > 1e-8
-        extra = (rotation[:, strong] / np.sqrt(scales[strong])).T @ residual
-        extra -= (extra @ known.T) @ known
-        space = np.vstack([basis, extra])
-        values, mix = np.linalg.eigh(np.vstack([image, extra @ state]) @ space.T)
-        return values[::-1], mix.T[::-1] @ space
+        rank = max(len(self.basis), int(self.low) + SPARE)
+        if self._crowded:
+            parked = sign * (2 * float(np.linalg.norm(matrix)) + self.high + 1)
+            values, vectors = np.linalg.eigh(self._deflated(matrix, parked))
+            count = self.size - self.row_sums or 1
+            values, vectors = values[::sign][:count], vectors.T[::sign][:count]
+        else:
+            drawn = self.rng.normal(size=(rank - len(self.basis) + SPARE, self.size))
+            known = self.near if again else np.vstack([self.basis, self.near[len(self.basis) :]])
+            start = self._orthonormal(np.vstack([known, drawn]), drawn[:0])
+            values, vectors = self._refine(matrix, sign, start, DEPTH)
+        beyond = np.abs(values[rank:] - values[rank : rank + 1])
+        count = rank + int((beyond < NEAR * beyond[-1:]).sum())
+        self.near = vectors[:count].copy()
+        return values, vectors
 
-    def _parked(self, slack: Array) -> Array:
-        return self._deflated(slack, 2 * float(np.linalg.norm(slack)) + 1)
+    def _refine(
+        self, matrix: Array, sign: int, basis: Array, depth: int, more: Array | None = None
+    ) -> tuple[Array, Array]:
+        """The same by Rayleigh–Ritz, on a Krylov space of an orthonormal basis and on `more`."""
+        space, images = basis, [basis.astype(matrix.dtype) @ matrix]
+        for _ in range(depth):
+            extra = self._orthonormal(
+                images[-1] if more is None else np.vstack([images[-1], more]), space
+            )
+            space = np.vstack([space, extra])
+            images.append(extra.astype(matrix.dtype) @ matrix)
+        values, mix = np.linalg.eigh(np.vstack(images) @ space.T)
+        return values[::sign], mix.T[::sign][: 2 * len(basis)] @ space
+
+    def _orthonormal(self, vectors: Array, space: Array) -> Array:
+        """An orthonormal basis of what the vectors add to the space and the fixed vector."""
+        known = np.vstack([space, self.fixed])
+        vectors = vectors - (vectors @ known.T) @ known
+        vectors /= np.sqrt((vectors * vectors).sum(axis=1))[:, None] + 1e-300
+        vectors -= (vectors @ known.T) @ known
+        scales, rotation = np.linalg.eigh(vectors @ vectors.T)
+        strong = scales > 1e-6
+        return np.asarray((rotation[:, strong] / np.sqrt(scales[strong])).T @ vectors)
 
     def _best_trace(self, values: Array) -> tuple[float, float]:
         """The least Σ v·x over 0 ≤ x ≤ 1 with Σx in range, and the multiplier of that range."""
@@ -81,28 +122,48 @@ class Cone:
         )
 
     def least_value(self, slack: Array) -> float:
-        """The least value of ⟨slack, X⟩ over the set, given also that X ⪯ I.
+        """An estimate of the least ⟨slack, X⟩ over the set, given also that X ⪯ I.
 
         That makes the value fall with the square of the solver's error, not with the error.
         """
-        value, _ = self._best_trace(np.linalg.eigvalsh(self._parked(slack)))
-        return value + float(self.fixed @ slack @ self.fixed)
+        if self._crowded:
+            parked = 2 * float(np.linalg.norm(slack)) + 1
+            values = np.linalg.eigvalsh(self._deflated(slack, parked))
+        else:
+            values, _ = self._look(slack, 1)
+        return self._best_trace(values)[0] + float(self.fixed @ slack @ self.fixed)
 
-    def factorize(self, slack: Array) -> tuple[Spectrum, Array]:
-        """Write the slack as the spectrum plus (prices·rootᵀ + root·pricesᵀ)/2."""
-        values, vectors = np.linalg.eigh(self._parked(slack))
-        if not np.isfinite(values).all():
-            raise np.linalg.LinAlgError("the eigenvalues are not finite")
-        _, trace = self._best_trace(values)
-        below = values < trace
-        stretch = vectors[:, below] * np.sqrt(trace - values[below])
+    def factorize(self, slack: Array, tolerance: float = 0) -> tuple[Spectrum, Array, float]:
+        """Write the slack as the spectrum plus (prices·rootᵀ + root·pricesᵀ)/2, and give the value
+        that this shows, which is about `tolerance` short of the best."""
+        norm, value = float(np.linalg.norm(slack)), np.inf
+        for turn in range(LOOKS):
+            poll()
+            exact, (values, vectors) = self._crowded, self._look(slack, 1, again=turn > 0)
+            before, (value, trace) = value, self._best_trace(values)
+            if (margin := 0 if exact else abs(before - value)) <= tolerance / (self.high + 1):
+                break
+        below = np.flatnonzero(values[: len(vectors)] < trace)
+        stretch = vectors[below].T * np.sqrt(trace - values[below])
+        rest = self._deflated(slack, trace)
+        rest += stretch @ stretch.T
+        # The rest is singular at best. A margin makes up for rounding and for missed eigenvalues.
+        diagonal, margin = rest.diagonal() - trace, margin + 1e-15 * (norm + abs(trace)) + 1e-100
+        while True:
+            poll()
+            np.fill_diagonal(rest, diagonal + margin)
+            try:
+                factor = np.linalg.cholesky(rest)
+                break
+            except np.linalg.LinAlgError:
+                if not (margin := 8 * margin) < 100 * (norm + abs(trace) + 1):
+                    raise
+        if not np.isfinite(factor).all():
+            raise np.linalg.LinAlgError("the factor is not finite")
         image = slack @ self.fixed - trace * self.fixed
         prices = (2 * image - (image @ self.fixed) * self.fixed) / self.norm
-        # The rest is singular, so rounding could deny it a Cholesky factor. QR cannot fail.
-        excess = np.maximum(values - trace, 0)
-        excess[self.size - self.row_sums :] = 0
-        factor = np.transpose(np.linalg.qr((vectors * np.sqrt(excess)).T, mode="r"))
-        return Spectrum(trace, factor, stretch), prices
+        value += float(self.fixed @ slack @ self.fixed) - margin * (self.high + self.row_sums)
+        return Spectrum(trace - margin, factor, stretch), prices, value
 
 
 def _fit_trace(values: Array, low: float, high: float) -> Array:

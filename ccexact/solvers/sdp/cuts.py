@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.solvers.compiled import kernel
+from ccexact.solvers.compiled import kernel, subkernel
 
 WIDTH = 6
 # Stars tried at each apex in a round. Successive rounds try different ones.
 STARTS = 64
 TOLERANCE = 1e-7
+# The low bits of a gain that give way to its member's number.
+_PLACE = 2**13 - 1
 _HASH = np.random.default_rng(0).integers(1, 2**62, WIDTH + 2)
 
 
@@ -42,7 +44,9 @@ class Cuts:
     def joined(self, other: "Cuts") -> "Cuts":
         """Both sets of cuts, each cut once."""
         table = np.concatenate([self.table, other.table])
-        _, first, inverse = np.unique(table @ _HASH, return_index=True, return_inverse=True)
+        # A sweep is quickest over cuts of one length, and gains most if they are in no other order.
+        keys = (table @ _HASH) % 2**58 + ((table[:, 2:] >= 0).sum(axis=1) * 2 + table[:, 1] << 58)
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         multipliers = np.concatenate([self.multipliers, other.multipliers])
         return Cuts(table[first], np.bincount(inverse, multipliers, len(first)).astype(float))
 
@@ -69,7 +73,8 @@ def separate(
     for s, (z, root, share) in enumerate(zip(blocks, roots, shares, strict=True)):
         room = (STARTS + 1) * len(z)
         table, depth = np.full((room, WIDTH + 2), -1), np.zeros(room)
-        scratch = np.zeros(len(z), np.int64), np.zeros(len(z)), np.zeros(WIDTH, np.int64)
+        gains, z = np.zeros((WIDTH, len(z)), np.float32), np.clip(z, -1e30, 1e30).astype(np.float32)
+        scratch = np.zeros(len(z), np.int64), gains, np.zeros(WIDTH, np.int64)
         count = _separate(z, 1 / root**2, share, turn, STARTS, table, depth, *scratch)
         table[:, 0] = s
         tables.append(table[:count])
@@ -102,46 +107,53 @@ def _separate(
     for i in range(size):
         reach = 0
         for j in range(size):
-            if j != i and z[i, j] > 0.02 * z[i, i]:
-                near[reach] = j
-                reach += 1
+            near[reach] = j
+            reach += j != i and z[i, j] > 0.02 * z[i, i]
         stride = max((reach + starts - 1) // starts, 1)
         for start in range((turn + i) % stride - stride, reach, stride):
-            level = 1 if start < 0 else 0
-            pool = size if level else reach
-            members[0] = i
+            # Line t of `gains` has what each member would add to the first t + 1.
+            level, members[0] = 1 if start < 0 else 0, i
             if level:
-                for p in range(pool):
-                    gains[p] = z[p, p] - z[i, p]
-                gains[i] = -1.0
-                violation, pick = z[i, i] - share, -1
+                for p in range(size):
+                    gains[1, p] = z[p, p]
+                gains[1, i] = -1.0
+                violation, j = z[i, i] - share, _lower(gains[1], z[i], gains[0])
             else:
-                for p in range(pool):
-                    gains[p] = z[i, near[p]]
-                violation, pick = -z[i, i], start
+                if start < stride:
+                    for p in range(size):
+                        gains[0, p] = z[i, p] if p != i else -1.0
+                violation, j = -z[i, i], near[start]
             norm, best, best_length = lightness[i] ** 2, TOLERANCE, 0
-            for length in range(2, WIDTH + 1):
-                if length > 2 or level:
-                    gain, pick = 0.0, -1
-                    for p in range(pool):
-                        if gains[p] > gain:
-                            gain, pick = gains[p], p
-                    if pick < 0:
-                        break
-                j = pick if level else near[pick]
-                violation += gains[pick]
-                for p in range(length - 1):
+            for t in range(1, WIDTH):
+                if j < 0:
+                    break
+                gain, members[t] = gains[t - 1, j], j
+                violation += gain
+                for p in range(t):
                     norm += 0.5 * lightness[j] * lightness[members[p]]
                 norm += level * lightness[j] ** 2
-                members[length - 1] = j
                 if violation > best * np.sqrt(norm):
-                    best, best_length = violation / np.sqrt(norm), length
-                for p in range(pool):
-                    gains[p] -= z[j, p if level else near[p]]
-                gains[pick] = -1.0
+                    best, best_length = violation / np.sqrt(norm), t + 1
+                if t + 1 < WIDTH:
+                    gains[t - 1, j] = -1.0
+                    j = _lower(gains[t - 1], z[j], gains[t])
+                    gains[t - 1, members[t]] = gain
             if best_length:
                 depths[count], table[count, 1] = best, level
                 for p in range(WIDTH):
                     table[count, 2 + p] = members[p] if p < best_length else -1
                 count += 1
     return count
+
+
+@subkernel
+def _lower(gains: Array, losses: Array, out: Array) -> int:
+    """Subtract, and return the place of nearly the largest result, or −1 if none is positive.
+
+    Positive floats are ordered as their bits are, and a maximum of integers runs in vector steps.
+    """
+    top = np.int32(0)
+    for p in range(len(out)):
+        out[p] = gain = np.float32(gains[p] - losses[p])
+        top = max(top, np.int32(gain.view(np.int32) & ~_PLACE | p))
+    return int(top & _PLACE) if top > _PLACE else -1

@@ -1,9 +1,10 @@
 """Hildreth's dual coordinate ascent: project a target on sparse rows and Y ≥ 0.
 
-With `pull` the costs plus the multiplied rows, the point is Y = max(target − pull, 0) off the
-diagonal, and target − pull on it.
+`free` is the target less the costs and the multiplied rows. The point is Y = max(free, 0) off the
+diagonal, and `free` on it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ _HUGE = 1e300
 
 
 class Boxes:
-    """Bounds on the entries of Y. Each diagonal entry has a slot, and all others share slot 0.
+    """Bounds on the diagonal entries of Y, each of which has a slot from 1 on.
 
     Many cuts share a diagonal entry, and one size row holds it. Left alone, the first cut would
     lift that entry enough for all, and the size row would undo it. So while the cuts are swept,
@@ -24,12 +25,13 @@ class Boxes:
     """
 
     def __init__(self, relaxation: MatrixRelaxation) -> None:
-        diagonal = np.concatenate([np.eye(len(r), dtype=bool).ravel() for r in relaxation.roots])
-        self.slots = (np.cumsum(diagonal) * diagonal).astype(np.uint32)
+        sizes = [len(root) for root in relaxation.roots]
+        self.slots = np.zeros(len(relaxation.costs), np.min_scalar_type(max(sum(sizes), 256)))
+        for slots, end in zip(relaxation.blocks_in(self.slots), np.cumsum(sizes), strict=True):
+            np.fill_diagonal(slots, np.arange(end - len(slots), end) + 1)
         # The cone keeps the diagonal from being negative. A floor here would hide from a size
         # row how far the cuts have pushed its entry down.
-        self.open = np.tile([-_HUGE, _HUGE], (diagonal.sum() + 1, 1))
-        self.open[0, 0] = 0
+        self.open = np.tile([-_HUGE, _HUGE], (sum(sizes) + 1, 1))
         self.held = self.open.copy()
 
 
@@ -37,10 +39,10 @@ class Boxes:
 class Sweep:
     """Rows and their multipliers, which are kept divided by the penalty."""
 
-    starts: Array
-    columns: Array
+    # The starts, columns and values of the rows' entries off the diagonal, and on it.
+    off: tuple[Array, Array, Array]
+    on: tuple[Array, Array, Array]
     slots: Array
-    values: Array
     # Rows of right-hand side, least multiplier, 1/‖row‖², and greatest multiplier.
     table: Array
     steps: Array
@@ -48,17 +50,19 @@ class Sweep:
     @classmethod
     def of(cls, rows: Rows, multipliers: Array, penalty: float, boxes: Boxes) -> "Sweep":
         matrix, steps = rows.matrix, multipliers / penalty
-        slots = boxes.slots[matrix.indices]
+        slots, norms, parts = boxes.slots[matrix.indices], np.zeros(len(steps)), []
         # An entry off the diagonal stands for two.
-        squares = matrix.data**2 * np.where(slots, 1, 0.5)
-        norms = np.bincount(
-            np.repeat(np.arange(len(steps)), np.diff(matrix.indptr)), squares, len(steps)
-        )
+        for chosen, share in ((np.flatnonzero(slots == 0), 0.5), (np.flatnonzero(slots), 1)):
+            starts, values = chosen.searchsorted(matrix.indptr), matrix.data[chosen]
+            filled = np.flatnonzero(np.diff(starts))
+            norms[filled] += np.add.reduceat(values**2, starts[filled]) * share
+            columns = matrix.indices[chosen].astype(np.uint32)
+            parts.append((starts.astype(np.uint32), columns, values))
         floors = np.where(rows.free, -_HUGE, 0.0)
         ceilings = np.minimum(rows.prices / penalty, np.full(len(steps), 1e200))
         table = np.column_stack([rows.rhs, floors, 1 / np.where(norms > 0, norms, 1), ceilings])
-        starts, columns = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
-        return cls(starts, columns, slots, matrix.data, table, np.clip(steps, floors, ceilings))
+        steps = np.clip(steps, floors, ceilings)
+        return cls(parts[0], parts[1], slots[chosen].astype(np.uint32), table, steps)
 
     def divide(self, factor: float) -> None:
         """Follow a penalty that has grown by this factor."""
@@ -69,69 +73,144 @@ class Sweep:
     def worth(self) -> float:
         return -float(self.steps @ self.table[:, 0])
 
-    def apply(self, pull: Array) -> None:
-        terms = np.repeat(self.steps, np.diff(self.starts)) * self.values
-        np.add.at(pull, self.columns, terms * np.where(self.slots, 1, 0.5))
+    def apply(self, pull: Array, factor: float) -> None:
+        """Add the multiplied rows, times the factor."""
+        _apply(*self.off, self.steps * factor / 2, pull)
+        _apply(*self.on, self.steps * factor, pull)
 
-    def ascend(self, target: Array, pull: Array, box: Array, give: float, passes: int) -> None:
+    def ascend(self, free: Array, box: Array, give: float = 1.0, passes: int = 1) -> None:
         """An entry outside its box counts with the share `give` of its excess."""
-        rows = self.starts, self.columns, self.slots, self.values, self.table, self.steps
-        _ascend(*rows, target, pull, box, give, passes)
+        _ascend(*self.off, *self.on, self.slots, self.table, self.steps, free, box, give, passes)
 
-    def hold(self, target: Array, pull: Array, box: Array) -> None:
+    def hold(self, free: Array, box: Array) -> None:
         """Narrow the box of each row's one diagonal entry to what the row allows."""
-        _hold(self.starts, self.columns, self.slots, self.values, self.steps, target, pull, box)
+        _hold(*self.off, self.on[0], self.on[2], self.slots, self.steps, free, box)
+
+
+class Exclusions:
+    """The same for the rows that exclude clusterings. They are dense, so they are never listed."""
+
+    def __init__(self, relaxation: MatrixRelaxation, excluded: Sequence[Array], steps: Array):
+        self.relaxation, self.steps = relaxation, steps
+        self.labels = [
+            [relaxation.of_groups(x)[block.members].astype(np.int32) for block in relaxation.blocks]
+            for x in excluded
+        ]
+        self.norms = np.full(len(excluded), 1e-100)
+        for r, by_block in enumerate(self.labels):
+            for labels, root in zip(by_block, relaxation.roots, strict=True):
+                totals = np.bincount(labels, root**2)
+                self.norms[r] += 2 * totals[1:] @ totals.cumsum()[:-1]
+
+    def divide(self, factor: float) -> None:
+        self.steps /= factor
+
+    @property
+    def worth(self) -> float:
+        return float(self.steps.sum()) * self.relaxation.least_crossing
+
+    def _parts(self, r: int, flat: Array) -> list[tuple[Array, Array, Array]]:
+        roots = (root.astype(flat.dtype) for root in self.relaxation.roots)
+        return list(zip(self.relaxation.blocks_in(flat), roots, self.labels[r], strict=True))
+
+    def apply(self, pull: Array, factor: float) -> None:
+        for r in np.flatnonzero(self.steps).tolist():
+            for part in self._parts(r, pull):
+                _lift(*part, -self.steps[r] * factor)
+
+    def ascend(self, free: Array, box: Array) -> None:
+        for r, step in enumerate(self.steps):
+            parts = self._parts(r, free)
+            excess = self.relaxation.least_crossing - 2 * sum(_crossing(*part) for part in parts)
+            if change := max(excess / self.norms[r], -step):
+                self.steps[r] += change
+                for part in parts:
+                    _lift(*part, change)
+
+
+@kernel
+def _crossing(free: Array, root: Array, labels: Array) -> float:
+    total, zero = 0.0, free.dtype.type(0)
+    for i in range(len(root)):
+        line, own, part = free[i], labels[i], zero
+        for j in range(i):
+            part += max(line[j], zero) * root[j] * free.dtype.type(labels[j] != own)
+        total += part * root[i]
+    return total
+
+
+@kernel
+def _lift(free: Array, root: Array, labels: Array, change: float) -> None:
+    for i in range(len(root)):
+        line, own, share = free[i], labels[i], free.dtype.type(change * root[i])
+        for j in range(i):
+            line[j] += share * root[j] * free.dtype.type(labels[j] != own)
+
+
+@kernel
+def _apply(starts: Array, columns: Array, values: Array, steps: Array, pull: Array) -> None:
+    for r in range(len(steps)):
+        if steps[r]:
+            for e in range(starts[r], starts[r + 1]):
+                pull[columns[e]] += steps[r] * values[e]
 
 
 @kernel
 def _ascend(
     starts: Array,
     columns: Array,
-    slots: Array,
     values: Array,
+    own_starts: Array,
+    own_columns: Array,
+    own_values: Array,
+    slots: Array,
     table: Array,
     steps: Array,
-    target: Array,
-    pull: Array,
+    free: Array,
     box: Array,
     give: float,
     passes: int,
 ) -> None:
-    for _ in range(passes):
+    for turn in range(passes):
         for r in range(len(steps)):
-            excess = -table[r, 0]
-            for e in range(starts[r], starts[r + 1]):
-                y = target[columns[e]] - pull[columns[e]]
+            # Rows that the first pass leaves idle wait for the next call.
+            if turn and not steps[r]:
+                continue
+            excess, end = -table[r, 0], starts[r + 1]
+            for e in range(starts[r], end):
+                excess += values[e] * max(free[columns[e]], 0.0)
+            for e in range(own_starts[r], own_starts[r + 1]):
+                y = free[own_columns[e]]
                 held = min(max(y, box[slots[e], 0]), box[slots[e], 1])
-                excess += values[e] * (held + (y - held) * (give if slots[e] else 0.0))
+                excess += own_values[e] * (held + (y - held) * give)
             change = max(excess * table[r, 2], table[r, 1] - steps[r])
             change = min(change, table[r, 3] - steps[r])
             if change != 0:
                 steps[r] += change
-                for e in range(starts[r], starts[r + 1]):
-                    pull[columns[e]] += change * values[e] * (1.0 if slots[e] else 0.5)
+                for e in range(starts[r], end):
+                    free[columns[e]] -= 0.5 * change * values[e]
+                for e in range(own_starts[r], own_starts[r + 1]):
+                    free[own_columns[e]] -= change * own_values[e]
 
 
 @kernel
 def _hold(
     starts: Array,
     columns: Array,
-    slots: Array,
     values: Array,
+    own_starts: Array,
+    own_values: Array,
+    slots: Array,
     steps: Array,
-    target: Array,
-    pull: Array,
+    free: Array,
     box: Array,
 ) -> None:
     for r in range(len(steps)):
-        rest, own = 0.0, starts[r + 1]
+        rest = 0.0
         for e in range(starts[r], starts[r + 1]):
-            if slots[e]:
-                own = e
-            else:
-                rest += values[e] * max(target[columns[e]] - pull[columns[e]], 0.0)
-        if own < starts[r + 1]:
-            if values[own] < 0 or steps[r] != 0:
-                box[slots[own], 0] = -rest / values[own]
-            if values[own] > 0 or steps[r] != 0:
-                box[slots[own], 1] = -rest / values[own]
+            rest += values[e] * max(free[columns[e]], 0.0)
+        for e in range(own_starts[r], own_starts[r + 1]):
+            if own_values[e] < 0 or steps[r] != 0:
+                box[slots[e], 0] = -rest / own_values[e]
+            if own_values[e] > 0 or steps[r] != 0:
+                box[slots[e], 1] = -rest / own_values[e]

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -12,10 +13,13 @@ from numpy.linalg import LinAlgError
 
 from ccexact.checker.node import Node
 from ccexact.checker.tree import cost_step
+from ccexact.model.ceiling import ceiling
 from ccexact.model.numbers import Array
+from ccexact.model.objectives.kmeans import KMeans
+from ccexact.model.stopping import limited, seconds_left
 from ccexact.solvers.engine.executors import one_blas_thread
 from ccexact.solvers.engine.leaves import CheckedLeaf
-from ccexact.solvers.engine.nodes import Branching, Explore, Report
+from ccexact.solvers.engine.nodes import Branching, Explore, GaveUp, Report
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.engine.tree import branch_and_bound
 from ccexact.solvers.enumeration.duplicates import enumerate_duplicates
@@ -37,13 +41,15 @@ SHORT = 0.3
 MAX_ROUNDS = 300
 # With this few groups, a short enumeration often ends a node that the bound could not.
 FEW_GROUPS = 14
+# Processor seconds to write and check a leaf, for each entry of the matrices.
+CHECK_SECONDS = 1e-6
 
 
 class Engine(Protocol):
     """A solver of the relaxation."""
 
     # New cuts in a round, for each group, and the rounds over which progress is judged.
-    cuts_per_group: ClassVar[int]
+    cuts_per_group: int
     window: ClassVar[int]
     excluded: list[Array]
 
@@ -72,28 +78,20 @@ def prove(
             branch_and_bound(search, partial(_prepare, engine))
         elif not search.finished:
             search.nodes += 1
-            _explore_root(search, engine)
-
-
-def bound_root(search: Search, engine: type[Engine]) -> None:
-    """The same with little local search and no branching."""
-    Incumbents(search).find(effort=2)
-    _explore_root(search, engine)
-
-
-def _explore_root(search: Search, engine: type[Engine]) -> None:
-    _prepare(engine, search)(Node(search.problem), None, lambda leaf: search.prove([leaf]))
+            with suppress(GaveUp):
+                _prepare(engine, search)(Node(search.problem), None, lambda x: search.prove([x]))
 
 
 def _prepare(engine: type[Engine], search: Search) -> Explore:
-    geometry = Geometry.of(search.problem)
-    return _Prover(search, geometry, Incumbents(search), engine).explore
+    geometry, most = Geometry.of(search.problem), ceiling(search.problem) or Fraction(0)
+    return _Prover(search, geometry, most, Incumbents(search), engine).explore
 
 
 @dataclass(frozen=True)
 class _Prover:
     search: Search
     geometry: Geometry
+    ceiling: Fraction
     incumbents: Incumbents
     engine: type[Engine]
 
@@ -102,8 +100,8 @@ class _Prover:
         if warm and (disjunction := follow_up(node)):
             return Branching(disjunction, warm, warm.nbytes)
         disjunction = None
-        if len(node.groups) > node.count[0] + 1 and self.geometry.ceiling:
-            scale = min(search.best.cost.high if search.best else math.inf, self.geometry.ceiling)
+        if len(node.groups) > node.count[0] + 1 and self.ceiling:
+            scale = min(search.best.cost.high if search.best else math.inf, self.ceiling)
             relaxation = MatrixRelaxation(self.geometry, node, Fraction(scale))
             engine = self.engine(search, relaxation, warm)
             # The bound cannot pass a crowd of ties, so such a node gets only a short try.
@@ -116,7 +114,7 @@ class _Prover:
                 # That costs only this node's bound. Its children start afresh.
                 engine = self.engine(search, relaxation, None)
             leaf = exhaust(search, node, budget=5000) if len(node.groups) <= FEW_GROUPS else None
-            if not (leaf or node.path):
+            if not (leaf or node.path) and node.problem.objective == KMeans():
                 leaf = enumerate_duplicates(search, self.geometry)
             if leaf:
                 report(leaf)
@@ -134,7 +132,7 @@ class _Prover:
         """The value that closes the node, in the relaxation's units."""
         cutoff = self.search.cutoff
         if not isinstance(cutoff, Fraction):
-            return 1.001 * float(self.geometry.ceiling / relaxation.scale)
+            return 1.001 * float(self.ceiling / relaxation.scale)
         if step := cost_step(self.search.problem):
             cutoff = (math.ceil(cutoff / step) - 1) * step
         return float(cutoff / relaxation.scale) + 1e-9
@@ -151,12 +149,13 @@ class _Prover:
         patience = TYPE_PATIENCE if len(relaxation.blocks) > 1 else PATIENCE
         history: list[float] = []
         primals: list[float] = []
-        certified, next_check = 0.0, time.monotonic() + 0.3
+        checks = _Checks(len(relaxation.costs))
         while not search.finished:
             excluded = self.incumbents.to_exclude(relaxation)
             if list(map(id, excluded)) != list(map(id, engine.excluded)):
                 engine.exclude(excluded)
-            value = engine.advance()
+            with limited(checks.seconds_to_last()):
+                value = engine.advance()
             blocks = relaxation.blocks_in(engine.solution() * relaxation.to_z)
             self.incumbents.round(relaxation, blocks)
             goal = self._goal(relaxation)
@@ -165,20 +164,59 @@ class _Prover:
             stalled = len(history) >= rounds or _stalled(
                 history, primals, goal, engine.window, patience
             )
-            start = time.monotonic()
-            if value >= goal or stalled or (start >= next_check and value > certified):
-                leaf = CheckedLeaf(node, relaxation.leaf(engine.dual(), engine.excluded))
-                report(leaf)
-                if leaf.proved.bound >= search.cutoff:
-                    return True
-                certified, next_check = value, start + 0.3 + 20 * (time.monotonic() - start)
-            if stalled:
+            if checks.due(value) or value >= goal or stalled:
+                with checks.timed(value):
+                    loss = (goal - value) / 50 if value < goal else (value - goal) / 2
+                    leaf = CheckedLeaf(node, relaxation.leaf(engine.dual(), engine.excluded, loss))
+                    report(leaf)
+                    if leaf.proved.bound >= search.cutoff:
+                        return True
+            if stalled or search.finished:
                 break
+            if checks.last_done and checks.reserve > 1:
+                # Nothing more could be checked in time, and one more round would overrun it.
+                raise GaveUp("the time limit came before a proof")
             limit = engine.cuts_per_group * len(node.groups)
             engine.add_cuts(
                 separate(blocks, relaxation.roots, relaxation.shares, limit, len(history))
             )
         return False
+
+
+class _Checks:
+    """When to turn multipliers into a proved bound: now and then, and just before the time ends."""
+
+    def __init__(self, entries: int) -> None:
+        self.started, self.used = time.monotonic(), time.thread_time()
+        self.work, self.value = CHECK_SECONDS * entries, 0.0
+        self.next = self.started + min(0.3 + 10 * self.work, seconds_left() / 2)
+        self.last_done, self.round, self.round_start = False, 0.0, self.started
+
+    @property
+    def reserve(self) -> float:
+        """A safe time for one check, given the share of a processor that this thread gets."""
+        load = (time.monotonic() - self.started + 0.1) / (time.thread_time() - self.used + 0.1)
+        # The spectra that a leaf needs cost up to half a round.
+        return 1.5 * self.work * max(load, 1) + self.round / 2
+
+    def seconds_to_last(self) -> float:
+        """The time limit of a round that starts now."""
+        self.round_start = time.monotonic()
+        return math.inf if self.last_done else max(seconds_left() - self.reserve, self.work / 2)
+
+    def due(self, value: float) -> bool:
+        self.round = time.monotonic() - self.round_start
+        last = not self.last_done and seconds_left() <= 1.2 * self.reserve
+        self.last_done |= last
+        return (last or time.monotonic() >= self.next) and value > self.value
+
+    @contextmanager
+    def timed(self, value: float) -> Iterator[None]:
+        start, used = time.monotonic(), time.thread_time()
+        with limited(overtime=min(self.reserve, 1)):
+            yield
+        self.work, self.value = time.thread_time() - used, value
+        self.next = start + 0.3 + 20 * (time.monotonic() - start)
 
 
 def _stalled(

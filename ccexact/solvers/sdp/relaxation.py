@@ -7,19 +7,21 @@ the lower triangles. Costs are scaled so that the cutoff is near 1.
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ccexact.checker.dual.matrix import blocks_of, excludable, least_crossing
+from ccexact.checker.dual.matrix import Block, blocks_of, costs_of, excludable, least_crossing
 from ccexact.checker.node import Node
 from ccexact.checker.penalties import open_links, settled_penalty
 from ccexact.model.labels import outliers_alone
-from ccexact.model.matrix import magnitude
+from ccexact.model.matrix import bit_size, magnitude
 from ccexact.model.numbers import Array, fraction_text
-from ccexact.solvers.floats import scaled_floats
+from ccexact.model.objectives.kmeans import KMeans
+from ccexact.solvers.floats import capped_float, scaled_floats
 from ccexact.solvers.heuristics.geometry import Geometry
 from ccexact.solvers.packing import pack
 from ccexact.solvers.sdp.cuts import Cuts
@@ -30,6 +32,8 @@ FORBIDDEN = 1e30
 _BITS = 80
 # A penalty of this many cutoffs is as good as a ban, and does not yet spoil the floats.
 MAX_PENALTY = Fraction(100)
+# With the points' squares within this many cutoffs in all, floats find the costs well enough.
+MAX_SPREAD = 1e4
 # The most limits whose products become rows.
 MAX_FACTORS = 6
 
@@ -77,7 +81,7 @@ class Spectrum:
 
 @dataclass(frozen=True)
 class Dual:
-    """Multipliers, by family and by exclusion, and what they leave in each block."""
+    """Multipliers, by family (the row sums first) and by exclusion, and what they leave."""
 
     families: Sequence[Array]
     exclusions: Array
@@ -101,7 +105,7 @@ class MatrixRelaxation:
         # The penalty that is already due, as a cost that the row sums make constant.
         self.due = self._scaled(settled_penalty(node)) / self.weights.sum()
         self.costs = self._costs()
-        self.families = [self._row_sums(), *self._limits(), *self._products(), *self._soft_links()]
+        self.families = [*self._limits(), *self._products(), *self._soft_links()]
 
     def blocks_in(self, flat: Array) -> list[Array]:
         """The blocks of a flat array, as views."""
@@ -112,22 +116,47 @@ class MatrixRelaxation:
         return float(min(cost / self.scale, MAX_PENALTY))
 
     def _costs(self) -> Array:
-        geometry, node = self.geometry, self.node
-        merge = sparse.csr_array((geometry.weights, (node.group_of, np.arange(node.problem.n))))
-        spreads = merge @ (merge @ geometry.squared_distances).T / 2
-        spreads *= float(min(geometry.unit / self.scale, Fraction(10**200)))
         parts = []
         for block in self.blocks:
-            weights = self.weights[block.members]
-            fees = np.outer([self._scaled(fee) for fee in block.fees] + self.due * weights, weights)
-            parts.append(spreads[np.ix_(block.members, block.members)] + (fees + fees.T) / 2)
-        costs = np.concatenate([part.ravel() for part in parts])
-        allowed = np.concatenate([block.may_share.ravel() for block in self.blocks])
-        return np.where(allowed, np.minimum(costs * self.to_z, FORBIDDEN), FORBIDDEN)
+            weights, spreads = self.weights[block.members], self._spreads(block)
+            if self.due or block.fees.any():
+                fees = np.outer([self._scaled(x) for x in block.fees] + self.due * weights, weights)
+                spreads += (fees + fees.T) / 2
+            parts.append(spreads.ravel())
+        costs: Array = np.minimum(np.concatenate(parts) * self.to_z, FORBIDDEN)
+        costs[~np.concatenate([block.may_share.ravel() for block in self.blocks])] = FORBIDDEN
+        return costs
+
+    def _spreads(self, block: Block) -> Array:
+        """The costs of Z. They are found exactly where floats would lose those of close points."""
+        geometry, node, members = self.geometry, self.node, block.members
+        if node.problem.objective == KMeans():
+            unit, weights = capped_float(geometry.unit / self.scale), geometry.weights
+            seconds = (geometry.points**2).sum(axis=1) * weights
+            if seconds.sum() * unit < MAX_SPREAD:
+                first = node.by_group(geometry.points * weights[:, None], np.add)[members]
+                sides = np.array([node.by_group(seconds, np.add) / 2, self.weights]).T[members]
+                left, right = np.hstack([sides, -first]), np.hstack([sides[:, ::-1], first])
+                return np.asarray(left * unit @ right.T)
+        second, products, scale = costs_of(node, block)
+        w = node.by_group(node.problem.weight_numerators.astype(object), np.add)[members]
+        spreads = np.empty((len(w), len(w)))
+        for product in products:
+            rows = slice((end := product.shape[1]) - len(product), end)
+            table = np.outer(second[rows], w[:end]) + np.outer(w[rows], second[:end]) - product
+            bits = bit_size(table)
+            unit = capped_float(scale * (1 << bits) / (self.scale * (2 << geometry.weight_bits)))
+            spreads[rows, :end] = scaled_floats(table, bits) * min(unit, 1e200)
+            spreads[:end, rows] = spreads[rows, :end].T
+        return spreads
+
+    @cached_property
+    def _modest_costs(self) -> Array:
+        return np.where(self.costs < 1e3, self.costs, 0)
 
     def cost_of(self, x: Array) -> float:
         """The cost of a solution that may still be slightly infeasible."""
-        return float(np.where(self.costs < 1e3, self.costs, 0) @ x)
+        return float(self._modest_costs @ x)
 
     def _rows(self, terms: list[tuple[Any, int, Any, Any, Any]], rhs: Array, free: Any) -> Rows:
         """Rows from terms (row, block, member, member, coefficient of Z), which broadcast."""
@@ -145,7 +174,8 @@ class MatrixRelaxation:
         matrix.eliminate_zeros()
         return Rows(matrix, rhs, np.broadcast_to(free, len(rhs)).copy())
 
-    def _row_sums(self) -> RowFamily:
+    @cached_property
+    def row_sums(self) -> RowFamily:
         terms = []
         for s, block in enumerate(self.blocks):
             local = np.arange(len(block.members))
@@ -249,12 +279,13 @@ class MatrixRelaxation:
                 g, h = np.nonzero(np.greater.outer(local, local) & block.may_share)
                 weights = self.weights[block.members]
                 terms.append((row, s, g, h, -2 * weights[g] * weights[h]))
-        weights = self.node.problem.weight_numerators.astype(object)
-        totals = np.array([weights[rows].sum() for rows in self.node.groups], dtype=object)
+        return self._rows(terms, np.full(len(excluded), -self.least_crossing), False)
+
+    @cached_property
+    def least_crossing(self) -> float:
+        totals = self.node.by_group(self.node.problem.weight_numerators.astype(object), np.add)
         lightest = min(block.lightest for block in self.blocks[: len(self.node.cluster_types)])
-        least = least_crossing(totals, lightest)
-        rhs = -float(least / (1 << self.geometry.weight_bits))
-        return self._rows(terms, np.full(len(excluded), rhs), False)
+        return float(least_crossing(totals, lightest) / (1 << self.geometry.weight_bits))
 
     def cut_rows(self, cuts: Cuts) -> Rows:
         """Each cut is halved, so that a triangle has coefficients ±1."""
@@ -267,7 +298,8 @@ class MatrixRelaxation:
             rhs[chosen] = level * self.shares[s]
         return self._rows(terms, rhs, False)
 
-    def leaf(self, dual: Dual, excluded: Sequence[Array]) -> dict[str, Any]:
+    def leaf(self, dual: Dual, excluded: Sequence[Array], loss: float = 0) -> dict[str, Any]:
+        """Where the bound may fall by `loss`, the factors take half the room."""
         weight_bits = self.geometry.weight_bits
         parts: list[dict[str, Any]] = []
         for root, spectrum in zip(self.roots, dual.blocks, strict=True):
@@ -276,12 +308,13 @@ class MatrixRelaxation:
             for key, matrix in (("factor", spectrum.factor), ("stretch", spectrum.stretch)):
                 if matrix is not None and matrix.size:
                     matrix = matrix / root[:, None]
-                    entries = matrix[np.tril_indices(len(root))] if key == "factor" else matrix
+                    entries = matrix[np.tri(len(root), dtype=bool)] if key == "factor" else matrix
                     # Rows shorter than 2**31 let a checker multiply in 64 bits.
                     reach = np.linalg.norm(matrix, axis=1).max()
-                    parts[-1][key] = pack(entries.ravel(), _BITS // 2, 4, reach)
+                    width = 2 if reach**2 * self.weights.sum() * 1e-4 < loss else 4
+                    parts[-1][key] = pack(entries.ravel(), _BITS // 2, width, reach)
         row_bits, links = _BITS + 2 * weight_bits, []
-        for family, duals in zip(self.families[1:], dual.families[1:], strict=True):
+        for family, duals in zip(self.families, dual.families[1:], strict=True):
             if family.block is None:
                 if duals.any():
                     links.append({"link": family.limit - 1, "multipliers": pack(duals, row_bits)})

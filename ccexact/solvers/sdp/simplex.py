@@ -20,7 +20,7 @@ MAGNIFY = 1e3
 
 
 class Simplex:
-    cuts_per_group: ClassVar[int] = 15
+    cuts_per_group = 15
     window: ClassVar[int] = 3
 
     def __init__(self, search: Search, relaxation: MatrixRelaxation, warm: Warm | None) -> None:
@@ -38,7 +38,7 @@ class Simplex:
         counts = np.array([(block.count[0], block.count[-1]) for block in relaxation.blocks], float)
         never = np.zeros(len(counts), dtype=bool)
         self.fixed = [
-            *(family.rows for family in relaxation.families),
+            *(family.rows for family in (relaxation.row_sums, *relaxation.families)),
             relaxation.exclusion_rows(excluded),
             Rows(sparse.csr_array(-diagonals), -counts[:, 0], never),
             Rows(sparse.csr_array(diagonals), counts[:, 1], never),

@@ -115,7 +115,7 @@ def test_enumeration_divides_its_work_when_it_is_saved(tmp_path, monkeypatch):
 def test_the_decomposition_bound_resumes(tmp_path, monkeypatch):
     problem = cc.Problem(np.random.default_rng(0).normal(size=(200, 2)).round(2), 3)
     first = cc.solve(problem, "split", gap="0.2", checkpoint=tmp_path / "saved", jobs=1)
-    monkeypatch.delattr("ccexact.solvers.sdp.decomposition.bound_root")
+    monkeypatch.delattr("ccexact.solvers.sdp.decomposition._bound_part")
     again = cc.solve(problem, "split", gap="0.2", checkpoint=tmp_path / "saved", jobs=1)
     assert again.lower_bound == first.lower_bound > 0 and cc.check(again.certificate)
 

@@ -16,7 +16,7 @@ def test_a_singular_slack_has_a_triangular_factor(scale, row_sums):
     for size in range(2, 12):
         root, side = 10.0 ** rng.integers(-6, 1, size), rng.normal(size=size)
         slack = scale * np.outer(side, side)
-        parts, prices = Cone(root, range(2, 3), row_sums).factorize(slack)
+        parts, prices, _ = Cone(root, range(2, 3), row_sums).factorize(slack)
         total = parts.trace * np.eye(size) + parts.factor @ parts.factor.T
         total += (np.outer(prices, root) + np.outer(root, prices)) / 2
         assert not np.triu(parts.factor, 1).any()
