@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ccexact.model.distances import floors, keys, strips, weighted_keys, whole_roots
+from ccexact.model.distances import keys, strips, weighted_keys, whole_roots
 from ccexact.model.matrix import bit_size, magnitude, widened
 from ccexact.model.numbers import Array
+from ccexact.model.proximity import grid_of, pair_keys
 from ccexact.model.stopping import poll
 
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 
 # Up to this many rows, the table of all pairs is quicker.
 FEW = 100
+_FINALISTS = 8
 _BITS = 16
 _POLL_EVERY = 16
 _GRID_BITS = 22
@@ -25,44 +29,70 @@ _GRID_BITS = 22
 
 def best_center(problem: Problem, rows: Array) -> tuple[int, int]:
     """The first row whose largest weight × distance from the others is least, and that key."""
-    rows = np.asarray(rows)
+    rows = centers = np.asarray(rows)
     if len(rows) <= FEW:
         radii = weighted_keys(problem, rows, rows).max(axis=0)
         return int(rows[radii.argmin()]), int(radii.min())
-    # For each centre, the largest key among the rows seen so far: a lower bound on its radius.
-    least = weighted_keys(problem, rows[:1], rows)[0]
+    if not (problem.precomputed or problem.round or problem.weights):
+        # Only rows that are nearly the best on the grid can be the best, or be farthest from it.
+        grid = grid_of(problem)
+        cells = grid.cells.take(rows, axis=0)
+        least = least_radii(grid.between, cells, cells)
+        low, high = grid.around(least.min(keepdims=True), 2)
+        if len(centers := rows[least < high]) <= _FINALISTS:
+            rows = rows[(grid.between(cells[least < high], cells) >= low).any(axis=0)]
+    least = least_radii(partial(weighted_keys, problem), rows, centers)
+    return int(centers[least.argmin()]), int(least.min())
+
+
+def least_radii(table: Callable[[Array, Array], Array], rows: Array, centers: Array) -> Array:
+    """For each centre, a lower bound on the largest entry in its column. The first least is exact.
+
+    The bounds come from the few rows that have been farthest from some centre.
+    """
+    least = table(rows[:1], centers)[0]
     for step in count(1):
         c = int(least.argmin())
-        column = weighted_keys(problem, rows, rows[c : c + 1])[:, 0]
+        column = table(rows, centers[c : c + 1])[:, 0]
         far = int(column.argmax())
         if column[far] == least[c]:
             break
         if step % _POLL_EVERY == 0:
             poll()
-        least = np.maximum(least, weighted_keys(problem, rows[far : far + 1], rows)[0])
-    return int(rows[c]), int(least[c])
+        least = np.maximum(least, table(rows[far : far + 1], centers)[0])
+    return np.asarray(least)
 
 
-def widest(problem: Problem, rows: Array) -> int:
-    """The key of the largest distance between two of the rows."""
-    rows = np.asarray(rows)
-    if len(rows) <= FEW or problem.rational_distances:
-        return max(int(keys(problem, strip, rows).max()) for strip in strips(rows, len(rows)))
-    # Two rows are no farther apart than their distances from a hub add up to.
-    hub = np.array(best_center(problem, rows)[:1])
-    reach = floors(problem, keys(problem, rows, hub)[:, 0], _BITS)[0] + 1
+def widest(problem: Problem, rows: Array) -> tuple[int, int, int]:
+    """The key of the largest distance between two of the rows, and two rows that far apart."""
+    rows, best = np.asarray(rows), (-1, 0, 0)
+    if len(rows) <= FEW or problem.precomputed:
+        for strip in strips(rows, len(rows)):
+            table = keys(problem, strip, rows)
+            i, j = divmod(int(table.argmax()), len(rows))
+            best = max(best, (int(table[i, j]), int(strip[i]), int(rows[j])))
+        return best
+    # On the grid, two rows are no farther apart than their lengths from a hub add up to.
+    grid = grid_of(problem)
+    cells = grid.cells.take(rows, axis=0)
+    hub = cells[[least_radii(grid.between, cells, cells).argmin()]]
+    reach = grid.lengths(grid.between(hub, cells)[0]) + 1
     order = np.argsort(-reach, kind="stable")
-    rows, reach = rows[order], reach[order]
-    best, start, rising = 0, 0, -reach
+    rows, rising, start, known = rows[order], -reach[order], 0, np.zeros(1)
     while start < len(rows):
-        known = floors(problem, np.array([best], object), _BITS)[0][0]
-        partners = rows[start : np.searchsorted(rising, reach[start] - known)]
-        if not len(partners):
+        end = np.searchsorted(rising, -rising[start] - grid.lengths(known)[0], "right")
+        if not len(partners := rows[start:end]):
             break
         if start:
             poll()
         strip = next(strips(partners, len(partners)))
-        best, start = max(best, int(keys(problem, strip, partners).max())), start + len(strip)
+        powers, start = grid.powers(strip, partners), start + len(strip)
+        # A pair below this is shorter than one that has been met.
+        known = np.maximum(known, grid.around(powers.max(keepdims=True)[0], 2)[0])
+        a, b = np.divmod(np.flatnonzero(powers >= known), len(partners))
+        if len(a):
+            t = int((exact := pair_keys(problem, strip[a], partners[b])).argmax())
+            best = max(best, (int(exact[t]), int(strip[a[t]]), int(partners[b[t]])))
     return best
 
 

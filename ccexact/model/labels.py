@@ -15,7 +15,9 @@ Labels: TypeAlias = Sequence[int] | NDArray[np.integer]
 def clusters_of(labels: Labels) -> list[Array]:
     """The rows of cluster 0, 1, and so on, each ascending."""
     array = np.asarray(labels)
-    order = np.argsort(array, kind="stable")
+    # NumPy sorts short integers by radix, ten times as fast.
+    short = len(array) > 1000 and array.max() < 2**15
+    order = np.argsort(array.astype(np.int16) if short else array, kind="stable")
     return [order[a:b] for a, b in pairwise(np.cumsum(np.bincount(array + 1)).tolist())]
 
 

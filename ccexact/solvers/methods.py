@@ -15,7 +15,7 @@ from ccexact.checker.dual import plane, split
 from ccexact.checker.enumerating import exhaust
 from ccexact.checker.line import program as line
 from ccexact.checker.node import Node
-from ccexact.checker.programs import levels, pricing, subsets
+from ccexact.checker.programs import pricing, subsets
 from ccexact.checker.programs.clusters import size_range
 from ccexact.checker.programs.slots import center_refusal
 from ccexact.model.ceiling import ceiling
@@ -200,17 +200,22 @@ def _price(search: Search) -> None:
 
 
 def _threshold_refusal(problem: Problem) -> str | None:
-    if problem.objective not in (KCenter(), Diameter()):
-        return "it is for kcenter and diameter"
-    if problem.penalties:
-        return "with penalties, the cost is no longer one of the distances"
-    return _at_most(problem, levels.MAX_ROWS)
+    covered = problem.objective in (KCenter(), Diameter())
+    return None if covered else "it is for kcenter and diameter"
 
 
 def _threshold(search: Search) -> None:
     from ccexact.solvers.covering.levels import close_node
 
     solve_by_count(search, close_node)
+    problem = search.problem
+    if not (search.finished or search.bounds_meet or problem.sites):
+        if problem.penalties and _few_rows(problem):
+            forget_tree(search)
+            enumerate_partitions(search)
+        elif not search.best:
+            forget_tree(search)
+            _coloring(search)
 
 
 def _sdp_refusal(problem: Problem) -> str | None:
@@ -334,7 +339,7 @@ METHODS = {
     "sdp": Method(_sdp_refusal, _sdp, _sdp_root),
     "sites": Method(_located_refusal, _located, sites=True),
     "split": Method(_split_refusal, _split, partial(_split, once=True), outliers=False),
-    "threshold": Method(_threshold_refusal, _threshold),
+    "threshold": Method(_threshold_refusal, _threshold, sites=True),
 }
 
 
@@ -367,11 +372,12 @@ AUTO = (
     Choice("plane", lambda p: p.d > 1),
     Choice("coloring", lambda p: p.apart or p.soft_links),
     Choice("feasibility"),
-    Choice("enumerate", _tiny),
+    # Under a largest cost most clusterings tie, which makes enumeration slow.
+    Choice("enumerate", lambda p: _tiny(p) and (p.n <= 8 or p.penalties or _threshold_refusal(p))),
     Choice("price", lambda p: _largest_cluster(p) <= pricing.SMALL_CLUSTER),
     Choice("plane"),
     Choice("threshold"),
-    Choice("sites", lambda p: not p.objective.bottleneck or p.n <= TINY),
+    Choice("sites", lambda p: not p.objective.bottleneck or (p.n <= TINY and p.penalties)),
     Choice("heuristic", lambda p: p.n > subsets.MAX_GROUPS, trial=True),
     # Among few rows, set partitioning tests each cluster whole, whatever the constraints.
     Choice("medoids", lambda p: _priced(p) or p.n > subsets.MAX_GROUPS),

@@ -45,7 +45,9 @@ LONG = {
     "spectral": certificate([[0] * 300, [1] * 300], [SPECTRAL]),
     "level": certificate([0, 1], [LEVEL | {"level": "1" + "0" * 99_999}], objective="diameter"),
     "distances": certificate(
-        ["1e1000", "1e-1000"] * 1500, [LEVEL | {"level": 1}], objective="diameter"
+        ["1e1000", "1e-1000"] * 1500,
+        [{"rule": "witness", "rows": [*range(2000)]}],
+        objective="diameter",
     ),
     "fraction": certificate([0, 1], [{"rule": "exhaust", "bound": "1/" + "7" * 999_000}]),
     "cluster types": certificate([0] * N, EMPTY, N, constraints=rule("prior", labels=[0] * N)),

@@ -61,7 +61,7 @@ def features(certificate):
         yield from (f"block.{key}" for x in step.get("blocks", ()) for key in x if x[key])
         yield from (f"step:{x['step']}" for x in step.get("steps") or ())
         yield from (f"fan:{x if isinstance(x, str) else 'cut'}" for x in step.get("fan", ()))
-        if step.get("level"):
+        if rule == "threshold" and step["level"]:
             yield f"threshold:{problem['objective']['type']}:{step['whole']}"
         screen = step.get("screen") or {}
         yield from (f"screen.{key}" if x else f"screen.{key}={x}" for key, x in screen.items())

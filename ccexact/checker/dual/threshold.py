@@ -4,6 +4,7 @@ With no level, the node has no clustering at all, whatever the objective.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,55 +15,73 @@ from ccexact.checker.programs.levels import (
     color_program,
     conflicts,
     cover_program,
-    key_table,
+    group_serves,
+    level_bound,
+    read_level,
+    read_order,
 )
 from ccexact.checker.programs.master import MasterRows
 from ccexact.checker.programs.program import BinaryProgram
+from ccexact.checker.programs.sites import Facilities, site_program
 from ccexact.checker.programs.slots import assignment_program, center_program, read_cliques
-from ccexact.checker.programs.steps import big_integer, feasible_excluded, reach, replay_steps
+from ccexact.checker.programs.steps import replay_steps
 from ccexact.checker.tree import Bound
 from ccexact.model.budget import earn
-from ccexact.model.matrix import bit_size
-from ccexact.model.objectives.metric import Diameter, KCenter, level_term
+from ccexact.model.objectives.metric import KCenter
 
 ENTRY_SECONDS = 3e-6
 
 
 def bound(node: Node, leaf: Step) -> Bound:
-    problem = node.problem
     # Nothing is excepted inside: the steps must rule out every clustering below the level.
     inner: Step = {"steps": get(leaf, "steps")}
     require(replay_steps(program_of(node, leaf), inner) == math.inf, "a solution is left")
-    if leaf["level"] is None:
-        return math.inf
-    return reach(
-        problem, [level_term(problem, big_integer(leaf["level"]))], feasible_excluded(problem, leaf)
-    )
+    return level_bound(node.problem, leaf)
 
 
 def program_of(node: Node, leaf: Step) -> BinaryProgram:
-    objective = node.problem.objective
-    within_limit(node.problem.n, MAX_ROWS, "rows")
-    earn(seconds=0 if node.path else node.problem.n**2 * ENTRY_SECONDS)
-    order, whole = indices(get(leaf, "order"), len(node.groups)), get(leaf, "whole", bool)
-    require(len(set(order)) == len(order), "the order repeats a group")
-    apart = node.apart_table()
-    if get(leaf, "level") is not None:
-        level = big_integer(leaf["level"])
-        require(level >= 0, "the level is negative")
-        # Far above every key, and taking the root of a longer one would be slow.
-        data = bit_size(node.problem.points.numerators) + bit_size(node.problem.weight_numerators)
-        within_limit(level.bit_length(), 2 * data + 2**16, "bits in the level")
-        require(objective in (KCenter(), Diameter()), "a level is a radius or a diameter")
-        far = key_table(node) >= level
-        if objective == Diameter():
-            apart = conflicts(node, far)
-        elif whole:
-            return center_program(MasterRows(node), read_cliques(leaf, apart), ~far.T)
-        else:
-            return cover_program(node, order, far)
-    if whole:
-        return assignment_program(
-            MasterRows(node), read_cliques(leaf, apart), order, np.diagonal(apart)
-        )
-    return color_program(node, order, apart, read_cliques(leaf, apart))
+    problem, groups = node.problem, np.arange(len(node.group_sizes))
+    order, whole, level = (
+        read_order(node, leaf),
+        get(leaf, "whole", bool),
+        read_level(problem, leaf),
+    )
+    if problem.sites:
+        require(whole, "with sites, the program is for whole solutions")
+        return _site_program(node, leaf, level)
+    centered = level is not None and problem.objective == KCenter()
+    if not (whole or centered):
+        return _sample_program(node, leaf, order, level)
+    within_limit(problem.n, MAX_ROWS, "rows")
+    earn(seconds=0 if node.path else problem.n**2 * ENTRY_SECONDS)
+    if centered:
+        near = group_serves(node, groups, np.arange(problem.n), level)
+        if not whole:
+            return cover_program(node, order, ~near)
+        return center_program(MasterRows(node), read_cliques(leaf, node.apart_table()), near.T)
+    apart = conflicts(node, groups, level)
+    return assignment_program(MasterRows(node), read_cliques(leaf, apart), order, apart.diagonal())
+
+
+def _site_program(node: Node, leaf: Step, level: int | None) -> BinaryProgram:
+    found, problem = Facilities(node), node.problem
+    within_limit(problem.n, MAX_ROWS, "rows")
+    within_limit(problem.n * found.count, MAX_ROWS**2, "pairs of a row and a site")
+    earn(seconds=0 if node.path else problem.n * found.count * ENTRY_SECONDS)
+    sites = np.arange(found.count)
+    near = group_serves(node, np.arange(len(node.group_sizes)), sites, level).T
+    kept = [(sites, near)] * len(found.master.column_types)
+    program = site_program(found, read_cliques(leaf, node.apart_table()), kept)
+    return replace(program, cost=0 * program.cost, terms=lambda column: ())
+
+
+def _sample_program(node: Node, leaf: Step, order: list[int], level: int | None) -> BinaryProgram:
+    """The colouring, from the distances of only those groups that the leaf names."""
+    cliques = [indices(listed, len(node.group_sizes)) for listed in get(leaf, "cliques", list)]
+    groups = np.array(sorted(set(order).union(*cliques)), np.int64)
+    within_limit(len(groups), MAX_ROWS, "groups")
+    earn(seconds=0 if node.path else len(groups) ** 2 * ENTRY_SECONDS)
+    apart = conflicts(node, groups, level)
+    placed = {"cliques": [groups.searchsorted(listed).tolist() for listed in cliques]}
+    sample = groups.searchsorted(order)
+    return color_program(node, groups, sample, apart, read_cliques(placed, apart))

@@ -180,7 +180,9 @@ class Diameter(Metric):
             raise InputError("weights have no meaning for the diameter, which is one distance")
 
     def terms(self, problem: Problem, rows: Array) -> list[Term]:
-        return [level_term(problem, widest(problem, rows))]
+        return [
+            level_term(problem, remembered(problem, rows, self, lambda: widest(problem, rows))[0])
+        ]
 
 
 @dataclass(frozen=True)

@@ -1,213 +1,191 @@
-"""k-center and diameter: bisect over the distances, and decide each level on a few rows."""
+"""k-center and diameter: bisect over the distances.
+
+A relaxation decides each level on a sample of the rows. Only where its optimum breaks a
+constraint do programs for whole clusterings go on from there.
+"""
 
 import math
 from contextlib import suppress
-from typing import Any
+from fractions import Fraction
 
-import numpy as np
-
-from ccexact.checker.dual.threshold import program_of
-from ccexact.checker.fields import Rejected, get, indices
+from ccexact.checker.fields import Rejected, TooLarge, get
 from ccexact.checker.node import Node
-from ccexact.checker.programs.levels import conflicts, key_table
-from ccexact.checker.programs.program import BinaryProgram
 from ccexact.checker.programs.steps import big_integer
-from ccexact.model.clustering import violations
-from ccexact.model.extremes import best_center, widest
-from ccexact.model.labels import clusters_of
-from ccexact.model.numbers import Array
-from ccexact.model.objectives.metric import KCenter
-from ccexact.model.stopping import limited
-from ccexact.model.text import json_number
-from ccexact.solvers.cliques import table_cover
-from ccexact.solvers.covering.regions import regions
+from ccexact.model.objectives.metric import KCenter, level_term
+from ccexact.model.stopping import limited, share
+from ccexact.solvers.covering.colorings import Colorings
+from ccexact.solvers.covering.covers import Covers
+from ccexact.solvers.covering.fitting import fit
+from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, key_of
+from ccexact.solvers.covering.whole import Whole
 from ccexact.solvers.engine.nodes import Report
-from ccexact.solvers.engine.search import Search
-from ccexact.solvers.floats import float_distances
-from ccexact.solvers.heuristics.farthest import farthest_first
-from ccexact.solvers.lp.branch import BranchAndCut
-from ccexact.solvers.lp.counts import by_counts, count_sums
-from ccexact.solvers.lp.journal import Journal
-from ccexact.solvers.lp.relaxation import float_answer
-from ccexact.solvers.lp.tree import Choose, single_columns
+from ccexact.solvers.engine.search import Incumbent, Search
+from ccexact.solvers.heuristics.start import good_clustering
 
-# How many of the groups that an answer for the sample leaves over join the sample.
-NEWCOMERS = 4
-# Where HiGHS has found nothing after this many nodes, the search that writes a proof takes over.
-ANSWER_NODES = 500
-# HiGHS's work cannot be saved, so under a checkpoint it also gets no longer than this.
-ANSWER_SECONDS = 20
+# Local search bisects until the keys are within one part in this many.
+PARTS = 150
+# The first tree for the optimum may have this many nodes, and each later one `GROWTH` times more.
+NODES, GROWTH = 600, 4
+# The share of a time limit for that. The rest raises the bound by lower levels.
+SHARE = 0.85
+# With no more rows, the program for whole clusterings finds one as soon as a heuristic would.
+FEW_ROWS = 40
 
 
 def close_node(search: Search, node: Node, report: Report) -> None:
-    levels = Levels(search, node)
-    # NumPy's `unique` hashes, which takes ten times as long as sorting.
-    ladder = np.sort(np.append(levels.keys, 0))
-    ladder = ladder[np.append(True, ladder[1:] != ladder[:-1])]
-    # No clustering of the node is below ladder[low].
-    low = int(np.searchsorted(ladder, levels.resume(report)))
-    while not search.finished:
-        high = (
-            len(ladder) if search.best is None else int(np.searchsorted(ladder, levels.reached()))
-        )
-        if low >= high and search.best:
-            if levels.proof is not None:
-                report(levels.proof | {"except": [search.best.labels.tolist()]})
-            return
-        middle = (low + high + 1) // 2
-        before = search.best
-        if levels.refute(int(ladder[middle]) if before else None):
-            assert levels.proof is not None
-            report(levels.proof)
-            search.checkpoint.save(["level", node.path], levels.proof)
-            if before is None:
-                return
-            low = middle
-        elif search.best is before:
-            return
+    Levels(search, node, report).run()
 
 
 class Levels:
-    def __init__(self, search: Search, node: Node) -> None:
-        self.search, self.node, self.problem = search, node, node.problem
-        self.centered = self.problem.objective == KCenter()
-        self.keys, self.distances = key_table(node), float_distances(self.problem)
-        firsts = node.firsts
-        between = self.distances[np.ix_(firsts, firsts)]
-        self.order = list(farthest_first(between.sum(axis=1), between.__getitem__))
-        self.sample = self.order[: node.count.stop + self.problem.outliers]
-        self.proof: dict[str, Any] | None = None
-        centers = firsts[self.order[: node.count[-1]]]
-        labels = self.distances[:, centers].argmin(axis=1)
-        labels[centers] = np.arange(len(centers))
-        search.offer(labels)
+    """No clustering of the node is below `low`, as `proof` shows."""
 
-    def resume(self, report: Report) -> int:
-        """Take up an earlier run's sample and last proof. Returns the level of that proof."""
-        load, path = self.search.checkpoint.load, self.node.path
+    def __init__(self, search: Search, node: Node, report: Report) -> None:
+        self.search, self.node, self.report, self.problem = search, node, report, node.problem
+        centered = self.problem.objective == KCenter()
+        self.relaxed: Sampled = (Covers if centered else Colorings)(search, node)
+        self.low: float = 0
+        self.proof: Leaf | None = None
+        self._priced: tuple[Incumbent | None, int | None] = None, None
+        self.fitted: int | None = -1
+
+    def run(self) -> None:
+        search = self.search
         with suppress(Rejected):
-            sample = indices(get(load(["sample", path]), "groups"), len(self.order))
-            self.sample = list(dict.fromkeys(sample)) or self.sample
-        with suppress(Rejected):
-            level = big_integer(get(proof := load(["level", path]), "level"))
-            report(proof)
-            self.proof = proof
+            saved = search.checkpoint.load(["level", self.node.path])
+            self._prove(saved, big_integer(get(saved, "level")))
+        if not search.checkpoint.load(["whole", self.node.path]):
+            self._relax()
+        self._close()
+
+    def _relax(self) -> None:
+        search, relaxed = self.search, self.relaxed
+        relaxed.resume()
+        relaxed.start()
+        if relaxed.high is None:
+            self._try(None, math.inf)
+        if search.checkpoint.load(["bisected", self.node.path]) != str(self._high):
+            self._bisect()
+        self._fit()
+        nodes = NODES
+        while self._open:
+            level = self._high
+            search.checkpoint.save(["bisected", self.node.path], str(level))
+            with limited(share(SHARE)) as stop:
+                self._try(self._wanted(level), nodes)
+            late = stop.left() <= 0
+            if self._open and (late or self._high == level):
+                self._climb(NODES * GROWTH**4 if late else nodes // 20)
+                nodes *= GROWTH
+                if late or relaxed.stuck:
+                    break
+            elif level is not None and (level - (self._high or 0)) * PARTS > level:
+                self._bisect()
+            self._fit()
+
+    @property
+    def _high(self) -> int | None:
+        """The relaxation has a solution with this key."""
+        return min((x for x in (self.relaxed.high, self._reached) if x is not None), default=None)
+
+    @property
+    def _reached(self) -> int | None:
+        """The key of the best clustering."""
+        if (best := self.search.best) and best is not self._priced[0]:
+            self._priced = best, key_of(self.problem, best.labels)
+        return self._priced[1]
+
+    @property
+    def _open(self) -> bool:
+        return not self.search.finished and (high := self._high) is not None and self.low < high
+
+    def _wanted(self, level: int | None) -> int | None:
+        """The level, or a lower one that would settle what was asked."""
+        if level is None or not isinstance(cutoff := self.search.cutoff, Fraction):
             return level
-        return 0
+        power = 1 if self.problem.rational_distances else 2
+        enough = math.floor((cutoff / level_term(self.problem, 1)[0]) ** power) + 1
+        return min(level, max(enough, int(self.low) + 1))
 
-    def reached(self) -> int:
-        """The key of the best clustering's cost."""
-        assert self.search.best is not None
-        clusters = clusters_of(self.search.best.labels)
-        if self.centered:
-            return max(best_center(self.problem, rows)[1] for rows in clusters)
-        return max(widest(self.problem, rows) for rows in clusters)
-
-    def refute(self, level: int | None) -> bool:
-        """True with a proof that nothing is below the level; else offer a clustering that is."""
-        search, before = self.search, self.search.best
-        far = None if level is None else self.keys >= level
-        apart = (
-            self.node.apart_table() if far is None or self.centered else conflicts(self.node, far)
-        )
-        head = {"rule": "threshold", "level": None if level is None else json_number(level)}
-        whole = search.checkpoint.load(["whole", self.node.path]) == head
-        while far is not None and not whole and not search.finished:
-            cliques = [] if self.centered else table_cover(apart, self.sample)
-            # With a clique first, the order of the colours settles much of the colouring.
-            order = list(dict.fromkeys([*max(cliques, key=len, default=[]), *self.sample]))
-            leaf = head | {"whole": False, "order": order, "cliques": cliques}
-            program = program_of(self.node, leaf)
-            if (ones := self._decide(program, leaf)) is None:
-                return not search.finished and self.proof is leaf
-            left = (
-                self._cover(ones, far)
-                if self.centered
-                else self._color(program, ones, order, apart)
-            )
-            if search.best is not before:
-                return False
-            if not left:
-                break
-            self.sample = self.sample + left[:NEWCOMERS]
-            search.checkpoint.save(["sample", self.node.path], {"groups": self.sample})
-        if search.finished:
+    def _try(self, level: int | None, nodes: float) -> bool:
+        """Whether the relaxation is refuted at this level."""
+        try:
+            leaf = self.relaxed.refute(level, nodes)
+        except TooLarge as error:
+            self.search.reason, self.relaxed.stuck = f"a proof would take {error}", True
             return False
-        search.checkpoint.save(["whole", self.node.path], head)
-        leaf = head | {
-            "whole": True,
-            "order": self.order,
-            "cliques": table_cover(apart, range(len(apart))),
-        }
-        self._decide(program_of(self.node, leaf), leaf)
-        return self.proof is leaf
+        if leaf:
+            self._prove(leaf, level)
+        return bool(leaf)
 
-    def _decide(self, program: BinaryProgram, leaf: dict[str, Any]) -> Array | None:
-        """A solution of the program, or else try to complete the leaf as the proof."""
-        found: list[Array] = []
+    def _prove(self, leaf: Leaf, level: int | None) -> None:
+        best = self.search.best
+        if best and level is not None and level >= (self._reached or 0):
+            leaf = leaf | {"except": [best.labels.tolist()]}
+        self.report(leaf)
+        self.low, self.proof = math.inf if level is None else level, leaf
+        if level is not None:
+            self.search.checkpoint.save(["level", self.node.path], leaf)
 
-        def take(ones: Array) -> bool:
-            labels = program.labels(ones)
-            if labels is not None:
-                self.search.offer(labels)
-            if not leaf["whole"] or (labels is not None and not violations(self.problem, labels)):
-                found.append(ones)
-            return bool(found)
+    def _bisect(self) -> None:
+        """Come near the optimum by local search, and prove the levels that one LP refutes."""
+        many = self.problem.n > MANY_ROWS
+        if many and not self.low and (high := self._high):
+            # Farthest first is within twice the optimum, which its few rows show at little cost.
+            self._try(high // (2 if self.problem.rational_distances else 4) + 1, 1)
+        floor = self.low
+        while self._open and (high := self._high) is not None:
+            floor = self.low if floor >= high else floor
+            if (high - floor) * PARTS * (10 if many else 1) <= high or high - floor <= 1:
+                break
+            level = (int(floor) + high + 1) // 2
+            self._try(level, 0 if many and self.low else 1)
+            if not self.relaxed.beats(level):
+                floor = level
 
-        choose: Choose = single_columns
-        ones, sums, checkpoint = None, None, self.search.checkpoint
-        if leaf["whole"] and self.centered and leaf["level"] is not None:
-            choose = regions(program, self.distances)
-        elif leaf["whole"] and any(ctype.limits for ctype in self.node.cluster_types):
-            choose, sums = by_counts(program), count_sums(program)
-        if not any(Journal(checkpoint, program, math.inf).saved()):
-            with limited(ANSWER_SECONDS if checkpoint else None):
-                ones = float_answer(program, True, ANSWER_NODES, sums)
-        unsolved = ones is None or not take(ones)
-        if unsolved and (fields := BranchAndCut(self.search, choose, take=take).run(program)):
-            leaf["steps"], self.proof = fields["steps"], leaf
-        return found[0] if found else None
+    def _climb(self, nodes: int) -> None:
+        """Raise the bound by levels whose trees are small."""
+        ceiling, budget = self._high or 0, 1
+        while self._open and budget <= nodes:
+            ceiling = min(ceiling, self._high or 0)
+            if (ceiling - self.low) * 3 * PARTS <= ceiling or ceiling - self.low <= 1:
+                ceiling, budget = self._high or 0, budget * 8
+            elif not self._try(level := int(self.low) + (ceiling - int(self.low) + 2) // 3, budget):
+                ceiling = level - 1
 
-    def _cover(self, ones: Array, far: Array) -> list[int]:
-        """Serve every row from the sample's centres. Returns new groups that are too far."""
-        node, centers = self.node, np.flatnonzero(ones[: self.problem.n]).tolist()
-        while len(centers) < node.count[-1]:
-            nearest = self.distances[:, centers].min(axis=1, initial=1)
-            nearest[centers] = -1
-            centers.append(int(nearest.argmax()))
-        labels = self.keys[:, centers].argmin(axis=1)
-        labels[node.group_of[centers]] = np.arange(len(centers))
-        labels[far[np.arange(len(labels)), np.array(centers)[labels]]] = -1
-        return self._settle(labels, np.argsort(-self.keys[:, centers].min(axis=1)).tolist())
+    def _fit(self) -> None:
+        """Turn a new solution of the relaxation into clusterings that meet all constraints."""
+        search, relaxed = self.search, self.relaxed
+        if search.best and self._reached == self._high and not self.problem.penalties:
+            return
+        few = self.problem.n <= FEW_ROWS and not self.problem.penalties
+        if few or relaxed.high == self.fitted or self.low == math.inf:
+            return
+        first, self.fitted = self.fitted == -1, relaxed.high
+        if relaxed.high is not None:
+            with limited(share(0.3)):
+                fit(relaxed, relaxed.centers, relaxed.labels)
+        if first and not (search.finished or (search.best and self.problem.n < 200)):
+            with limited(share(0.3)):
+                good_clustering(search)
 
-    def _color(
-        self, program: BinaryProgram, ones: Array, order: list[int], apart: Array
-    ) -> list[int]:
-        """Extend the sample's colours greedily. Returns new groups that found no colour."""
-        labels, k = np.full(len(apart), -1), self.node.count[-1]
-        blocked = np.tile(apart.diagonal(), (k, 1))
-        for place, g in enumerate(order):
-            # A group's row lists its columns by colour, then the one that leaves it out.
-            picked = np.flatnonzero(ones[program.column[program.row == place]])
-            if len(picked) and picked[0] < min(k, place + 1) and not apart[g, g]:
-                labels[g] = picked[0]
-                blocked[picked[0]] |= apart[g]
-        waiting = labels < 0
-        while waiting.any():
-            g = int(np.argmax(np.where(waiting, blocked.sum(axis=0), -1)))
-            waiting[g] = False
-            if not blocked[:, g].all():
-                losses = (apart[g] & waiting & ~blocked).sum(axis=1)
-                labels[g] = np.argmin(np.where(blocked[:, g], len(apart), losses))
-                blocked[labels[g]] |= apart[g]
-        # Giving a group a colour of its own widens nothing.
-        for color in np.setdiff1d(np.arange(k), labels):
-            largest = np.bincount(labels[labels >= 0], minlength=1).argmax()
-            labels[np.argmax(labels == largest)] = color
-        return self._settle(labels, self.order)
-
-    def _settle(self, labels: Array, ranking: list[int]) -> list[int]:
-        if (labels < 0).sum() <= self.problem.outliers:
-            self.search.offer(labels[self.node.group_of])
-            return []
-        return [g for g in ranking if labels[g] < 0 and g not in self.sample]
+    def _close(self) -> None:
+        """Go on with the programs for whole clusterings, if the bounds have not met."""
+        search, whole = self.search, None
+        while not search.finished and self.low < math.inf:
+            best, high = search.best, self._reached
+            if best and high is not None and self.low >= high and not self.problem.penalties:
+                if self.proof and self.proof.get("except") != [best.labels.tolist()]:
+                    self._prove(self.proof, int(self.low))
+                return
+            if best and self.problem.penalties:
+                search.reason = "the bound leaves out the penalties"
+                return
+            whole, level = whole or Whole(search, self.node), None
+            search.checkpoint.save(["whole", self.node.path], True)
+            if high is not None:
+                low, top = whole.ladder.searchsorted([self.low, high])
+                level = int(whole.ladder[(low + top + 1) // 2])
+            if leaf := whole.refute(level):
+                self._prove(leaf, level)
+            elif search.best is best:
+                return

@@ -1,6 +1,6 @@
 """Branch on the number of centres in a ball. Closing one centre only opens its neighbour."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -11,23 +11,28 @@ from ccexact.solvers.lp.tree import Choose, fractional
 
 
 def regions(program: BinaryProgram, distances: Array) -> Choose:
+    """For a program with a slot for each centre."""
     assert program.cluster is not None
     opening = program.cluster >= 0
     opening[program.child] = False
     openers = np.flatnonzero(opening)
     rows = program.cluster[openers] % len(distances)
+    return balls(openers, rows, lambda a, b: distances[np.ix_(a, b)])
+
+
+def balls(openers: Array, centers: Array, between: Callable[[Array, Array], Array]) -> Choose:
+    """The columns `openers` open these centres, whose distances `between` gives."""
 
     def choose(program: BinaryProgram, x: Array) -> Iterator[Array]:
         free = program.free[openers]
-        columns, places = openers[free], rows[free]
+        columns, places = openers[free], centers[free]
         balls, seen = [], set()
-        for middle in fractional(x[columns])[:40]:
-            away = distances[places[middle], places]
-            order = np.argsort(away, kind="stable")
-            used = np.flatnonzero(x[columns[order]] > TOLERANCE)
-            sums = np.cumsum(x[columns[order[used]]])
+        used, middles = np.flatnonzero(x[columns] > TOLERANCE), fractional(x[columns])[:40]
+        for away in between(places[middles], places) if len(middles) else ():
+            order = used[np.argsort(away[used], kind="stable")]
+            sums = np.cumsum(x[columns[order]])
             # A ball ends halfway to the next centre in use. The wider that moat, the better.
-            radii = away[order[used]]
+            radii = away[order]
             scores = abs(sums - np.rint(sums))[:-1] * np.diff(radii)
             for end in np.argsort(-scores)[:2]:
                 inside = away <= (radii[end] + radii[end + 1]) / 2

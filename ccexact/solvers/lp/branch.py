@@ -46,6 +46,8 @@ class BranchAndCut(Tree):
         self.undecided: list[Array] = []
         self.numbers = self.ties = 0
         self.taken = False
+        # The work ends unproved after this many nodes.
+        self.budget = math.inf
 
     def run(self, program: BinaryProgram) -> dict[str, Any] | None:
         """The fields of a leaf, or None."""
@@ -129,7 +131,8 @@ class BranchAndCut(Tree):
 
     @property
     def finished(self) -> bool:
-        return self.taken or self.numbers > MAX_NUMBERS or self.search.finished
+        spent = self.nodes > self.budget or self.numbers > MAX_NUMBERS
+        return self.taken or spent or self.search.finished
 
     def record(self, step: Step, solution: Solution | None = None) -> None:
         step = {**step, **solution.fields()} if solution else step

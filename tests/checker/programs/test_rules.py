@@ -1,4 +1,4 @@
-"""The rules price, medoids and threshold prove nothing false, whatever is done to a leaf."""
+"""The rules of price, medoids and threshold prove nothing false, whatever is done to a leaf."""
 
 import copy
 import json
@@ -22,7 +22,7 @@ PROOFS = [
     ("medoids", "kmedoids", ["max_load", "cannot_link"]),
     ("medoids", "kmedoids", ["outliers", "soft_cannot_link"]),
     ("threshold", "kcenter", ["outliers"]),
-    ("threshold", "kcenter", ["sizes"]),
+    ("threshold", "kcenter", ["sizes", "cannot_link"]),
     ("threshold", "diameter", ["outliers"]),
     ("threshold", "diameter", ["balanced", "must_link"]),
 ]
@@ -38,7 +38,7 @@ def solved(method, objective, rules):
     case = next(filter(optimum, (make_case(seed, rules, objective) for seed in range(9))))
     certificate = json.loads(json.dumps(cc.solve(case.to_problem(), method, jobs=1).certificate))
     (leaf,) = certificate["proof"]
-    assert leaf["rule"] == method and cc.check(certificate).valid
+    assert leaf["rule"] in (method, "cover", "colors") and cc.check(certificate).valid
     return case, certificate, leaf
 
 

@@ -1,0 +1,352 @@
+"""k-center on a sample of the rows: a set cover, by local search and then by branch and bound."""
+
+from bisect import bisect_left
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ccexact.checker.dual.cover import can_open, class_program, most_centers
+from ccexact.checker.fields import Rejected, TooLarge, indices, within_limit
+from ccexact.checker.node import Node
+from ccexact.checker.programs.levels import center_columns, group_serves, serves
+from ccexact.checker.programs.program import BinaryProgram
+from ccexact.model.distances import strips, weighted_keys
+from ccexact.model.labels import clusters_of
+from ccexact.model.numbers import Array
+from ccexact.model.proximity import grid_of, radius
+from ccexact.model.stopping import poll
+from ccexact.solvers.covering.kernels import dominators, swap_centers
+from ccexact.solvers.covering.lengths import BEYOND
+from ccexact.solvers.covering.regions import balls
+from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, effort, head
+from ccexact.solvers.engine.search import Search
+from ccexact.solvers.lp.branch import BranchAndCut
+from ccexact.solvers.lp.relaxation import Relaxation
+from ccexact.solvers.lp.tree import Choose, Tree
+from ccexact.solvers.packing import pack
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
+
+# Local search chooses among this many centres, and then among the neighbours of those that it took.
+POOL, NEIGHBORS = 4000, 40
+# The entries that local search reads, for each centre: in one call, and at least for one level.
+SLICE, WORK = 20_000_000, 1_000_000
+# Centres are compared with their neighbours first, in blocks of this many.
+BLOCK = 4096
+MAX_SAMPLE = 8000
+# With more classes times groups than this, classes are joined, which weakens the bound.
+MAX_CELLS = 12_000_000
+# Up to this many pairs of a row and a centre, those that can have no cluster are found.
+MAX_PAIRS = 10_000_000
+PROBES = 8
+
+
+class Covers(Sampled):
+    def __init__(self, search: Search, node: Node) -> None:
+        super().__init__(search, node)
+        lengths, n = self.lengths, self.problem.n
+        self.most, self.every = most_centers(node), np.arange(lengths.count)
+        self.pool = self.spread = np.sort(self.rng.permutation(lengths.count)[:POOL])
+        self.current = lengths.opened
+        # Only centres of one kind can stand in for each other.
+        self.kinds = lengths.quota.copy()
+        self.kinds[lengths.opened] = -2 - lengths.opened
+        choosy = any(x.limits or 1 not in x.sizes for x in node.cluster_types)
+        self.choosy = choosy and n * lengths.count <= MAX_PAIRS
+        self._usable: dict[int | None, Array] = {}
+
+    def resume(self) -> None:
+        super().resume()
+        with suppress(Rejected):
+            saved = self.search.checkpoint.load(["centers", self.node.path])
+            for center in indices(saved, len(self.every))[: self.most]:
+                if self.lengths.room(self.current)[center]:
+                    self.current = np.append(self.current, center)
+
+    def start(self) -> None:
+        if self._overfull():
+            return
+        fresh = not len(self.sample)
+        self.current = self._filled(self.current[: self.most], None, fresh)
+        self._take(self.current, None)
+        if fresh and len(self.labels):
+            self.grow(self._worst(*self._nearest(self.current)))
+
+    def _overfull(self) -> bool:
+        opened = self.lengths.opened
+        taken = np.bincount(self.lengths.quota[opened] + 1, minlength=len(self.lengths.quotas) + 1)
+        return len(opened) > self.most or bool((taken[1:] > self.lengths.quotas).any())
+
+    def refute(self, level: int | None, nodes: float) -> Leaf | None:
+        while not (self.search.finished or self.beats(level)):
+            if (centers := self._swap(level, nodes)) is None:
+                if not nodes or self.search.finished:
+                    return None
+                classes, firsts, table = self._classes(level)
+                if len(self.every) > POOL:
+                    self.pool = firsts
+                    centers = self._swap(level, nodes)
+            if centers is None:
+                program = class_program(self.node, self.sample, classes, table)
+                choose = balls(np.arange(len(firsts)), firsts, self.lengths.between)
+                tree = _CoverTree(self.search, choose, self.most, nodes)
+                if fields := tree.run(program):
+                    packed = pack(classes, width=2 if len(firsts) < 30_000 else 4)
+                    sample = {"order": self.sample.tolist(), "classes": packed}
+                    return head("cover", level) | sample | {"steps": fields["steps"]}
+                if tree.best is None:
+                    return None
+                centers = firsts[tree.best[: len(firsts)]]
+            self.current = self._filled(centers, level)
+            if not self._take(self.current, level):
+                raise TooLarge(f"more than {MAX_CELLS:,} pairs of a row and a centre")
+            within_limit(len(self.sample), MAX_SAMPLE, "rows in its sample")
+        return None
+
+    def usable(self, level: int | None) -> Array:
+        """The centres that may have a cluster below the level."""
+        if level not in self._usable:
+            usable, rows = np.ones(len(self.every), bool), np.arange(self.problem.n)
+            for run in strips(self.every, len(rows)) if self.choosy else ():
+                usable[run] = can_open(self.node, serves(self.problem, rows, run, level))
+            usable[self.lengths.opened] = True
+            self._usable = {level: usable}
+        return self._usable[level]
+
+    def _opening_key(self, center: int) -> int:
+        """The highest level at which the centre can have no cluster."""
+        rows, at = np.arange(self.problem.n), np.array([center])
+        found = weighted_keys(self.problem, rows, center_columns(self.problem, at))
+        allowed, ladder = serves(self.problem, rows, at, None), np.sort(found[:, 0])
+
+        def opens(key: int) -> bool:
+            return bool(can_open(self.node, allowed & (found <= key))[0])
+
+        place = bisect_left(ladder.tolist(), True, key=opens)
+        return int(ladder[place]) if place < len(ladder) else 0
+
+    def _filled(self, centers: Array, level: int | None, sampling: bool = False) -> Array:
+        """These centres, and then farthest first as many more as are allowed."""
+        lengths, usable = self.lengths, self.usable(level)
+        listed = dict.fromkeys([*lengths.opened.tolist(), *centers[usable[centers]].tolist()])
+        centers = np.array(list(listed), np.int64)
+        if len(centers) == self.most:
+            return centers
+        paid = self._nearest(centers)[1]
+        while len(centers) < self.most and len(
+            free := np.flatnonzero(lengths.room(centers) & usable)
+        ):
+            poll()
+            # The very farthest are likely to be left out.
+            rank = max(len(paid) - 1 - self.problem.outliers, 0)
+            far = np.argpartition(paid, rank)[rank : rank + 1]
+            centers = np.append(centers, free[lengths.of_groups(far, free)[0].argmin()])
+            paid = np.minimum(paid, lengths.of_groups(self.groups, centers[-1:])[:, 0])
+            if sampling:
+                self.grow(far)
+        return centers
+
+    def _nearest(self, centers: Array, level: int | None = None) -> tuple[Array, Array]:
+        """Each group's nearest centre, and its length: at least `BEYOND` if none serves it."""
+        labels, paid = np.zeros(len(self.groups), np.int64), np.full(len(self.groups), 2 * BEYOND)
+        for run in strips(self.groups, len(centers)) if len(centers) else ():
+            table = self.lengths.of_groups(run, centers)
+            if level is not None:
+                missed = ~group_serves(self.node, run, centers, level)
+                table[missed] = (table[missed] + 1).clip(max=1e100) * BEYOND
+            labels[run], paid[run] = table.argmin(axis=1), table.min(axis=1)
+        return labels, paid
+
+    def _take(self, centers: Array, level: int | None) -> bool:
+        """Serve all groups from these centres. False if neither the sample nor the best changes."""
+        self._widen_pool(centers)
+        labels, paid = self._nearest(centers)
+        # Floats usually show that some groups are missed.
+        worst = self._worst(labels, paid)
+        missed = worst[~group_serves(self.node, worst, centers, level).any(axis=1)]
+        if self._may_leave(missed) and level is not None:
+            labels, paid = self._nearest(centers, level)
+            missed = np.flatnonzero(paid >= BEYOND)
+        if not self._may_leave(missed) or not len(centers):
+            worst = self._worst(labels, paid)
+            return self.grow(worst[np.isin(worst, missed)])
+        for _ in range(2):
+            if not self._keep(centers, labels, paid) or self.choosy or len(paid) > MANY_ROWS:
+                break
+            rows = self._trimmed(labels, paid)[self.node.group_of]
+            centers = self._filled(self.lengths.recenter(rows, centers), level)
+            labels, paid = self._nearest(centers)
+        return self.beats(level)
+
+    def _may_leave(self, groups: Array) -> bool:
+        return len(groups) <= self.problem.outliers and bool(self.node.may_leave[groups].all())
+
+    def _trimmed(self, labels: Array, paid: Array) -> Array:
+        """The labels, with the farthest groups left out."""
+        labels, free = labels.copy(), np.flatnonzero(self.node.may_leave)
+        spare = min(self.problem.outliers, len(labels) - (1 if self.problem.sites else self.most))
+        labels[free[np.argsort(-paid[free], kind="stable")[: max(spare, 0)]]] = -1
+        return labels
+
+    def _worst(self, labels: Array, paid: Array) -> Array:
+        """The farthest group of each cluster, and those that would be left out."""
+        labels = self._trimmed(labels, paid)
+        tops = np.zeros(labels.max() + 2)
+        np.maximum.at(tops, labels, paid)
+        farthest = np.flatnonzero(paid == tops[labels])
+        farthest = farthest[np.unique(labels[farthest], return_index=True)[1]]
+        return np.union1d(farthest, np.flatnonzero(labels < 0))
+
+    def _keep(self, centers: Array, labels: Array, paid: Array) -> bool:
+        """Take a solution for all groups if it is the best so far."""
+        problem, labels = self.problem, self._trimmed(labels, paid)
+        if (paid[labels >= 0] >= BEYOND).any():
+            return False
+        rows, columns = labels[self.node.group_of], center_columns(problem, centers)
+        parts = [(c, part) for c, part in enumerate(clusters_of(rows)) if len(part)]
+        key = max(radius(problem, part, columns[c]) for c, part in parts)
+        if self.choosy:
+            key = max(
+                key,
+                *(
+                    self._opening_key(centers[c])
+                    for c, _ in parts
+                    if centers[c] not in self.lengths.opened
+                ),
+                0,
+            )
+        if self.high is not None and key >= self.high:
+            return False
+        self.high, self.centers, self.labels = key, centers, rows
+        self.search.checkpoint.save(["centers", self.node.path], centers)
+        if problem.sites:
+            self.search.offer(np.append(centers, -1)[rows])
+        else:
+            labels[self.node.group_of[centers]] = np.arange(len(centers))
+            self.search.offer(labels[self.node.group_of])
+        return True
+
+    def _widen_pool(self, centers: Array) -> None:
+        if len(self.every) > POOL and len(centers := centers[: POOL // NEIGHBORS]):
+            if self._tree:
+                found = self._tree.query(self._tree.data[centers], NEIGHBORS)[1]
+            else:
+                found = self.lengths.between(centers, self.every).argpartition(NEIGHBORS)
+            self.pool = np.union1d(self.pool, found[:, :NEIGHBORS])
+
+    @cached_property
+    def _tree(self) -> "KDTree | None":
+        """Finds neighbours among many centres."""
+        if len(self.every) <= POOL or self.problem.precomputed:
+            return None
+        from scipy.spatial import KDTree
+
+        cells = grid_of(self.problem).cells[center_columns(self.problem, self.every), :-2]
+        return KDTree(cells, BLOCK // 8, compact_nodes=False, balanced_tree=False)
+
+    def _stand_ins(self, centers: Array, level: int | None) -> tuple[Array, Array]:
+        """For each centre the place of one that serves no less, and the groups that each serves."""
+        table = group_serves(self.node, self.sample, centers, level)
+        table[:, ~self.usable(level)[centers]] = False
+        kinds, stand_ins = self.kinds[centers], np.arange(len(centers))
+        varied = table[table.any(axis=1) & ~table.all(axis=1)]
+        words = np.zeros((len(centers), len(varied) // 64 * 8 + 8), np.uint8)
+        words[:, : -(-len(varied) // 8)] = np.packbits(varied, axis=0).T
+        order = np.argsort(-varied.sum(axis=0), kind="stable")
+        for kind in np.unique(kinds):
+            dominators(words.view(np.uint64), order[kinds[order] == kind], stand_ins)
+        return stand_ins, table
+
+    def _swap(self, level: int | None, nodes: float) -> Array | None:
+        """Centres that cover the sample, if local search finds them."""
+        if self._overfull() or not len(self.current):
+            return None
+        pool = np.unique(np.concatenate([self.pool, self.spread, self.current]))
+        stand_ins, table = self._stand_ins(pool, level)
+        kept, place = np.unique(stand_ins, return_inverse=True)
+        if len(self.pool) > 3 * POOL:
+            self.pool = pool[kept]
+        table = table.take(kept, axis=1)
+        lists = _lists(np.ascontiguousarray(table.T)), _lists(table)
+        chosen, weights = place[pool.searchsorted(self.current)], np.ones(len(table), np.int64)
+        quotas = np.array([self.most + 1, *(min(x, self.most) for x in self.lengths.quotas)])
+        given = *lists, chosen, len(self.lengths.opened), self.lengths.quota[pool[kept]] + 1, quotas
+        spare, free = self.problem.outliers, self.node.may_leave[self.sample]
+        work = effort(min(WORK, 30 * len(lists[0][1])) * self.most, nodes)
+        for done in range(0, work, SLICE):
+            seed, part = int(self.rng.integers(2**31)), min(SLICE, work - done)
+            if swap_centers(*given, weights, free, spare, part, seed):
+                return np.asarray(pool[kept[chosen]])
+            if self.search.finished:
+                break
+        return None
+
+    def _classes(self, level: int | None) -> tuple[Array, Array, Array]:
+        """The class of every centre, one member of each, and the groups that each class serves."""
+        usable, stand_ins = self.usable(level), self.every.copy()
+        order = self._tree.indices if self._tree else self.every
+        for block in np.split(order, range(BLOCK, len(order), BLOCK)):
+            poll()
+            stand_ins[block] = block[self._stand_ins(block, level)[0]]
+        left = np.unique(stand_ins[usable])
+        if len(left) * len(self.sample) > 10 * MAX_CELLS:
+            return self._joined(level, stand_ins, left)
+        stand_ins[left] = left[self._stand_ins(left, level)[0]]
+        stand_ins = stand_ins[stand_ins]
+        if len(left := np.unique(stand_ins[usable])) * len(self.sample) > MAX_CELLS:
+            return self._joined(level, stand_ins, left)
+        classes = np.where(usable, left.searchsorted(stand_ins), -1)
+        return classes, left, group_serves(self.node, self.sample, left, level) & usable[left]
+
+    def _joined(
+        self, level: int | None, stand_ins: Array, left: Array
+    ) -> tuple[Array, Array, Array]:
+        """Fewer classes, each of all the centres that are nearest to one of some seeds."""
+        seeds = self.rng.permutation(left)[: MAX_CELLS // len(self.sample) // 4]
+        firsts = np.union1d(seeds, left[np.unique(self.kinds[left], return_index=True)[1]])
+        classes = np.full(len(self.every), -1)
+        table = np.zeros((len(firsts), len(self.sample)), bool)
+        for run in strips(left, len(firsts)):
+            away = self.lengths.between(run, firsts)
+            away[self.kinds[run, None] != self.kinds[firsts]] = np.inf
+            classes[run] = away.argmin(axis=1)
+            np.logical_or.at(
+                table, classes[run], group_serves(self.node, self.sample, run, level).T
+            )
+        return np.where(self.usable(level), classes[stand_ins], -1), firsts, table.T
+
+
+def _lists(table: Array) -> tuple[Array, Array]:
+    """Where each line starts among the true entries, and their places in their lines."""
+    places = np.flatnonzero(table)
+    starts = places.searchsorted(np.arange(len(table) + 1) * table.shape[1])
+    return starts, (places % table.shape[1]).astype(np.int32)
+
+
+class _CoverTree(BranchAndCut):
+    """Shows that more than `most` classes are needed, or ends with as few in `best`."""
+
+    def __init__(self, search: Search, choose: Choose, most: int, nodes: float) -> None:
+        super().__init__(search, choose, take=lambda ones: True)
+        self.most, self.budget, self.probes = most, nodes, PROBES if nodes > 1 else 1
+
+    @property
+    def cutoff(self) -> Fraction:
+        return Fraction(self.most + 1)
+
+    def offer(self, program: BinaryProgram, ones: Array | None) -> None:
+        self._least = self.cutoff
+        Tree.offer(self, program, ones)
+        self.taken = self.best is not None
+
+    def _branch_blindly(
+        self, program: BinaryProgram, lp: Relaxation
+    ) -> tuple[list[BinaryProgram], Relaxation] | None:
+        if program.cost[program.low].sum() > self.most:
+            self.record({"step": "bound", "rows": [], "multipliers": [], "exponent": 0})
+            return [], lp
+        return super()._branch_blindly(program, lp)
