@@ -108,27 +108,27 @@ def check_claim(problem: Problem, claim: Step, proved: ProvedBound) -> None:
     lower = rational(claim["lower_bound"])
     if status != "unknown":
         labels, upper = _feasible_labels(problem, claim), rational(claim["upper_bound"])
-        require(compare(problem, labels, upper) in (-1, 0), "the labels cost more than claimed")
-        require(compare(problem, labels, lower) in (0, 1), "the labels beat the lower bound")
+        paid = cost(problem, labels)
+        cheap = paid.high <= upper or compare(problem, labels, upper) in (-1, 0)
+        require(cheap, "the labels cost more than claimed")
+        dear = paid.low >= lower or compare(problem, labels, lower) in (0, 1)
+        require(dear, "the labels beat the lower bound")
     if status == "optimal":
         require(is_optimal(problem, labels, proved), "the proof does not reach the labels' cost")
-        value = cost(problem, labels).value
-        require(value is None or lower == upper, "both bounds must equal the optimum")
+        require(paid.value is None or lower == upper, "both bounds must equal the optimum")
     else:
         require(_reaches(problem, proved, lower), "the proof does not reach the lower bound")
 
 
 def is_optimal(problem: Problem, labels: Array, proved: ProvedBound) -> bool:
     bound = proved.bound
-    if isinstance(bound, Fraction) and compare(problem, labels, bound) not in (-1, 0):
-        return False
-    return all(compare(problem, other, labels) in (0, 1) for other in proved.excluded)
+    reached = not isinstance(bound, Fraction) or compare(problem, labels, bound) in (-1, 0)
+    return reached and all(compare(problem, other, labels) in (0, 1) for other in proved.excluded)
 
 
 def _reaches(problem: Problem, proved: ProvedBound, value: Fraction) -> bool:
-    return proved.bound >= value and all(
-        compare(problem, other, value) in (0, 1) for other in proved.excluded
-    )
+    signs = (compare(problem, other, value) for other in proved.excluded)
+    return proved.bound >= value and all(sign in (0, 1) for sign in signs)
 
 
 def _feasible_labels(problem: Problem, claim: Step) -> Array:

@@ -167,13 +167,15 @@ def _measured(a: Array, b: Array, bottom: int, metric: str, rounding: str | None
     reach = a.shape[1] * (2 * max(magnitude(a), magnitude(b))) ** power
     reserve(2 * len(a) * len(b), "the distances", reach.bit_length(), 8)
     a, b = widened(a, reach), widened(b, reach)
+    # Doubles hold such products exactly, and multiply many times faster.
+    across = b.T.astype(float) if reach < 2**53 and a.shape[1] > 3 else b.T
     norms = (b * b).sum(axis=1) if power == 2 else 0
 
     def block(run: Array) -> Array:
         if power == 1:
             table = np.asarray(sum(abs(x[:, None] - y) for x, y in zip(run.T, b.T, strict=True)))
         else:
-            table = (run * run).sum(axis=1)[:, None] + norms - 2 * (run @ b.T)
+            table = (run * run).sum(axis=1)[:, None] + norms - 2 * (run @ across).astype(run.dtype)
         return _rounded(table, bottom**power, rounding, metric == "euclidean")
 
     blocks = [block(run) for run in strips(a, len(b) * (1 + a.shape[1] // 16))] or [block(a)]

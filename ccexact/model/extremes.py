@@ -102,17 +102,20 @@ def medoid_candidates(problem: Problem, rows: Array) -> Array:
         return rows
     points = problem.points.numerators[rows]
     points = points - points.min(axis=0)
-    size = bit_size(points)
-    grid = ((widened(points, 1 << size + _GRID_BITS) << _GRID_BITS) >> size).astype(np.int64)
+    size, bits = bit_size(points), min(_GRID_BITS, (51 - problem.d.bit_length()) // 2)
+    grid = ((widened(points, 1 << size + bits) << bits) >> size).astype(np.int64)
     weights = problem.weight_numerators[rows]
     total = int(widened(weights, magnitude(weights) * len(rows)).sum())
-    weights = widened(weights, total * problem.d << _GRID_BITS + _BITS + 2)
+    weights = widened(weights, total * problem.d << bits + _BITS + 2)
     # What the grid, and the rounding of the distances, may hide of a difference of two costs.
-    unit = (problem.points.denominator << _GRID_BITS >> size) + 1 if problem.round else 0
+    unit = (problem.points.denominator << bits >> size) + 1 if problem.round else 0
     slack = total * (2 * math.isqrt(problem.d) + 2 + unit)
     least, limit = np.zeros(len(rows), weights.dtype), math.inf
     waiting, axes = np.arange(len(rows)), grid.T.copy()
-    while len(waiting):
+    # In many dimensions planes rule out little, and a sum is many times cheaper than a plane.
+    for planes in count():
+        if len(waiting) <= planes * max(problem.d - 2, 0):
+            break
         poll()
         gaps = axes[:, [waiting[least[waiting].argmin()]]] - axes
         lengths = whole_roots((gaps * gaps).sum(axis=0)) + 1
@@ -121,6 +124,13 @@ def medoid_candidates(problem: Problem, rows: Array) -> Array:
         pulls = (abs(gaps) << _BITS) // lengths * np.sign(gaps) * weights
         least = np.maximum(least, pulls.sum(axis=1) @ axes - (pulls * axes).sum())
         waiting = waiting[(least[waiting] <= limit) & (lengths[waiting] > 1)]
+    # Doubles hold these squares exactly, and their roots round down to the right integers.
+    cells = grid.astype(float)
+    norms = (cells * cells).sum(axis=1)
+    for run in strips(waiting, len(rows)):
+        squares = norms[run, None] - 2 * cells[run] @ cells.T + norms
+        least[run] = np.sqrt(squares).astype(np.int64) @ weights << _BITS
+        limit = min(limit, int(least[run].min()) + (total + slack << _BITS))
     kept = rows[least <= limit][::-1]
     places = dict(zip(map(tuple, problem.points.numerators[kept].tolist()), kept, strict=True))
     return kept[np.isin(kept, list(places.values()))][::-1]

@@ -21,6 +21,7 @@ from ccexact.model.distances import (
     strips,
     term,
     weighted_keys,
+    whole_roots,
 )
 from ccexact.model.errors import InputError
 from ccexact.model.extremes import best_center, medoid_candidates, widest
@@ -29,7 +30,7 @@ from ccexact.model.matrix import magnitude, widened
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.base import Objective
 from ccexact.model.objectives.rows import offsets, remembered, row_weight
-from ccexact.model.reals.enclosure import BITS, ROUGH_BITS, Enclosure
+from ccexact.model.reals.enclosure import BITS, ROUGH_BITS, ZERO, Enclosure
 from ccexact.model.reals.radicals import Term, is_zero, minus, root, root_sum, sign
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
 
 # An exact term takes about as long as this many keys.
 _TERM_WORK = 8
+# The pairs of a larger cluster are added up in 64 bits, unless a comparison needs more.
+_MANY_ROWS = 1000
 
 
 class Metric(Objective):
@@ -207,6 +210,8 @@ class Pairwise(Metric):
         if problem.rational_distances:
             sums, unit = _distance_sums(problem, rows, rows)
             return Enclosure.of((weights[rows] @ sums) * unit / (2 * problem.weight_denominator))
+        if len(rows) > _MANY_ROWS and bits == BITS:
+            return _rough_pairs(problem, rows)
         low = lost = 0
         for strip in strips(rows, len(rows)):
             table = keys(problem, strip, rows)
@@ -225,6 +230,20 @@ def _without_sites(problem: Problem) -> None:
 def level_term(problem: Problem, key: int) -> Term:
     """The weight × distance that has this key."""
     return term(problem, key, Fraction(1, problem.weight_denominator))
+
+
+def _rough_pairs(problem: Problem, rows: Array) -> Enclosure:
+    """The pairwise cost, with each distance rounded to 30 bits of the longest in its strip."""
+    weights, total = problem.weight_numerators, ZERO
+    weights = widened(weights, (magnitude(weights) * len(rows)) ** 2 << 31)
+    for strip in strips(rows, len(rows)):
+        table = keys(problem, strip, rows)
+        shift = (60 - magnitude(table).bit_length()) // 2
+        roots = whole_roots(table << 2 * shift if shift >= 0 else table >> -2 * shift)
+        low = int(weights[strip] @ (roots @ weights[rows]))
+        lost = int(weights[strip] @ ((table > 0) @ weights[rows]))
+        total += Enclosure(Fraction(low), Fraction(low + lost)) * Fraction(2) ** -shift
+    return total * Fraction(1, 2 * denominator(problem) * problem.weight_denominator**2)
 
 
 def _star(problem: Problem, rows: Array, center: int) -> list[Term]:

@@ -23,6 +23,7 @@ from ccexact.model.stopping import poll
 MAX_STEPS = 100
 MAX_DOUBLINGS = 4
 MAX_CONJUGATE_STEPS = 40
+MANY_VALUES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +155,8 @@ class _Probe:
         step, size = 0 * residual, residual @ residual
         if self.held:
             return np.asarray(residual * self.excess // (total * (self.excess + self.held)))
+        if self.gaps.size > MANY_VALUES and (found := self._float_step()) is not None:
+            return found
         for _ in range(min(len(step), len(squares), MAX_CONJUGATE_STEPS)):
             poll()
             bent = total * direction - (self.pulls * (self.gaps @ direction) // squares) @ self.gaps
@@ -167,6 +170,17 @@ class _Probe:
             direction = residual + direction * size // previous
         # The median is no farther than the farthest point.
         return np.asarray(step // (abs(step).max() // self.lengths.max() + 1))
+
+    def _float_step(self) -> Array | None:
+        """Newton's step in floats, unless the points are nearly on a line."""
+        total, size = self.pulls.sum(), abs(self.gradient).max() + 1
+        units = (self.gaps / self.lengths[:, None]).astype(float)
+        units *= np.sqrt((self.pulls / total).astype(float))[:, None]
+        values, axes = np.linalg.eigh(np.eye(units.shape[1]) - units.T @ units)
+        if values[0] < 1e-3:
+            return None
+        step = axes @ ((self.gradient / size).astype(float) @ axes / values)
+        return np.array([-int(x * 2**60) * size // total >> 60 for x in step.tolist()], object)
 
 
 def _descend(cloud: Cloud, bits: int) -> tuple[Enclosure, list[Fraction]]:

@@ -13,6 +13,7 @@ from ccexact.model.clustering import compare, cost
 from ccexact.model.objectives.kmedian import KMedian
 from ccexact.model.reals import medians
 from ccexact.model.reals.enclosure import Enclosure
+from ccexact.model.reals.medians import Cloud
 
 
 def whole(points, weights=None, bits=96):
@@ -122,3 +123,11 @@ def test_a_grid_with_many_tied_optima():
     )
     assert result.status == "optimal"
     assert cc.check(result.certificate)
+
+
+def test_float_steps_reach_the_enclosure_of_integer_steps(monkeypatch):
+    points = np.random.default_rng(0).integers(0, 1000, (120, 20)).tolist()
+    quick = Cloud.of(points, range(1, 121)).cost(96)
+    monkeypatch.setattr("ccexact.model.reals.medians.MANY_VALUES", 10**9)
+    fine = Cloud.of(points, range(1, 121)).cost(256)
+    assert quick.low < fine.low < fine.high < quick.high < quick.low * (1 + Fraction(1, 2**90))
