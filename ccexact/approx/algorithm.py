@@ -32,3 +32,6 @@ class Algorithm:
     requirements: Callable[..., Mapping[str, Any]] | None = None
     # (problem, *, seed): its candidate tuples.
     make_list: Callable[..., Iterator[tuple[Point, ...]]] | None = None
+    # It takes problems with sites. Its labels are then the rows' sites, and its detail
+    # `center_rows` lists the open sites in the order of their first rows.
+    sites: bool = False

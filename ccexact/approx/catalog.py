@@ -1,5 +1,6 @@
 """The algorithms, by the names that users give them."""
 
+from ccexact.approx import swaps
 from ccexact.approx.algorithm import Algorithm
 from ccexact.approx.pairwise import cop_kmeans, pck_means, pckm_mono, shacc
 from ccexact.approx.schemes import constant, list_kmeans, list_kmedian, peeling
@@ -18,6 +19,7 @@ ALGORITHMS: dict[str, Algorithm] = {
     "pck-means": pck_means.ALGORITHM,
     "pckm-mono": pckm_mono.ALGORITHM,
     "peeling": peeling.ALGORITHM,
+    "single-swap": swaps.ALGORITHM,
     "small-space": small_space.ALGORITHM,
 }
 TIME_LIMIT = Parameter(

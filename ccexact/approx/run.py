@@ -11,7 +11,7 @@ import numpy as np
 from ccexact.approx.catalog import find_algorithm, parameters_of
 from ccexact.approx.grids import Point
 from ccexact.approx.result import LATE, OVERTIME, Approximation, Interrupted, Outcome, Status
-from ccexact.model.clustering import cost, numbered, violations
+from ccexact.model.clustering import clusters, cost, numbered, violations
 from ccexact.model.errors import InputError
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array, Number, integer
@@ -33,7 +33,7 @@ def approximate(
 
     Every algorithm takes a `time_limit`. Ctrl-C raises `Interrupted`, with the best so far.
     """
-    require_problem(problem)
+    require_problem(problem, find_algorithm(name).sites)
     run = partial(find_algorithm(name).run, problem)
     return _timed(name, run, _settings(name, epsilon, parameters), seed, problem)
 
@@ -105,7 +105,7 @@ def _timed(
                 labels = numbered(problem, outcome.labels)
                 found = _checked(found, outcome, problem, labels)
                 found = replace(found, cost_bounds=cost(problem, labels))
-                if found.centers is None:
+                if found.centers is None and not problem.sites:
                     found = replace(found, centers=problem.objective.centers(problem, labels))
                 unfinished = False
             late |= unfinished
@@ -148,7 +148,7 @@ def _checked(
     return replace(
         found,
         status="broken" if broken else "done",
-        labels=labels.tolist(),
+        labels=(clusters(problem, labels) if problem.sites else labels).tolist(),
         centers=centers,
         violations=broken,
         guarantee=None if broken else outcome.guarantee,

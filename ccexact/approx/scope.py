@@ -7,7 +7,7 @@ from ccexact.model.problem import Problem, require_problem
 
 
 def require_objective(problem: Problem, what: str, objectives: Sequence[str]) -> None:
-    require_problem(problem)
+    require_problem(problem, sites=True)
     if problem.objective.name not in objectives:
         raise InputError(f"{what} is for {', '.join(objectives)}, not {problem.objective.name}")
 
@@ -27,6 +27,6 @@ def cluster_count(
     if problem.weights is not None and not weights:
         raise InputError(f"{name} takes no weights")
     assert problem.k is not None
-    if problem.k > problem.n:
+    if problem.k > problem.n and not problem.sites:
         raise InputError(f"{problem.k} clusters need more rows than {problem.n}")
     return problem.k

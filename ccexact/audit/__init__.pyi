@@ -1,6 +1,9 @@
 from .campaign.algorithms import Builtin as Builtin
 from .campaign.algorithms import Command as Command
+from .campaign.gaps import GapAudit as GapAudit
+from .campaign.gaps import audit_relaxation as audit_relaxation
 from .campaign.instances import Generated as Generated
+from .campaign.instances import random_distances as random_distances
 from .campaign.instances import random_points as random_points
 from .campaign.result import Audit as Audit
 from .campaign.run import audit as audit

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ccexact.approx.result import Approximation
-from ccexact.model.clustering import numbered
+from ccexact.model.clustering import clusters
 from ccexact.model.errors import InputError, counted, shown
-from ccexact.model.labels import clusters_of
+from ccexact.model.labels import clusters_of, renumbered
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.names import name_numbers
 from ccexact.model.numbers import Array, integer, sequence
@@ -17,6 +17,7 @@ from ccexact.model.objectives.metric import Centered
 from ccexact.model.problem import Problem, require_problem
 from ccexact.model.text import json_number
 from ccexact.solvers.partition.costs import read_centers
+from ccexact.solvers.result import Result
 
 KEYS = ("labels", "centers", "sites")
 
@@ -26,7 +27,7 @@ class Answer:
     """One answer, or the `error` of a run that gave none: crash, timeout, garbage and so on.
 
     Clusters are numbered as the problem numbers them. Cluster c has the centre `centers[c]`, or
-    else the row `sites[c]`.
+    else the row or site `sites[c]`. In a problem with sites, some of those may serve no row.
     """
 
     labels: tuple[int, ...] | None = None
@@ -58,9 +59,11 @@ def has_centers(problem: Problem) -> bool:
 
 def read_answer(problem: Problem, given: object) -> Answer:
     """From labels, a mapping with some of `KEYS`, or a result that has `labels`."""
-    require_problem(problem)
+    require_problem(problem, sites=True)
     if isinstance(given, Approximation):
         given = chosen_by(problem, given)
+    if isinstance(given, Result) and problem.sites:
+        given = {"labels": given.labels, "sites": given.sites}
     if not isinstance(given, Mapping):
         given = {"labels": getattr(given, "labels", given)}
     labels, centers, sites = map(given.get, KEYS)
@@ -70,6 +73,8 @@ def read_answer(problem: Problem, given: object) -> Answer:
         return Answer(tuple(cluster_numbers(problem, labels).tolist()))
     if not has_centers(problem):
         raise InputError(f"{problem.objective.name} has no centres to choose; give labels")
+    if problem.sites and problem.precomputed and sites is None:
+        centers, sites = None, np.ravel(np.array(centers, object)).tolist()
     matrix = None if centers is None else read_centers(problem, centers)
     rows = None if sites is None else _sites(problem, sites)
     if matrix is not None and rows is not None and matrix != site_centers(problem, rows):
@@ -79,8 +84,10 @@ def read_answer(problem: Problem, given: object) -> Answer:
     order, numbers = list(range(len(rows or matrix or ()))), None
     if labels is not None:
         named = _center_numbers(problem, labels, len(order))
-        array = numbered(problem, named)
-        order, numbers = [named[x[0]] for x in clusters_of(array)], tuple(array.tolist())
+        array = clusters(problem, named)
+        serving, numbers = [int(named[x[0]]) for x in clusters_of(array)], tuple(array.tolist())
+        # An open site counts towards k and is paid for, even if it serves nobody.
+        order = serving + sorted(set(order) - set(serving)) if problem.sites else serving
     if not order:
         return Answer(numbers)
     if rows is not None:
@@ -93,6 +100,8 @@ def chosen_by(problem: Problem, found: Approximation) -> dict[str, Any]:
     labels, rows = found.labels, found.details.get("center_rows")
     if labels is None or not has_centers(problem):
         return {"labels": labels}
+    if problem.sites:
+        return {"labels": labels, "sites": rows}
     if rows is not None:
         # Each site serves itself.
         return {"labels": labels, "sites": sorted(rows, key=labels.__getitem__)}
@@ -107,8 +116,14 @@ def are_own_centers(problem: Problem, labels: Array, centers: Any) -> bool:
 
 
 def site_centers(problem: Problem, sites: list[int]) -> RationalMatrix:
-    """Rows as the partition step takes centres."""
-    return read_centers(problem, sites if problem.precomputed else problem.points.take(sites))
+    """Rows or sites as the partition step takes centres."""
+    return read_centers(problem, sites if problem.precomputed else candidates(problem).take(sites))
+
+
+def candidates(problem: Problem) -> RationalMatrix:
+    """The points from which the centres of kmedoids and kcenter come."""
+    table = problem.sites.candidates if problem.sites else None
+    return table if isinstance(table, RationalMatrix) else problem.points
 
 
 def cluster_numbers(problem: Problem, labels: object) -> Array:
@@ -118,13 +133,19 @@ def cluster_numbers(problem: Problem, labels: object) -> Array:
     """
     names = _listed(labels)
     if isinstance(names, np.ndarray):
-        return numbered(problem, names)
+        return _clusters(problem, names)
     for row, label in enumerate(() if set(map(type, names)) <= {str, int} else names):
         if not isinstance(label, str | bytes | int | np.integer | np.bool_):
             whole = isinstance(label, float | np.floating) and float(label).is_integer()
             if not whole:
                 raise InputError(f"labels, row {row}: {shown(label)} is no integer and no name")
-    return numbered(problem, np.array(name_numbers(names, problem.outliers > 0), np.int64))
+    return _clusters(problem, np.array(name_numbers(names, problem.outliers > 0), np.int64))
+
+
+def _clusters(problem: Problem, labels: Array) -> Array:
+    # With sites, `clusters` would keep −1 as it is.
+    plain = problem.sites and not problem.outliers
+    return clusters(problem, renumbered(labels) if plain else labels)
 
 
 def _listed(labels: Any) -> Array | list[Any]:
@@ -158,6 +179,7 @@ def _sites(problem: Problem, sites: object) -> list[int]:
     rows = [integer(row, "a site") for row in sequence(sites, "sites")]
     if not rows:
         raise InputError("sites must not be empty")
-    if max(rows) >= problem.n:
-        raise InputError(f"site {max(rows)} is out of range; rows are 0 to {problem.n - 1}")
+    what, count = ("sites", problem.sites.count(problem)) if problem.sites else ("rows", problem.n)
+    if max(rows) >= count:
+        raise InputError(f"site {max(rows)} is out of range; {what} are 0 to {count - 1}")
     return rows

@@ -12,7 +12,7 @@ from statistics import fmean, median
 
 import numpy as np
 
-from ccexact.audit.answers import Answer
+from ccexact.audit.answers import Answer, read_answer
 from ccexact.audit.campaign.algorithms import Algorithm, Builtin, named_algorithm, read_algorithm
 from ccexact.audit.campaign.sandbox import release
 from ccexact.audit.campaign.tasks import (
@@ -183,7 +183,9 @@ def compare(
                 if title not in optima:
                     best = optima[title] = solve(problem, time_limit=limit, seed=each, jobs=jobs)
                     if best.status == "optimal" and best.labels:
-                        found.insert(0, (OPTIMUM, Answer(tuple(best.labels), seconds=best.seconds)))
+                        found.insert(
+                            0, (OPTIMUM, replace(read_answer(problem, best), seconds=best.seconds))
+                        )
                 runs += [_measured(title, name, each, x, best, truth, limit) for name, x in found]
                 if best.interrupted:
                     raise KeyboardInterrupt
@@ -313,7 +315,7 @@ def _measured(
     if priced.violations:
         return replace(run, cost=paid, ratio=ratio)
     bounds = Enclosure(best.lower_bound or Fraction(0), paid if least is None else least)
-    labels = None if best.labels is None else np.array(best.labels)
+    labels = None if best.labels is None else np.array(best.assignment or best.labels)
     with limited(limit):
         found = judge(problem, priced, ONE, bounds, labels, proved)
     if proved and (found.high == 1 or found.high > found.low * CLOSE):

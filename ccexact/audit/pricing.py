@@ -1,6 +1,6 @@
 """What an answer breaks, and what it costs at the centres that it names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
@@ -8,8 +8,17 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ccexact.approx.streaming.metric import nearest_center
-from ccexact.audit.answers import Answer, are_own_centers, has_centers, site_centers
-from ccexact.model.clustering import cost, penalty, violations
+from ccexact.audit.allowance import STRICT, Allowance
+from ccexact.audit.answers import (
+    Answer,
+    are_own_centers,
+    candidates,
+    has_centers,
+    read_answer,
+    site_centers,
+)
+from ccexact.audit.sites import labelled, nearest_sites, with_clusters, with_open
+from ccexact.model.clustering import cost, numbered, penalty, violations
 from ccexact.model.constraints.base import Violation
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.distances import keys, term, weighted_keys
@@ -25,11 +34,14 @@ from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import BITS, ZERO, Enclosure
 from ccexact.model.reals.padding import greatest
 from ccexact.model.reals.radicals import Term, minus, root_sum, sign
+from ccexact.model.sites import Sites
 from ccexact.model.stopping import limited, poll
+from ccexact.model.text import exact_text
 from ccexact.solvers.obstructions import find_obstruction
 from ccexact.solvers.partition import partition
 from ccexact.solvers.partition.assign import assigned_cost
 from ccexact.solvers.partition.costs import exact_costs
+from ccexact.solvers.solve import solve
 
 Centers: TypeAlias = tuple[tuple[Fraction, ...], ...]
 PricedAt = Literal["named", "best"]
@@ -49,6 +61,9 @@ class Priced:
     `feasible` is a clustering of the problem that costs no more. Unless it is `settled` that the
     labels are the best for the centres, `cost` also covers those that may be better. With a
     `doubt`, which says what is not known, only the low end of `cost` holds.
+
+    In a problem with sites, `labels` and `feasible` are assignments, and `sites` are all the open
+    ones. Under an allowance, `violations` are those beyond it, and `missed` those of the problem.
     """
 
     labels: Array | None = None
@@ -60,13 +75,21 @@ class Priced:
     at: PricedAt | None = "named"
     settled: bool = True
     doubt: str | None = None
+    missed: tuple[Violation, ...] = ()
+    # No ratio is below this. An answer that may break a constraint can beat the optimum.
+    least_ratio: Fraction = Fraction(1)
 
 
-def price(problem: Problem, answer: Answer) -> Priced:
+def price(problem: Problem, answer: Answer, allowance: Allowance = STRICT) -> Priced:
     """Rows without labels go to the centres by the partition step. It stops when it is told to."""
     found = Priced(doubt=LATE, at="named" if answer.names_centers else _best(problem))
     with limited():
-        if answer.labels is None:
+        if allowance:
+            found = replace(found, least_ratio=Fraction(0))
+            found = _within(problem, answer, allowance)
+        elif problem.sites:
+            found = _sited(problem, answer)
+        elif answer.labels is None:
             found = _assigned(problem, answer)
         else:
             # What the labels break is worth knowing, even if there is no time for their cost.
@@ -103,8 +126,9 @@ def terms_of(problem: Problem, labels: Array, sites: Sequence[int] | None = None
     """A cost that is made of distances, exactly: at these sites, or else at the best ones."""
     assert isinstance(problem.objective, Metric)
     paid: list[Term] = [(penalty(problem, labels), 1)]
-    if sites is None:
-        return paid + problem.objective.total_terms(problem, labels)
+    if sites is None or problem.sites:
+        opened = with_open(problem, sites) if sites else problem
+        return paid + problem.objective.total_terms(opened, labels)
     stars = [(rows, np.array([x])) for rows, x in zip(clusters_of(labels), sites, strict=True)]
     if problem.objective.bottleneck:
         return [*paid, level_term(problem, max(weighted_keys(problem, *x).max() for x in stars))]
@@ -120,8 +144,8 @@ def named_centers(problem: Problem, priced: Priced) -> Centers | None:
 
     Sites in a distance matrix have none, and give an empty tuple.
     """
-    if priced.sites:
-        return () if problem.precomputed else tuple(problem.points[row] for row in priced.sites)
+    if sites := labelled(problem, priced.labels, priced.sites)[1]:
+        return () if problem.precomputed else tuple(map(candidates(problem).__getitem__, sites))
     matrix = priced.centers
     return None if matrix is None else tuple(matrix[c] for c in range(len(matrix)))
 
@@ -131,6 +155,101 @@ def violation_json(violation: Violation) -> dict[str, Any]:
         "rows": list(violation.rows),
         "amount": fraction_text(Fraction(violation.amount)),
     }
+
+
+def largest_amounts(broken: Iterable[Violation]) -> dict[str, Fraction]:
+    """For each constraint, the most by which one cluster or one answer misses it."""
+    found: dict[str, Fraction] = {}
+    for x in broken:
+        found[x.constraint] = max(found.get(x.constraint, Fraction(0)), Fraction(x.amount))
+    return found
+
+
+def amounts_text(amounts: dict[str, Fraction]) -> str | None:
+    return ", ".join(f"{name} by {exact_text(x)}" for name, x in amounts.items()) or None
+
+
+def _within(problem: Problem, answer: Answer, allowance: Allowance) -> Priced:
+    count = len(answer.sites or answer.centers or ()) or max(answer.labels or [0]) + 1
+    loose = allowance.loosened(problem, count)
+    # Other clusters may now fit other sizes.
+    found = price(loose, read_answer(loose, answer.to_json()))
+    if found.labels is None:
+        return replace(found, least_ratio=Fraction(0))
+    faults = [x for x in found.violations if x.constraint == "centers"]
+    strict = _checked(problem, found, faults, renumber=True)
+    least = Fraction(found.settled and not found.doubt and not strict.violations)
+    return replace(found, feasible=strict.feasible, missed=strict.violations, least_ratio=least)
+
+
+def _sited(problem: Problem, answer: Answer) -> Priced:
+    assert problem.sites
+    labels, sites = None if answer.labels is None else np.array(answer.labels), answer.sites
+    if answer.centers is not None:
+        homes = _homes(problem, answer.centers)
+        if faults := _strays(problem, homes):
+            return Priced(violations=tuple(faults))
+        if any(len(x) > 1 for x in homes) and problem.sites != Sites(problem.sites.candidates):
+            return Priced(doubt="several sites lie on one centre; name the sites by their numbers")
+        # Equal centres take equal sites in turn.
+        firsts = [int(x[0]) for x in homes]
+        sites = tuple(int(x[firsts[:c].count(x[0]) % len(x)]) for c, x in enumerate(homes))
+    if sites is None:
+        assert labels is not None
+        return replace(_at_best_sites(problem, labels), at="best")
+    if labels is not None:
+        serving = sites[: labels.max() + 1]
+        twice = sorted({x for x in serving if serving.count(x) > 1})
+        faults = [Violation("centers", f"site {site} opens twice") for site in twice]
+        return _served(problem, np.take([*sites, -1], labels), sites, faults)
+    opened = with_open(problem, sites)
+    assert opened.sites
+    if faults := opened.sites.violations(opened, np.full(problem.n, -1)):
+        return Priced(violations=tuple(faults))
+    if (count := len(opened.sites.open)) < (problem.exact_k or 0):
+        return _miscounted(count, problem.exact_k or 0)
+    if (nearest := nearest_sites(opened)) is not None:
+        return _served(problem, nearest, sites)
+    lack = f"no assignment to these {counted(count, 'site')} meets the constraints"
+    return _completed(problem, opened.replace(k=count), np.arange(problem.n), lack, sites)
+
+
+def _at_best_sites(problem: Problem, labels: Array) -> Priced:
+    if (count := int(labels.max()) + 1) > (problem.k or count) or not count:
+        return _miscounted(count, problem.k or 1)
+    lack = "no choice of sites can serve these clusters"
+    return _completed(problem, with_clusters(problem, labels), np.flatnonzero(labels >= 0), lack)
+
+
+def _completed(
+    problem: Problem, part: Problem, rows: Array, lack: str, sites: Sequence[int] = ()
+) -> Priced:
+    """The answer, once `part` has been solved for the sites of these rows."""
+    result = solve(part, jobs=1)
+    if result.status == "infeasible":
+        return Priced(violations=(Violation("centers", lack),))
+    if result.assignment is None or result.lower_bound is None:
+        return Priced(doubt=LATE)
+    assignment = np.full(problem.n, -1)
+    assignment[rows] = result.assignment
+    found = _served(problem, assignment, sites)
+    if result.status == "optimal" or found.cost is None:
+        return found
+    return replace(found, cost=Enclosure(result.lower_bound, found.cost.high), settled=False)
+
+
+def _served(
+    problem: Problem, assignment: Array, sites: Sequence[int], faults: Sequence[Violation] = ()
+) -> Priced:
+    assert problem.sites
+    opened = tuple(sorted({*sites, *problem.sites.opened(assignment)}))
+    found = _checked(problem, Priced(assignment, sites=opened), faults)
+    return replace(found, cost=cost_of(problem, found))
+
+
+def _miscounted(count: int, k: int) -> Priced:
+    message = f"the answer has {counted(count, 'centre')}, but k is {k}"
+    return Priced(violations=(Violation("k", message, amount=abs(count - k)),))
 
 
 def _best(problem: Problem) -> PricedAt | None:
@@ -155,11 +274,15 @@ def _centers(problem: Problem, answer: Answer) -> RationalMatrix:
     return answer.centers or site_centers(problem, list(answer.sites or ()))
 
 
-def _checked(problem: Problem, priced: Priced, faults: Sequence[Violation] = ()) -> Priced:
+def _checked(
+    problem: Problem, priced: Priced, faults: Sequence[Violation] = (), renumber: bool = False
+) -> Priced:
     assert priced.labels is not None
-    labels = (
-        priced.labels if priced.sites is None else _opened(problem, priced.labels, priced.sites)
-    )
+    labels = numbered(problem, priced.labels) if renumber else priced.labels
+    if problem.sites:
+        problem = with_open(problem, priced.sites or ())
+    elif priced.sites is not None:
+        labels = _opened(problem, labels, priced.sites)
     broken = (*violations(problem, labels), *faults)
     return replace(priced, violations=broken, feasible=None if broken else labels)
 
@@ -188,8 +311,9 @@ def _at_sites(
 
 
 def _homes(problem: Problem, centers: RationalMatrix) -> list[Array]:
-    """For each centre, the rows that lie on it."""
-    table, homes = problem.points.numerators, []
+    """For each centre, the rows or sites that lie on it."""
+    points = candidates(problem)
+    table, homes = points.numerators, []
     for c in range(len(centers)):
         poll()
         if problem.precomputed:
@@ -197,15 +321,16 @@ def _homes(problem: Problem, centers: RationalMatrix) -> list[Array]:
             rows = np.flatnonzero(table[site] == 0)
             homes.append(rows[(table[rows] == table[site]).all(axis=1)])
             continue
-        rows = np.arange(problem.n)
-        for axis, x in enumerate(x * problem.points.denominator for x in centers[c]):
+        rows = np.arange(len(table))
+        for axis, x in enumerate(x * points.denominator for x in centers[c]):
             rows = rows[table[rows, axis] == x.numerator] if x.denominator == 1 else rows[:0]
         homes.append(rows)
     return homes
 
 
 def _strays(problem: Problem, homes: Sequence[Array]) -> list[Violation]:
-    cause = f"is not one of the points, as {problem.objective.name} requires"
+    what = "sites" if problem.sites else "points"
+    cause = f"is not one of the {what}, as {problem.objective.name} requires"
     return [Violation("centers", f"centre {c} {cause}") for c, x in enumerate(homes) if not len(x)]
 
 
@@ -234,8 +359,7 @@ def _assigned(problem: Problem, answer: Answer) -> Priced:
         centers, homes = centers.take(distinct), [homes[c] for c in distinct]
     count, k = len(centers), problem.k or len(centers)
     if count > k or (count < k and not free):
-        message = f"the answer has {counted(count, 'centre')}, but k is {k}"
-        return Priced(violations=(Violation("k", message, amount=abs(count - k)),))
+        return _miscounted(count, k)
     if free and not problem.outliers:
         labels = nearest_center(problem, [int(rows[0]) for rows in homes])[0]
         nearest = _at_sites(problem, labels, centers, homes)

@@ -42,23 +42,23 @@ def judge(
     best: Array | None = None,
     proved: bool = False,
 ) -> Judgement:
-    """For an answer that breaks nothing. `bounds` enclose the optimum.
+    """For an answer that breaks nothing, or only what it may. `bounds` enclose the optimum.
 
     Their upper end is the cost of `best`, if that is given, and it may be `proved` optimal.
     Only a close call prices anything again.
     """
-    paid, sure = priced.cost, priced.doubt is None
+    paid, sure, least = priced.cost, priced.doubt is None, priced.least_ratio
     if paid is None:
-        return Judgement("undecided")
-    if sure and paid.high < bounds.low:
+        return Judgement("undecided", least)
+    if sure and least and paid.high < bounds.low:
         raise AssertionError("an answer is cheaper than a proved bound")
-    low = max(ONE, paid.low / bounds.high) if bounds.high else math.inf if paid.low else ONE
+    low = max(least, paid.low / bounds.high) if bounds.high else math.inf if paid.low else ONE
     high: Ratio = math.inf
     if sure and (bounds.low or not paid.high):
-        high = paid.high / bounds.low if paid.high else ONE
+        high = paid.high / bounds.low if bounds.low else ONE
     if low <= factor and high > 1:
         with limited():
-            if best is not None and sure and proved and low == 1:
+            if best is not None and sure and proved and low <= 1:
                 high = ONE if excess(problem, priced, best, ONE) == 0 else high
             if best is not None and high > factor and paid.high * CLOSE >= factor * bounds.high:
                 sign = excess(problem, priced, best, factor)

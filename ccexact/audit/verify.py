@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -11,19 +12,22 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ccexact.audit.allowance import STRICT, Allowance, Stated, read_allowance
 from ccexact.audit.answers import read_answer
-from ccexact.audit.pricing import Centers, Priced, PricedAt, named_centers, price
+from ccexact.audit.pricing import Centers, Priced, PricedAt, largest_amounts, named_centers, price
 from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge
+from ccexact.audit.sites import labelled
 from ccexact.audit.witness import witnessed
 from ccexact.model.constraints.base import Violation
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import MAX_RESULT_DIGITS, Number, as_text, exact
 from ccexact.model.problem import Problem, require_problem
 from ccexact.model.reals.enclosure import Enclosure
-from ccexact.model.stopping import stopped
+from ccexact.model.stopping import limited, share, stopped
 from ccexact.model.text import exact_text
 from ccexact.solvers.engine.interrupts import interruptible
-from ccexact.solvers.methods import choose_method
+from ccexact.solvers.engine.search import Search
+from ccexact.solvers.enumeration.partitions import TINY
 from ccexact.solvers.result import Progress, Result
 from ccexact.solvers.solve import solve
 
@@ -31,6 +35,10 @@ Verdict = Literal["holds", "violated", "infeasible", "undecided"]
 
 # What adding up a cost in double precision may lose.
 CLAIM_TOLERANCE = Fraction(1, 10**9)
+# After `violated`, the bounds get this many seconds, or as many as the verdict took. While the
+# lower one is 0, they get `PATIENCE` times that.
+MEASURING_SECONDS = 1
+PATIENCE = 10
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class Verification:
     met one. `result` is that search; there is none for an answer that breaks a constraint.
     `priced_at` says whether the cost is at the centres that the answer "named", or at the "best"
     ones. `ratio_low` and `ratio_high` enclose cost/optimum, unless the answer is infeasible.
+    `sites` and `better_sites` go with the two clusterings, where those have sites. `violations`
+    are those of the problem as it is stated, even if the `allowance` lets them pass.
     """
 
     verdict: Verdict
@@ -58,6 +68,9 @@ class Verification:
     centers: Centers | None = field(default=None, repr=False)
     ratio_low: Ratio | None = ONE
     ratio_high: Ratio | None = math.inf
+    sites: list[int] | None = field(default=None, repr=False)
+    better_sites: list[int] | None = field(default=None, repr=False)
+    allowance: Allowance = field(default=STRICT, repr=False)
 
     def __bool__(self) -> bool:
         return self.verdict == "holds" and self.claimed_cost_matches is not False
@@ -66,6 +79,11 @@ class Verification:
     def cost(self) -> Fraction | None:
         """The answer's exact cost, or None when that is irrational."""
         return self.cost_bounds.value if self.cost_bounds else None
+
+    @property
+    def largest_violations(self) -> dict[str, Fraction]:
+        """For each broken constraint, the largest `amount` by which it is missed."""
+        return largest_amounts(self.violations)
 
     @property
     def lower_bound(self) -> Fraction | None:
@@ -92,6 +110,9 @@ def verify(
     sites: Iterable[int] | None = None,
     measure: bool = False,
     gap: Number = 0,
+    allow_violation: Stated = None,
+    allow_factor: Stated = None,
+    allow_centers: int | str | None = None,
     claimed_cost: Number | None = None,
     witness: Iterable[int] | None = None,
     method: str = "auto",
@@ -108,13 +129,25 @@ def verify(
     in place of `labels`. Bare labels are any integers or names, and pay for their best centres.
     Without labels, rows go to the centres by the best feasible assignment.
 
-    The search ends as soon as the verdict is known, which seldom needs the optimum itself. With
-    `measure` it goes on to the optimum or the `gap`, which narrows the bounds on the ratio.
+    The verdict seldom needs the optimum itself. Before `violated`, local search runs to its end
+    and a first bound is proved, so that the bounds on the ratio say how far off the answer is.
+    With `measure` the search goes on to the optimum or the `gap`.
+
+    For a bicriteria guarantee, a cluster may miss a bound on its size, load or colours by the
+    amount `allow_violation` and the factor `allow_factor`. Each is a number, or a mapping from
+    names of constraints. There may be `allow_centers` centres: a number, or text such as "2k" or
+    "k+1". The optimum is still that of the problem as it is stated.
+
     `claimed_cost` matches if it is the cost rounded to the decimals that it shows.
     For kcenter and diameter, a `witness` of k + 1 rows may prove the ratio without a solver.
     The other settings are those of `solve`, and `time_limit` covers the pricing too.
     """
-    require_problem(problem)
+    require_problem(problem, sites=True)
+    started, allowance = (
+        time.monotonic(),
+        read_allowance(allow_violation, allow_factor, allow_centers),
+    )
+    allowance.validate(problem)
     slack = exact(epsilon, "epsilon")
     if slack < 0:
         raise InputError(f"epsilon must not be negative, not {shown(epsilon)}")
@@ -127,9 +160,9 @@ def verify(
             raise InputError("give the centres in the mapping or beside labels, not both")
         given = {"labels": labels, "centers": centers, "sites": sites}
 
-    found = Verification("undecided", "", slack, None, problem, None)
+    found = Verification("undecided", "", slack, None, problem, None, allowance=allowance)
     with interruptible(time_limit) as stop:
-        priced = price(problem, read_answer(problem, given))
+        priced = price(problem, read_answer(problem, given), allowance)
         found = _unsearched(found, priced, claim)
         if priced.violations or priced.cost is None:
             cut = stop.interrupted and not priced.violations
@@ -138,14 +171,9 @@ def verify(
                 if cut
                 else found
             )
-        if method == "auto":
-            if proof := witnessed(problem, priced, 1 + slack, witness):
-                found = _witnessed(found, priced, proof)
-            try:
-                choose_method(problem)
-            except InputError as error:  # feasibility and the cost are still worth knowing
-                return found if proof else replace(found, reason=str(error))
-            if proof and not measure:
+        if method == "auto" and (proof := witnessed(problem, priced, 1 + slack, witness)):
+            found = _witnessed(found, priced, proof)
+            if not measure:
                 return found
         search = partial(
             solve,
@@ -166,11 +194,49 @@ def verify(
             and result.upper_bound < target <= result.upper_bound * CLOSE
         ):
             # Below the target only by rounding, which may be a tie.
-            result = search(start=result.labels)
+            result = search(start=result.assignment or result.labels)
         searched = _judged(found, priced, result)
+        if searched.verdict == "violated" and result.status != "optimal" and not measure:
+            seconds = max(MEASURING_SECONDS, time.monotonic() - started)
+            if closer := _closer(search, result, seed, seconds, progress):
+                again = _judged(found, priced, closer)
+                searched = again if again.verdict == "violated" else searched
         found = found if found.result is not None and searched.verdict == "undecided" else searched
     cause = "interrupted" if stop.interrupted else "the time limit came"
     return found if found.reason else replace(found, reason=f"{cause} before a proof")
+
+
+def _closer(
+    search: Callable[..., Result],
+    first: Result,
+    seed: int,
+    seconds: float,
+    progress: Callable[[Progress], None] | None,
+) -> Result | None:
+    """Bounds that are closer than those of a search that stopped at its first better clustering."""
+    problem, start, found = first.problem, first.assignment or first.labels or [], None
+    # Few rows are solved before local search has loaded.
+    if problem.n > TINY and not stopped():
+        from ccexact.solvers.heuristics.start import improve
+
+        local = Search(problem, seed=seed)
+        with local.running(share(0.5), progress):
+            local.offer(start)
+            improve(local)
+        start = local.best.labels.tolist() if local.best else start
+
+    def watch(now: Progress) -> None:
+        if progress:
+            progress(now)
+        if now.lower_bound and now.seconds > seconds:
+            stop.request()
+
+    with limited(PATIENCE * seconds) as stop:
+        found = search(start=start, progress=watch)
+    if found is None or found.upper_bound is None or first.upper_bound is None:
+        return None
+    raised = (found.lower_bound or 0) >= (first.lower_bound or 0)
+    return found if raised or found.upper_bound < first.upper_bound else None
 
 
 def _claimed(claimed_cost: Number) -> Enclosure:
@@ -191,16 +257,22 @@ def _unsearched(found: Verification, priced: Priced, claim: Enclosure | None) ->
     # An enclosure is narrower than any claim, unless time ran out on the way to it.
     if claim and paid and not priced.doubt and paid.high <= paid.low * CLOSE:
         found = replace(found, claimed_cost_matches=not claim.compare(paid))
+    labels, sites = labelled(found.problem, priced.labels, priced.sites)
     found = replace(
         found,
         reason=priced.doubt or "",
         cost_bounds=paid,
-        labels=None if priced.labels is None else priced.labels.tolist(),
-        violations=priced.violations,
+        labels=labels,
+        sites=sites,
+        violations=priced.missed or priced.violations,
+        ratio_low=priced.least_ratio,
         priced_at=priced.at,
         centers=named_centers(found.problem, priced),
     )
-    return _infeasible(found, "the answer breaks the constraints") if priced.violations else found
+    reason = "the answer breaks the constraints" + " by more than is allowed" * bool(
+        found.allowance
+    )
+    return _infeasible(found, reason) if priced.violations else found
 
 
 def _infeasible(found: Verification, reason: str) -> Verification:
@@ -221,12 +293,14 @@ def _judged(found: Verification, priced: Priced, result: Result) -> Verification
     if result.labels is None or result.lower_bound is None or result.upper_bound is None:
         return replace(found, verdict="undecided", reason=priced.doubt or str(result.reason))
     assert priced.cost is not None
-    best, bounds = np.array(result.labels), Enclosure(result.lower_bound, result.upper_bound)
+    best = np.array(result.assignment or result.labels)
+    bounds = Enclosure(result.lower_bound, result.upper_bound)
     judged = judge(found.problem, priced, factor, bounds, best, result.status == "optimal")
     times = "" if factor == 1 else f"{exact_text(factor)} times "
     if judged.verdict == "holds":
+        optimal = not times and priced.least_ratio
         reason = (
-            f"the answer costs at most {times}the optimum" if times else "the answer is optimal"
+            "the answer is optimal" if optimal else f"the answer costs at most {times}the optimum"
         )
     elif judged.verdict == "undecided":
         reason = priced.doubt or result.reason or "the two costs could not be told apart"
@@ -244,6 +318,7 @@ def _judged(found: Verification, priced: Priced, result: Result) -> Verification
         verdict=judged.verdict,
         reason=reason,
         better_labels=result.labels if better else None,
+        better_sites=result.sites if better and found.problem.sites else None,
         ratio_low=judged.low,
         ratio_high=judged.high,
     )

@@ -41,9 +41,9 @@ def witnessed(
 def _candidates(problem: Problem, witness: Iterable[int] | None) -> Iterator[list[int]]:
     listed = [] if witness is None else sequence(witness, "the witness")
     given = [integer(row, "a row of the witness") for row in listed]
-    if problem.objective not in (KCenter(), Diameter()) or problem.k is None:
+    if problem.objective not in (KCenter(), Diameter()) or problem.k is None or problem.sites:
         if given:
-            raise InputError("a witness is for kcenter and diameter, with k given")
+            raise InputError("a witness is for kcenter and diameter, with k given and no sites")
         return
     count = problem.k + problem.outliers + 1
     if given and (not count <= len(set(given)) == len(given) or max(given) >= problem.n):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ccexact.audit.sites import solution
 from ccexact.audit.verify import Verification
 from ccexact.model.constraints.sizes import SizeConstraint
 from ccexact.model.errors import InputError
@@ -49,17 +50,18 @@ def draw_verification(path: str, found: Verification, names: Names) -> None:
     result, title = found.result, f"answer ({found.verdict})"
     if found.centers is not None and found.cost_bounds:
         title += f": cost {short(found.cost_bounds.high)}"
-    if found.labels is None or result is None or result.labels is None:
+    labels = found.labels and solution(found.problem, found.labels, found.sites).tolist()
+    if labels is None or result is None or result.labels is None:
         figure, axes = new_figure()
-        plot_clustering(found.problem, found.labels, axes[0], title=title, names=names)
+        plot_clustering(found.problem, labels, axes[0], title=title, names=names)
         if found.labels is None:
             legend(axes[0], fault_lines(found.violations))
     else:
         figure, axes = new_figure(2)
         plot_comparison(
             found.problem,
-            found.labels,
-            result.labels,
+            labels,
+            result.assignment or result.labels,
             axes,
             titles=(title, "optimum" if result.status == "optimal" else "best found"),
             names=names,

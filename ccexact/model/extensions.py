@@ -17,7 +17,7 @@ def own_classes(base: Any) -> dict[str, Any]:
 
 
 def check_own(own: type, base: type, reserved: bool) -> None:
-    ours = {x for x in own.__mro__ if x.__module__.startswith("ccexact.")}
+    ours = {x for x in own.__mro__[1:] if x.__module__.startswith("ccexact.")}
     if reserved or not ours <= {Constraint, Penalty, Objective}:
         raise InputError(
             f"{own.__name__} must have a name of its own, and derive from {base.__name__} "

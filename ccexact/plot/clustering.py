@@ -131,7 +131,7 @@ def _draw(
         ax.scatter(
             out[:, 0], out[:, 1], c=FAINT, marker="x", s=25, label=counted(len(out), "outlier")
         )
-    if view.place and len(styles) <= MAX_DRAWN // 100:
+    if view.place and len(styles) <= MAX_DRAWN // 100 and (centers or not problem.sites):
         own = centers is None
         if drawn := centers or problem.objective.centers(problem, labels):
             places = view.place(drawn)

@@ -52,7 +52,7 @@ def offset_limbs(points: DecimalMatrix, origin: Array) -> Iterator[Limbs]:
         yield carried([x - y for x, y in pairs], points.bits + 1)
 
 
-def capped_float(value: Fraction | int) -> float:
+def capped_float(value: Fraction | float) -> float:
     return float(min(value, 10**300))
 
 

@@ -115,12 +115,6 @@ def test_without_a_proof_it_is_undecided():
     assert report.verdict == "undecided" and "time limit" in report.reason
 
 
-def test_a_problem_beyond_every_method_still_gets_its_cost(monkeypatch):
-    monkeypatch.setattr("ccexact.solvers.methods.method_refusal", lambda *_: "too large")
-    report = verify(LINE, list("aaabbb"))
-    assert (report.verdict, report.cost) == ("undecided", 4) and "no method" in report.reason
-
-
 def test_centres_are_priced_as_they_stand_in_either_order():
     problem = LINE.replace(constraints=[cc.Sizes([2, 4])])
     for centers in (["0.5", "8.75"], ["8.75", "0.5"]):
@@ -192,3 +186,19 @@ def test_pricing_that_is_stopped_keeps_the_violations(monkeypatch, interrupt, la
     assert (
         verdict == "infeasible" or ("interrupted" if interrupt else "time limit") in report.reason
     )
+
+
+def test_a_violated_answer_shows_how_far_off_it_is(monkeypatch):
+    # The exact method gets no time, so that local search alone has to find the figure.
+    monkeypatch.setattr("ccexact.audit.verify.PATIENCE", 0)
+    groups = np.arange(200) % 8
+    points = 100 * np.eye(8, dtype=int)[groups] + np.random.default_rng(0).integers(
+        9, size=(200, 8)
+    )
+    problem, labels = cc.Problem(points, 8), np.where(np.arange(200) < 30, (groups + 1) % 8, groups)
+    ratio = kmeans_cost(points.tolist(), labels.tolist()) / kmeans_cost(
+        points.tolist(), groups.tolist()
+    )
+    assert verify(problem, labels, jobs=1).ratio_low == ratio
+    monkeypatch.setattr("ccexact.audit.verify.PATIENCE", 1000)
+    assert ratio <= verify(problem, labels, jobs=1).ratio_high < float("inf")

@@ -1,12 +1,13 @@
-"""The audit's speed, and what it finds in two libraries: python -m tests.benchmarks.audit"""
+"""The audit's speed, and the bad inputs that it finds: python -m tests.benchmarks.audit [known]"""
 
+import sys
 import tempfile
 import time
 
 import numpy as np
 
 import ccexact as cc
-from ccexact.audit import audit, random_points
+from ccexact.audit import Builtin, audit, audit_relaxation, random_distances, random_points
 from ccexact.audit.ratios import ratio_text
 from tests.benchmarks.harness import PAGES, isolated, write_table
 
@@ -15,6 +16,38 @@ PEERS = [
     ("scikit-learn KMeans", "sklearn_kmeans.py", 8, []),
     ("k-means-constrained", "constrained_kmeans.py", 6, [cc.MinSize(2), cc.MaxSize(2)]),
 ]
+# A name, the algorithm or None for the LP, the objective, k, the number of sites, and the target.
+KNOWN = [
+    ("Farthest-first", "gonzalez", "kcenter", 2, None, "1.99"),
+    (
+        "Single swaps, worst start",
+        Builtin("single-swap", {"start": "worst"}),
+        "kmedoids",
+        3,
+        6,
+        "2.5",
+    ),
+    ("The LP of k-median", None, "kmedoids", 2, 4, "1.3"),
+]
+
+
+def known(name, algorithm, objective, k, sites, target, seed):
+    table = random_distances(8, sites, seed)
+    problem = cc.Problem(table, k, (), objective, precomputed=True, sites=sites and "columns")
+    settings = {"ratio": target, "seed": seed, "search": True, "search_first": True}
+    settings |= {"search_time": 120, "search_steps": 10**6}
+    if algorithm:
+        found = audit(algorithm, problem, trials=1, **settings)
+        worst = found.worst_ratio
+    else:
+        found = audit_relaxation(problem, **settings)
+        worst = found.worst.low
+    size = "none"
+    if small := found.counterexample:
+        shrunk = small.instance.problem
+        assert cc.check(small.optimum.certificate, shrunk)
+        size = f"{shrunk.n} × {shrunk.d}, ratio {small.worst.low if algorithm else small.low}"
+    return [name, k, target, ratio_text(worst), size, round(found.seconds, 1)]
 
 
 def speed(jobs, store):
@@ -49,6 +82,11 @@ def faults(name, file, n, rules):
 
 
 def main():
+    searches = ([isolated(known, *x, seed)[0] for seed in range(3)] for x in KNOWN)
+    header = ["Search", "k", "Target", "Ratio found", "Shrunk matrix", "Seconds"]
+    write_table("audit.md", "known", header, [max(x, key=lambda row: row[-1]) for x in searches])
+    if sys.argv[1:] == ["known"]:
+        return
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as two:
         rows = [isolated(speed, *run)[0] for run in ((1, one), (2, two), (1, two))]
     write_table("audit.md", "speed", ["Jobs", "Runs resumed", "Held", "Seconds"], rows)

@@ -82,3 +82,27 @@ def test_the_summary_counts_in_the_singular_and_tells_inputs_from_runs(run):
     out = run(f"{line} --search --search-steps 1").out
     assert "with seed 0\n" in out and "1 run, 1 optimum\n" in out
     assert "1 input tried, on which 1 run gave no answer" in out
+
+
+def test_the_integrality_gap_of_given_data(run):
+    line = "audit --relaxation a.csv --precomputed --sites columns --opening-cost 1 --json"
+    found = run(f"{line} --ratio 1.3", a_csv="0,0,9\n0,9,0\n9,0,0\n")
+    assert (found.code, found.data["worst"]["ratio_bounds"]) == (1, ["4/3", "4/3"])
+    assert run(f"{line} --ratio 4/3").code == 0
+    assert "--trials is for an algorithm" in run(f"{line} --trials 2").err
+
+
+def test_verify_takes_sites_and_an_allowance(run):
+    line = "verify a.csv b.txt --site-numbers --objective kmedoids -k 1 --sites s.csv --json"
+    found = run(
+        f"{line} --allow-centers 2k --plot p.png",
+        a_csv="0\n1\n9\n",
+        s_csv="0\n5\n9\n",
+        b_txt="0 2\n",
+    )
+    assert (found.code, found.data["sites"], found.data["largest_violations"]) == (
+        0,
+        [0, 2],
+        {"k": "1"},
+    )
+    assert run(line).data["verdict"] == "infeasible"

@@ -1,9 +1,11 @@
 """Look for the input that is worst for an algorithm, and shrink one that breaks its promise."""
 
+import math
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -11,15 +13,15 @@ import numpy as np
 from ccexact.audit.campaign.instances import NamedInstance
 from ccexact.audit.campaign.promise import BROKEN, Case, breaks
 from ccexact.audit.campaign.runner import Progress, Runner
-from ccexact.audit.campaign.variants import nudged, redrawn, restricted, simpler
+from ccexact.audit.campaign.spaces import Space
+from ccexact.audit.campaign.variants import untied
 from ccexact.audit.ratios import Ratio
 from ccexact.model.problem import Problem
+from ccexact.model.stopping import limited
+from ccexact.solvers.floats import capped_float
 
 # Inputs are tried in rounds of a fixed size, so the path does not depend on the workers.
 ROUND = 8
-# Larger instances take too long to solve hundreds of times, so samples of their rows stand in.
-MAX_ROWS = 12
-SAMPLED_ROWS = 10
 # Seeds tried on each input for a promise that holds always.
 SEEDS = 2
 CLIMBING_SHARE = 0.6
@@ -27,13 +29,18 @@ CLIMBING_SHARE = 0.6
 
 @dataclass
 class CounterexampleSearch:
-    """The state of a search. `worst` and `shrunk` are kept current, since Ctrl-C may end it."""
+    """The state of a search. `worst` and `shrunk` are kept current, since Ctrl-C may end it.
+
+    With `first`, it climbs only until the promise is broken.
+    """
 
     runner: Runner
     audited: range
     steps: int
     seconds: float
     progress: Progress
+    space: Space
+    first: bool
     tried: int = 0
     errors: int = 0
     timed_out: bool = False
@@ -71,33 +78,78 @@ class CounterexampleSearch:
 
     def _climb(self, starts: Sequence[Case], deadline: float) -> None:
         rng = np.random.default_rng(self.audited.start)
-        small = [case for case in starts if case.instance.problem.n <= MAX_ROWS]
+        small = [case for case in starts if self.space.holds(case.instance.problem)]
         best = max(small, key=self._score, default=None)
+        if self.first and any(breaks(self.runner.promise, case) for case in starts):
+            return
         for done in range(0, self.steps, ROUND):
             # While no input is worse than another there is no slope to follow.
             flat = best is None or self._score(best) <= (Fraction(0), Fraction(1))
             problems = [
-                nudged(best.instance.problem, rng)
+                self.space.near(best.instance.problem, rng)
                 if best and rng.random() < (0.25 if flat else 0.85)
-                else _restart(starts[int(rng.integers(len(starts)))], rng)
+                else self._restart(starts[int(rng.integers(len(starts)))], rng)
                 for _ in range(min(ROUND, self.steps - done))
             ]
-            for case in self._try(problems, self._seeds(best), deadline):
-                if best is None or self._score(case) >= self._score(best):
-                    self.worst = best = case
+            best = self._best(best, self._try(problems, self._seeds(best), deadline))
+            start = starts[done // ROUND % len(starts)]
+            best = self._best(best, self._optimized(start, best, deadline))
             self.progress("searching", done + len(problems), self.steps)
-            if self._late(deadline) or (best and not isinstance(self._score(best)[1], Fraction)):
+            if self._enough(best) or self._late(deadline):
                 return
+
+    def _best(self, best: Case | None, cases: Iterable[Case]) -> Case | None:
+        for case in cases:
+            if best is None or self._score(case) >= self._score(best):
+                self.worst = best = case
+        return best
+
+    def _restart(
+        self, start: Case, rng: np.random.Generator, fewer: bool = False
+    ) -> Problem | None:
+        return self.space.restart(start.instance.problem, start.optimum.labels or (), rng, fewer)
+
+    def _optimized(self, start: Case, best: Case | None, deadline: float) -> list[Case]:
+        """What linear programs over the distances make of one run on a new random metric."""
+        if not self.space.any_metric(start.instance.problem) or self._enough(best):
+            return []
+        from ccexact.audit.campaign.distances import is_linear
+        from ccexact.audit.campaign.structure import Climb
+
+        rng = np.random.default_rng([self.audited.start, self.tried])
+        problem = self._restart(start, rng, fewer=True)
+        linear = problem and is_linear(problem) and untied(problem, rng)
+        if not linear or not (cases := self._try([linear], self._seeds(), deadline)):
+            return []
+        [case], found = cases, None
+        run = case.worst
+        assert run and case.optimum.labels
+        priced = self.runner.prices[case.instance.digest, run.answer]
+        if priced.labels is not None and not priced.violations:
+            ask = partial(self.runner.probe, seed=run.seed)
+            climb = Climb(linear, priced, np.array(case.optimum.labels), ask, rng)
+            with limited(max(deadline - time.monotonic(), 0)):
+                climb.run(capped_float(best.worst.low if best and best.worst else 1))
+            found = climb.found
+        seeds = range(run.seed, run.seed + 1) if self.runner.promise.always else self._seeds()
+        return [case, *self._try([found], seeds, math.inf)]
+
+    def _enough(self, best: Case | None) -> bool:
+        if best is None:
+            return False
+        unbounded = not isinstance(self._score(best)[1], Fraction)
+        return unbounded or (self.first and breaks(self.runner.promise, best))
 
     def _shrink(self, case: Case, deadline: float) -> None:
         self.shrunk, seeds, first = case, self._seeds(case), self.tried
         promise = self.runner.promise
-        candidates = simpler(case.instance.problem, case.optimum.labels or ())
+        candidates = self.space.simpler(case.instance.problem, case.optimum.labels or ())
         while not self._late(deadline) and (problems := list(islice(candidates, ROUND))):
             for found in self._try(problems, seeds, deadline):
                 if breaks(promise, found) and _fault(found) == _fault(case):
-                    self.shrunk = found
-                    candidates = simpler(found.instance.problem, found.optimum.labels or ())
+                    before, self.shrunk = self.shrunk.instance.problem, found
+                    labels = found.optimum.labels or ()
+                    candidates = self.space.simpler(found.instance.problem, labels, before)
                     break
             self.progress("shrinking", self.tried - first, 0)
 
@@ -136,15 +188,3 @@ def _fault(case: Case) -> str:
     if case.count("infeasible"):
         return "infeasible"
     return "costly" if case.optimum.lower_bound else "costly where the optimum is 0"
-
-
-def _restart(start: Case, rng: np.random.Generator) -> Problem | None:
-    problem, labels = start.instance.problem, start.optimum.labels or ()
-    if problem.n <= MAX_ROWS:
-        return redrawn(problem, rng)
-    # In turns from a few clusters, so that equal sizes stay equal.
-    clusters = rng.permutation(np.unique(labels))[: SAMPLED_ROWS // 2]
-    share = SAMPLED_ROWS // len(clusters)
-    rows = [rng.permutation(np.flatnonzero(np.equal(labels, c)))[:share] for c in clusters]
-    sample = restricted(problem, labels, np.sort(np.concatenate(rows)).tolist())
-    return redrawn(sample, rng) if sample and rng.random() < 0.5 else sample

@@ -33,6 +33,11 @@ class NamedInstance:
     def digest(self) -> str:
         return digest(self.problem)
 
+    @property
+    def stem(self) -> str:
+        """That of the files of a saved case."""
+        return f"case-{self.digest[:12]}"
+
 
 @dataclass(frozen=True)
 class Generated:
@@ -91,6 +96,23 @@ def random_points(n: int | str, d: int | str = 2, seed: int = 0) -> Array:
     if shape[0] * shape[1] > MAX_RANDOM_VALUES:
         raise InputError(f"random points have at most {MAX_RANDOM_VALUES:,} coordinates")
     return np.random.default_rng(seed).integers(1, RANDOM_SPAN + 1, shape)
+
+
+def random_distances(n: int | str, sites: int | str | None = None, seed: int = 0) -> Array:
+    """A random metric with whole distances, for a search to start from.
+
+    Parameters:
+        n: The number of rows.
+        sites: The number of columns, if they are sites. Otherwise the matrix is square.
+
+    Returns distances from 5 to 10, among which every triangle inequality holds.
+
+    >>> random_distances(4, sites=3).shape
+    (4, 3)
+    """
+    table = random_points(n, n if sites is None else sites, seed) // 2 + RANDOM_SPAN // 2
+    upper = np.triu(table, 1)
+    return np.asarray(upper + upper.T if sites is None else table)
 
 
 def read_instances(instances: object) -> list[NamedInstance]:

@@ -12,6 +12,7 @@ import numpy as np
 from ccexact.audit.answers import Answer
 from ccexact.audit.pricing import Centers, Priced, PricedAt, named_centers
 from ccexact.audit.ratios import Ratio, judge
+from ccexact.audit.sites import labelled
 from ccexact.checker.certificate import check
 from ccexact.model.ceiling import ceiling
 from ccexact.model.clustering import cost
@@ -28,7 +29,8 @@ Outcome = Literal["held", "violated", "infeasible", "undecided", "error"]
 class Run:
     """One run, decided. `low` and `high` enclose its cost divided by the optimum.
 
-    `labels` are the answer's, or those that the partition step gave its centres.
+    `labels` are the answer's, or those that the partition step gave its centres. `violations`
+    are those of the problem as it is stated, even if the promise allows them.
     """
 
     seed: int
@@ -42,11 +44,15 @@ class Run:
     centers: Centers | None = field(default=None, repr=False)
     priced_at: PricedAt | None = None
     violations: tuple[Violation, ...] = field(default=(), repr=False)
+    sites: tuple[int, ...] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
 class Optimum:
-    """`labels` is the best clustering known, and `lower_bound` is proved by the certificate."""
+    """`labels` is the best clustering known, and `lower_bound` is proved by the certificate.
+
+    In a problem with sites, `labels` are the rows' sites, as they are in the certificate.
+    """
 
     status: str
     labels: tuple[int, ...] | None
@@ -91,15 +97,17 @@ def decide_run(optimum: Optimum, ratio: Fraction, seed: int, answer: Answer, pri
     """Decide cost ≤ ratio·optimum."""
     if answer.error:
         return Run(seed, "error", answer, f"{answer.error}: {answer.message}")
-    labels = None if priced.labels is None else tuple(priced.labels.tolist())
+    labels, sites = labelled(optimum.problem, priced.labels, priced.sites)
     run = partial(
         Run,
         seed,
         answer=answer,
-        labels=labels,
+        labels=None if labels is None else tuple(labels),
+        sites=None if sites is None else tuple(sites),
         centers=named_centers(optimum.problem, priced),
         priced_at=priced.at,
-        violations=priced.violations,
+        violations=priced.missed or priced.violations,
+        low=priced.least_ratio,
     )
     if optimum.bounds is None:
         return run("undecided", reason="it is not known whether any clustering is feasible")
@@ -117,7 +125,7 @@ def decide_run(optimum: Optimum, ratio: Fraction, seed: int, answer: Answer, pri
 
 def ratio_ceiling(optimum: Optimum, named: bool = False) -> Ratio:
     """No feasible answer has a greater ratio. Centres that are `named` may be anywhere."""
-    if named and not optimum.problem.objective.metric:
+    if optimum.problem.sites or (named and not optimum.problem.objective.metric):
         return math.inf
     most, bounds = ceiling(optimum.problem), optimum.bounds
     if most is None:

@@ -16,6 +16,7 @@ from ccexact.audit.campaign.optimum import Run
 from ccexact.audit.campaign.promise import Case
 from ccexact.audit.pricing import PRICED_AT
 from ccexact.audit.ratios import range_text
+from ccexact.audit.sites import solution
 from ccexact.io.documents import Instance, instance_to_json
 from ccexact.io.files import write_text
 from ccexact.io.reading import Source
@@ -157,7 +158,7 @@ def _picture(case: Case, run: Run) -> str:
     figure, axes = new_figure(2)
     plot_comparison(
         problem,
-        run.labels,
+        solution(problem, run.labels, run.sites),
         case.optimum.labels,
         axes,
         titles=(title, reference),
@@ -187,7 +188,9 @@ def _case(audit: "Audit", heading: str, case: Case, run: Run) -> list[str]:
     else:
         how = f"To replay it, save {link} and run:"
         ratio = exact_text(audit.promise.ratio)
-        call = f'audit(algorithm, "{name}", ratio="{ratio}", seed={run.seed}, trials=1)'
+        settings = {"ratio": ratio} | audit.promise.allowance.settings()
+        promise = ", ".join(f'{key}="{text}"' for key, text in settings.items())
+        call = f'audit(algorithm, "{name}", {promise}, seed={run.seed}, trials=1)'
         command = audit.replay(case, run, name) or f"from ccexact.audit import audit\n{call}"
     picture = _picture(case, run)
     return [_tag("h2", heading), _facts(facts), picture, f"<p>{how}</p>", _tag("pre", command)]

@@ -8,6 +8,7 @@ from decimal import ROUND_CEILING
 from fractions import Fraction
 from typing import Literal
 
+from ccexact.audit.allowance import STRICT, Allowance
 from ccexact.audit.campaign.confidence import mean_floor, probability_floor
 from ccexact.audit.campaign.instances import NamedInstance
 from ccexact.audit.campaign.optimum import Optimum, Run, ratio_ceiling
@@ -24,7 +25,8 @@ BROKEN = ("violated", "infeasible")
 class Promise:
     """cost ≤ ratio·optimum: always, with at least this `probability`, or in `expectation`.
 
-    `max_ratio` is the user's word that no run can exceed it.
+    `max_ratio` is the user's word that no run can exceed it. A bicriteria promise has an
+    `allowance` for what an answer may break.
     """
 
     ratio: Fraction
@@ -32,6 +34,7 @@ class Promise:
     expectation: bool
     confidence: Fraction
     max_ratio: Fraction | None
+    allowance: Allowance = STRICT
 
     @property
     def always(self) -> bool:
@@ -41,7 +44,8 @@ class Promise:
         when = "in expectation" if self.expectation else "always"
         if self.probability is not None:
             when = f"with probability {exact_text(self.probability)}"
-        return f"cost ≤ {exact_text(self.ratio)} × optimum, {when}"
+        allowed = f" with {self.allowance.describe()}" * bool(self.allowance)
+        return f"cost ≤ {exact_text(self.ratio)} × optimum{allowed}, {when}"
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Case:
     @property
     def name(self) -> str:
         """The stem of its files."""
-        return f"case-{self.instance.digest[:12]}"
+        return self.instance.stem
 
     def count(self, *outcomes: str) -> int:
         return sum(run.outcome in outcomes for run in self.runs)
@@ -92,6 +96,7 @@ def read_promise(
     expectation: bool,
     confidence: Number,
     max_ratio: Number | None,
+    allowance: Allowance = STRICT,
 ) -> Promise:
     if epsilon is not None and ratio is not None:
         raise InputError("give epsilon or ratio, not both")
@@ -111,7 +116,7 @@ def read_promise(
     most = None if max_ratio is None else exact(max_ratio, "the maximum ratio")
     if most is not None and (not expectation or most < factor):
         raise InputError("a maximum ratio belongs to a promise in expectation, and is no less")
-    return Promise(factor, None if chance == 1 else chance, expectation, level, most)
+    return Promise(factor, None if chance == 1 else chance, expectation, level, most, allowance)
 
 
 def decide(promise: Promise, cases: Sequence[Case], unreached: int = 0) -> Conclusion:
@@ -161,15 +166,17 @@ def _expectation(
     if peak == math.inf:
         reason = "a run is infeasible, or costs more than an optimum of 0: the mean is infinite"
         return Conclusion("refuted", reason, (math.inf, math.inf))
-    low: Fraction = Fraction(1)
+    # An answer that may break a constraint can beat the optimum.
+    low = least = Fraction(not promise.allowance)
     high: Ratio = math.inf if unreached else low
     false = promise.max_ratio is not None and peak > promise.max_ratio
     named = any(run.answer.names_centers for case in cases for run in case.runs)
     for case in cases:
         absent = [Fraction(0)] * case.missing
-        excess = [Fraction(run.low) - 1 for run in case.runs]
-        low = max(low, 1 + mean_floor(excess + absent, shared))
-        most = min(ratio_ceiling(case.optimum, named), promise.max_ratio or math.inf)
+        excess = [Fraction(run.low) - least for run in case.runs]
+        low = max(low, least + mean_floor(excess + absent, shared))
+        proved = math.inf if promise.allowance else ratio_ceiling(case.optimum, named)
+        most = min(proved, promise.max_ratio or math.inf)
         # A run without an answer has no cost, so nothing bounds the mean.
         if isinstance(most, Fraction) and not false and all(run.cost for run in case.runs):
             room = [most - Fraction(min(run.high, most)) for run in case.runs]

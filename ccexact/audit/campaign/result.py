@@ -2,25 +2,26 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from ccexact.audit.campaign.algorithms import Algorithm
-from ccexact.audit.campaign.instances import path_argument
-from ccexact.audit.campaign.optimum import Run
+from ccexact.audit.campaign.instances import NamedInstance, path_argument
+from ccexact.audit.campaign.optimum import Optimum, Run
 from ccexact.audit.campaign.promise import Case, Conclusion, Promise, badness
 from ccexact.audit.campaign.store import make_folder
-from ccexact.audit.pricing import PRICED_AT, violation_json
+from ccexact.audit.pricing import PRICED_AT, amounts_text, largest_amounts, violation_json
 from ccexact.audit.ratios import Ratio, range_text, ratio_json
+from ccexact.audit.sites import labelled
 from ccexact.io.documents import write_certificate, write_instance, write_json
 from ccexact.io.reading import Source
 from ccexact.model.errors import InputError, counted
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.text import exact_text
 
-# By whether the answer names centres, which a reader of the first format would overlook.
+# By whether there are centres or an allowance, which a reader of the first format would overlook.
 CASE_FORMATS = {False: "ccexact-audit-case/1", True: "ccexact-audit-case/2"}
 
 
@@ -99,6 +100,11 @@ class Audit(Conclusion):
         return None if (low := self.worst_ratio) is None else (low, max(highs))
 
     @property
+    def largest_violations(self) -> dict[str, Fraction]:
+        """For each constraint, the largest amount by which any run misses it."""
+        return largest_amounts(x for run in self.runs for x in run.violations)
+
+    @property
     def priced_at(self) -> str | None:
         """Whether the answers paid for their "named" centres, their "best" ones, or "mixed"."""
         places = {run.priced_at for run in self.runs if run.priced_at}
@@ -130,18 +136,17 @@ class Audit(Conclusion):
         if not data or (algorithm := self.algorithm.arguments) is None:
             return None
         settings = (f"--ratio={exact_text(self.promise.ratio)}", f"--seed={run.seed}", "--trials=1")
+        allowed = self.promise.allowance.settings().items()
+        data = (*data, *(f"--{key.replace('_', '-')}={text}" for key, text in allowed))
         timeout = f"--timeout={min(self.timeout, 10**9):g}"
         return shlex.join(["ccexact", "audit", *algorithm, *data, *settings, timeout])
 
     def save(self, case: Case, folder: Source) -> Path:
         """Write the instance, its certificate and its worst run. Returns the instance's path."""
-        make_folder(Path(folder))
-        path = Path(folder, f"{case.name}.json")
-        write_instance(path, case.instance.problem)
-        write_certificate(path.with_suffix(".cert.json"), case.optimum.certificate)
+        path = save_instance(case.instance, case.optimum, folder)
         if run := case.worst:
             about = {
-                "format": CASE_FORMATS[run.answer.names_centers],
+                "format": CASE_FORMATS[run.answer.names_centers or bool(self.promise.allowance)],
                 "algorithm": self.algorithm.name,
             }
             promise = {"promise": promise_json(self.promise)}
@@ -177,6 +182,7 @@ class Audit(Conclusion):
             ("trials", f"{self.trials:,}: {counts}, {counted(self.errors, 'error')}"),
             ("priced at", PRICED_AT.get(self.priced_at)),
             ("worst ratio", worst and range_text(*worst)),
+            ("worst misses", amounts_text(self.largest_violations)),
             ("search", f"{searched}; time ended it" if search and search.timed_out else searched),
             ("from the store", stored if self.resumed_runs or self.reused_optima else None),
         ]
@@ -193,6 +199,7 @@ class Audit(Conclusion):
             "ratio_low": ratio_json(low),
             "ratio_high": ratio_json(high),
             "priced_at": self.priced_at,
+            "largest_violations": {x: ratio_json(y) for x, y in self.largest_violations.items()},
             "interval": self.interval and list(map(ratio_json, self.interval)),
             "algorithm": self.algorithm.name,
             "promise": promise_json(self.promise),
@@ -217,6 +224,7 @@ class Audit(Conclusion):
         return sum(case.count(outcome) for case in self.cases)
 
     def _run(self, case: Case, run: Run, path: Source | None = None) -> dict[str, Any]:
+        labels, sites = labelled(case.instance.problem, case.optimum.labels)
         return {
             "instance": case.instance.name,
             "digest": case.instance.digest,
@@ -229,10 +237,20 @@ class Audit(Conclusion):
             "violations": list(map(violation_json, run.violations)),
             "cost_bounds": _bounds(run.cost),
             "ratio_bounds": [ratio_json(run.low), ratio_json(run.high)],
-            "best_labels": _listed(case.optimum.labels),
+            "best_labels": labels,
+            **({} if sites is None else {"best_sites": sites}),
             "optimum_bounds": _bounds(case.optimum.bounds),
             "replay": self.replay(case, run, path),
         }
+
+
+def save_instance(instance: NamedInstance, optimum: Optimum, folder: Source) -> Path:
+    """Write the instance and its certificate. Returns the instance's path."""
+    make_folder(Path(folder))
+    path = Path(folder, f"{instance.stem}.json")
+    write_instance(path, instance.problem)
+    write_certificate(path.with_suffix(".cert.json"), optimum.certificate)
+    return path
 
 
 def check_report_name(path: Source | None) -> None:
@@ -246,6 +264,7 @@ def promise_json(promise: Promise) -> dict[str, Any]:
         "ratio": ratio_json(promise.ratio),
         "probability": ratio_json(promise.probability),
         "expectation": promise.expectation,
+        **promise.allowance.settings(),
     }
 
 
@@ -262,7 +281,3 @@ def _case_json(case: Case) -> dict[str, Any]:
 
 def _bounds(bounds: Enclosure | None) -> list[str | None] | None:
     return None if bounds is None else [ratio_json(bounds.low), ratio_json(bounds.high)]
-
-
-def _listed(labels: Sequence[int] | None) -> list[int] | None:
-    return None if labels is None else list(labels)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ccexact.audit.allowance import Stated, read_allowance
 from ccexact.audit.campaign.algorithms import read_algorithm
 from ccexact.audit.campaign.counterexamples import CounterexampleSearch, quiet
 from ccexact.audit.campaign.executor import open_executor
@@ -13,6 +14,7 @@ from ccexact.audit.campaign.instances import NamedInstance, path_argument, read_
 from ccexact.audit.campaign.promise import breaks, decide, read_promise
 from ccexact.audit.campaign.result import Audit, Searched, check_report_name
 from ccexact.audit.campaign.runner import Progress, Runner
+from ccexact.audit.campaign.spaces import Space
 from ccexact.audit.campaign.store import make_folder
 from ccexact.audit.campaign.tasks import Sandboxed, read_seeds, read_timeout
 from ccexact.io.files import check_outputs
@@ -20,6 +22,7 @@ from ccexact.io.reading import Source, naming
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import Number, integer
 from ccexact.model.stopping import seconds_allowed
+from ccexact.parameters import flag
 from ccexact.solvers.methods import choose_method
 
 MAX_RUNS = 10**6
@@ -35,12 +38,17 @@ def audit(
     expectation: bool = False,
     confidence: Number = "0.95",
     max_ratio: Number | None = None,
+    allow_violation: Stated = None,
+    allow_factor: Stated = None,
+    allow_centers: int | str | None = None,
     trials: int = 20,
     seed: int = 0,
     timeout: Number | None = 60,
     method: str = "auto",
     time_limit: Number | None = 60,
     search: bool = False,
+    search_over: str | None = None,
+    search_first: bool = False,
     search_steps: int = 400,
     search_time: Number | None = 45,
     save: Source | None = None,
@@ -60,15 +68,24 @@ def audit(
     `Generated`; each is solved once, for at most `time_limit` seconds.
 
     It promises cost ≤ ratio·optimum, where ratio = 1 + epsilon is 1 by default: always, with at
-    least a `probability`, or in `expectation`. `search` also looks for worse inputs, and shrinks
-    one that breaks the promise. Its finds go to the folder `save`. With the folder `store`,
-    results are kept as they come and used again. Ctrl-C returns what is known so far.
+    least a `probability`, or in `expectation`. A bicriteria promise has the allowances of `verify`.
+
+    `search` also looks for worse inputs, and shrinks one that breaks the promise. `search_over` is
+    "points", "metrics" or "graphs", by default whichever the instances are. With `search_first`
+    it stops at the first input that breaks the promise. Its finds go to the folder `save`.
+
+    With the folder `store`, results are kept as they come and used again. Ctrl-C returns what is
+    known so far.
     """
     started = time.monotonic()
     check_report_name(report)
-    promise = read_promise(epsilon, ratio, probability, expectation, confidence, max_ratio)
+    allowance = read_allowance(allow_violation, allow_factor, allow_centers)
+    promise = read_promise(
+        epsilon, ratio, probability, expectation, confidence, max_ratio, allowance
+    )
     seeds = read_seeds(seed, trials, 2 if search and not promise.always else 1)
     steps, search_seconds = integer(search_steps, "search steps"), seconds_allowed(search_time)
+    space, first = Space(search_over), flag(search_first, "search_first")
     solving, running = seconds_allowed(time_limit), read_timeout(timeout)
     if not isinstance(tag, str):
         raise InputError(f"the tag is text, not {shown(tag)}")
@@ -79,6 +96,8 @@ def audit(
     for instance in named:
         with naming(instance.name):
             choose_method(instance.problem, method)
+            allowance.validate(instance.problem)
+            space.validate(instance.problem)
     check_outputs([report], [word for instance in named for word in instance.arguments[:1]])
     check_outputs([report], sandboxed.algorithm.roots()[0])
     if save is not None and search:
@@ -89,7 +108,9 @@ def audit(
     with open_executor(integer(jobs, "jobs", 1), scheduler, sandboxed.pool, solvers) as executor:
         runner = Runner(promise, sandboxed, executor, solvers, method, solving)
         finder = (
-            CounterexampleSearch(runner, seeds, steps, search_seconds, watch) if search else None
+            CounterexampleSearch(runner, seeds, steps, search_seconds, watch, space, first)
+            if search
+            else None
         )
         try:
             interrupted = False

@@ -23,6 +23,7 @@ from ccexact.audit.campaign.tasks import (
 from ccexact.audit.pricing import Priced
 from ccexact.io.reading import Source
 from ccexact.model.errors import InputError
+from ccexact.model.problem import Problem
 from ccexact.solvers.methods import method_refusal
 
 # Called with a stage (solving, running, searching or shrinking), what is done, and of how much.
@@ -116,11 +117,18 @@ class Runner:
             self._keep(named[run[0]], run[1], answer)
             progress("running", done, total)
 
+    def probe(self, problem: Problem, seed: int) -> Priced:
+        """One run that is neither decided nor remembered."""
+        [(_, answer)] = self.executor.finish([(0, (attempt, self.sandboxed, problem, seed))])
+        return price_within(problem, answer, self.time_limit, self.promise.allowance)
+
     def _keep(self, instance: NamedInstance, seed: int, answer: Answer) -> None:
         """Answers are priced as they come, so that little is left to do after Ctrl-C."""
         key = instance.digest
         if (key, answer) not in self.prices:
-            self.prices[key, answer] = price_within(instance.problem, answer, self.time_limit)
+            self.prices[key, answer] = price_within(
+                instance.problem, answer, self.time_limit, self.promise.allowance
+            )
         self.answers[key, seed] = answer
 
     def case(self, instance: NamedInstance, seeds: range) -> Case:

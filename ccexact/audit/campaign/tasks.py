@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ccexact.audit.allowance import STRICT, Allowance
 from ccexact.audit.answers import Answer, read_answer
 from ccexact.audit.campaign.algorithms import Algorithm, Failure, Function
 from ccexact.audit.campaign.sandbox import Died, Sandbox, borrowed
@@ -71,12 +72,14 @@ def certify_apart(pool: str, problem: Problem, method: str, seconds: float) -> A
         return box.call(math.inf, certify, problem, method, seconds)
 
 
-def price_within(problem: Problem, answer: Answer, seconds: float) -> Priced:
+def price_within(
+    problem: Problem, answer: Answer, seconds: float, allowance: Allowance = STRICT
+) -> Priced:
     if answer.error:
         return Priced(at=None)
     with interruptible(seconds) as stop:
         try:
-            priced = price(problem, answer)
+            priced = price(problem, answer, allowance)
         except InputError as error:  # such as a centre at which the cost is infinite
             priced = Priced(doubt=str(error))
     if stop.interrupted:

@@ -17,6 +17,7 @@ from ccexact.approx.run import (
 )
 from ccexact.audit.answers import chosen_by, has_centers
 from ccexact.audit.pricing import violation_json
+from ccexact.audit.sites import solution
 from ccexact.cli.assignments import add_param_option, with_params
 from ccexact.cli.lines import keep_going, list_text, violation_lines, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
@@ -129,7 +130,8 @@ def run(args: argparse.Namespace) -> Report:
             from ccexact.cli.pictures import draw_clustering
 
             with keep_going():
-                draw_clustering(problem, found.labels, data.names, name, args.plot)
+                labels = solution(problem, found.labels, found.details.get("center_rows"))
+                draw_clustering(problem, labels.tolist(), data.names, name, args.plot)
     except KeyboardInterrupt:
         notify("interrupted before all files were written")
         return replace(_report(found), code=Exit.STOPPED)
@@ -161,6 +163,9 @@ def _report(found: Approximation) -> Report:
         "seconds": round(found.seconds, 3),
     }
     centers = (found.centers or []) if found.problem is None else []
+    priced_at = (
+        "the sites that it chose" if problem and problem.sites else "each cluster's best centre"
+    )
     lines = [
         ("problem", found.problem and found.problem.describe()),
         ("algorithm", found.algorithm),
@@ -169,7 +174,7 @@ def _report(found: Approximation) -> Report:
         ("cost", number_text(bounds)),
         (
             "priced at",
-            "each cluster's best centre" if problem and bounds and has_centers(problem) else None,
+            priced_at if problem and bounds and has_centers(problem) else None,
         ),
         ("guarantee", _promise(found.guarantee)),
         ("reason", found.reason),

@@ -1,20 +1,31 @@
 """Test an algorithm's guarantee over many runs, each decided against a proved optimum."""
 
 import argparse
+import inspect
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from ccexact.approx.catalog import algorithm_names, find_algorithm
 from ccexact.audit.campaign.algorithms import Builtin, Command, named_algorithm
-from ccexact.audit.campaign.instances import Generated, NamedInstance, path_argument, random_points
+from ccexact.audit.campaign.instances import (
+    Generated,
+    NamedInstance,
+    path_argument,
+    random_distances,
+    random_points,
+)
 from ccexact.audit.campaign.result import Audit, check_report_name
 from ccexact.audit.campaign.run import audit
 from ccexact.audit.campaign.runner import Progress
+from ccexact.audit.campaign.spaces import MAX_ROWS, SPACES
 from ccexact.audit.ratios import range_text
+from ccexact.cli.allowance import add_allowance_options
 from ccexact.cli.assignments import add_param_option, read_assignments
-from ccexact.cli.constraints import row_constraints
+from ccexact.cli.constraints import FLAG, row_constraints
 from ccexact.cli.lines import keep_going
 from ccexact.cli.output import Exit, Report, print_notices
 from ccexact.cli.problem import (
@@ -26,11 +37,13 @@ from ccexact.cli.problem import (
     input_paths,
     load_data,
 )
+from ccexact.cli.sites import stated_sites
 from ccexact.generate import find_family
 from ccexact.io.files import check_outputs
 from ccexact.model.errors import InputError, counted
 from ccexact.model.numbers import integer
 from ccexact.model.problem import Problem
+from ccexact.model.text import exact_text
 from ccexact.solvers.methods import METHODS
 
 CODES = {
@@ -43,13 +56,16 @@ CODES = {
 # Options that are arguments of `audit` under the same name, and have its defaults.
 SETTINGS = (
     *("epsilon", "ratio", "probability", "expectation", "confidence", "max_ratio"),
+    *("allow_violation", "allow_factor", "allow_centers"),
     *("trials", "seed", "timeout", "method", "time_limit", "jobs", "scheduler"),
-    *("search", "search_steps", "search_time", "store", "tag"),
+    *("search", "search_over", "search_first", "search_steps", "search_time", "store", "tag"),
 )
 # An option on the left means nothing without the one on the right.
 NEEDS = {
     **dict.fromkeys(("family_param", "family_seed", "instances"), "family"),
-    **dict.fromkeys(("search_steps", "search_time", "save"), "search"),
+    **dict.fromkeys(
+        ("search_over", "search_first", "search_steps", "search_time", "save"), "search"
+    ),
     "tag": "store",
 }
 SEARCHED_POINTS = 8
@@ -57,7 +73,9 @@ SHOWN_FAULTS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s (ALGORITHM | --command CMD) [DATA ... | --family NAME] [options]"
+    parser.usage = (
+        "%(prog)s (ALGORITHM | --command CMD | --relaxation) [DATA ... | --family NAME] [options]"
+    )
     add = parser.add_argument
     choices = ", ".join([*algorithm_names(), "module:function", "file.py:function"])
     # With nargs "?" and "*", argparse would take no DATA after an option.
@@ -68,6 +86,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="CMD",
         help="in place of ALGORITHM, a program that prints an answer for an instance and a seed",
     )
+    add("--relaxation", **FLAG, help="in place of ALGORITHM, the promise optimum ≤ R·(textbook LP)")
     add_param_option(parser)
 
     add = parser.add_argument_group("promise").add_argument
@@ -85,6 +104,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the confidence level for --probability and --expectation (default: 0.95)",
     )
     add("--max-ratio", metavar="B", help="for --expectation: assume that no ratio can exceed B")
+    add_allowance_options(parser)
 
     add = parser.add_argument_group("runs").add_argument
     add(
@@ -105,7 +125,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--instances", metavar="N", help="how many instances to generate (default: 10)")
     add("--points", metavar="N", help="points in each instance that --family or --search makes up")
-    add("--dimension", metavar="D", help="coordinates of each of those points")
+    add(
+        "--dimension",
+        metavar="D",
+        help="their coordinates; with --sites columns, the number of sites",
+    )
     add("--trials", metavar="N", help="runs on each instance (default: 20)")
     add("--seed", metavar="N", help="the first run's seed; the rest count up (default: 0)")
     add("--timeout", metavar="S", help="seconds for one run of the algorithm (default: 60)")
@@ -120,6 +144,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("search").add_argument
     add("--search", action="store_true", help="look for the worst input, and shrink a violation")
+    add("--search-over", choices=SPACES, help="the inputs to try (default: those like DATA)")
+    add("--search-first", **FLAG, help="stop at the first input that breaks the promise")
     add("--search-steps", metavar="N", help="inputs to try before shrinking (default: 400)")
     add("--search-time", metavar="S", help="seconds for searching and shrinking (default: 45)")
     add(
@@ -144,8 +170,11 @@ def run(args: argparse.Namespace) -> Report:
         if getattr(args, name) is not None and not getattr(args, needed):
             raise InputError(f"--{name.replace('_', '-')} needs --{needed}")
     words = [word for word in (args.algorithm, *(args.data or ())) if word is not None]
+    settings = {name: getattr(args, name) for name in SETTINGS if getattr(args, name) is not None}
+    if args.relaxation:
+        return _gaps(words, settings, args)
     if args.command is None and not words:
-        raise InputError("give ALGORITHM or --command")
+        raise InputError("give ALGORITHM, --command or --relaxation")
     parameters = read_assignments(args.param, owner=args.algorithm)
     if args.command is not None and parameters:
         raise InputError("--param is for built-in algorithms")
@@ -159,7 +188,6 @@ def run(args: argparse.Namespace) -> Report:
     check_report_name(args.report)
     check_outputs([args.report], [*words, *input_paths(args), *algorithm.roots()[0]])
     given = _instances(words, args)
-    settings = {name: getattr(args, name) for name in SETTINGS if getattr(args, name) is not None}
     with _live() as progress:
         save = args.save or args.store or "."
         found = audit(algorithm, given, save=save, progress=progress, **settings)
@@ -170,6 +198,38 @@ def run(args: argparse.Namespace) -> Report:
     if found.interrupted and code == Exit.YES:
         code = Exit.STOPPED
     return Report(code, found.to_json(), [*found.facts(), *_details(found)])
+
+
+def _gaps(paths: list[str], settings: dict[str, Any], args: argparse.Namespace) -> Report:
+    from ccexact.audit.campaign.gaps import audit_relaxation
+
+    taken = inspect.signature(audit_relaxation).parameters
+    for name in (*settings, "command", "param", "report"):
+        if name not in taken and getattr(args, name) not in (None, False):
+            raise InputError(f"--{name.replace('_', '-')} is for an algorithm, not --relaxation")
+    if not args.family:
+        default_objective(args, "kmedoids", paths)
+    if not (paths or args.family or args.sites):
+        args.sites = "rows" if args.search_over == "points" else "columns"
+    settings = {name: value for name, value in settings.items() if name in taken}
+    found = audit_relaxation(_instances(paths, args), save=args.save or ".", **settings)
+    cases = {"worst": found.worst, "counterexample": found.counterexample}
+    data = vars(found) | {name: x and x.to_json() for name, x in cases.items()}
+    del data["interval"]
+    lines: list[tuple[str, object]] = [
+        ("promise", f"optimum ≤ {exact_text(found.ratio)} × LP"),
+        ("verdict", found.verdict),
+        ("reason", found.reason),
+        ("interrupted", "yes" if found.interrupted else None),
+        ("inputs", f"{found.inputs:,}"),
+    ]
+    for name, case in cases.items():
+        if case:
+            gap, problem = range_text(case.low, case.high), case.instance.problem.describe()
+            replay = case.saved and ["ccexact", "solve", path_argument(case.saved), "--relaxation"]
+            lines.append((name, f"gap {gap} on {case.instance.name}: {problem}"))
+            lines.append(("replay", replay and shlex.join(replay)))
+    return Report(CODES[found.verdict], data, [*lines, ("time", f"{found.seconds:.2f} s")])
 
 
 def _instances(paths: list[str], args: argparse.Namespace) -> list[NamedInstance]:
@@ -218,8 +278,25 @@ def _random_start(args: argparse.Namespace) -> Problem:
             for sizes in (args.min_size or ["1"], args.max_size or [str(k + SEARCHED_POINTS)])
         )
         n = max(min(max(SEARCHED_POINTS, k + 2), high), low)
-    points = random_points(n, args.dimension or 2, integer(args.seed or 0, "seed"))
-    return amended(Problem(points, args.k, list(row_constraints(args, len(points)))), args)
+    seed, columns = integer(args.seed or 0, "seed"), args.sites == "columns"
+    matrix = columns or bool(args.precomputed) or args.search_over in ("metrics", "graphs")
+    if matrix and not columns and args.dimension:
+        raise InputError("--dimension is for points, or for the number of --sites columns")
+    # Room for an answer and an optimum that share no site.
+    sites = args.dimension or min(2 * integer(args.k or 3, "-k", 1), MAX_ROWS)
+    if matrix:
+        points = random_distances(n, sites if columns else None, seed)
+    else:
+        points = random_points(n, args.dimension or 2, seed)
+    args = argparse.Namespace(**vars(args) | {"precomputed": None})
+    stated = stated_sites(args, None, None, 0 if matrix else points.shape[1])
+    objective = args.objective if matrix or stated else None
+    constraints = list(row_constraints(args, len(points)))
+    problem = Problem(
+        points, args.k, constraints, objective or "kmeans", None, matrix, sites=stated
+    )
+    args.sites = None if stated else args.sites
+    return amended(problem, args)
 
 
 def _problem_arguments(args: argparse.Namespace) -> Iterator[str]:

@@ -7,9 +7,10 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
 from typing import Any
 
-from ccexact.audit.pricing import PRICED_AT, violation_json
+from ccexact.audit.pricing import PRICED_AT, amounts_text, violation_json
 from ccexact.audit.ratios import CLOSE, range_text, ratio_json
 from ccexact.audit.verify import Verification, verify
+from ccexact.cli.allowance import add_allowance_options
 from ccexact.cli.lines import keep_going, list_text, violation_lines, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
 from ccexact.cli.problem import DATA_HELP, Data, add_problem_options, input_paths, load_data
@@ -42,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     form("--site-numbers", action="store_true", help="ANSWER lists the open sites, counted from 0")
     form("--label-column", metavar="COL", help="the column of ANSWER that holds the labels")
     add("--claimed-cost", metavar="C", help="compare the exact cost with this one")
+    add_allowance_options(parser)
     add_problem_options(parser)
     group = add_search_options(parser)
     add_long_run_options(group)
@@ -75,6 +77,9 @@ def run(args: argparse.Namespace) -> Report:
             args.epsilon,
             measure=args.measure,
             gap=args.gap or 0,
+            allow_violation=args.allow_violation,
+            allow_factor=args.allow_factor,
+            allow_centers=args.allow_centers,
             claimed_cost=args.claimed_cost,
             witness=_witness_in(answer, problem),
             progress=progress,
@@ -126,7 +131,10 @@ def _report(found: Verification, args: argparse.Namespace) -> Report:
         "lower_bound": found.lower_bound,
         "upper_bound": found.upper_bound,
         "violations": list(map(violation_json, found.violations)),
+        "largest_violations": found.largest_violations,
+        "sites": found.sites,
         "better_labels": found.better_labels,
+        "better_sites": found.better_sites,
         "claimed_cost_matches": found.claimed_cost_matches,
         "reason": found.reason,
         "seconds": round(seconds, 3),
@@ -138,16 +146,19 @@ def _report(found: Verification, args: argparse.Namespace) -> Report:
     }[found.claimed_cost_matches]
     lines = [
         ("problem", found.problem.describe()),
+        ("allowed", found.allowance.describe() or None),
         ("verdict", found.verdict),
         ("reason", found.reason),
         *violation_lines(found.violations),
+        ("worst misses", amounts_text(found.largest_violations)),
         ("cost", _cost(bounds)),
         ("priced at", PRICED_AT.get(found.priced_at) if bounds else None),
         ("claimed cost", claim),
         ("optimum", _between(found.lower_bound, found.upper_bound)),
-        ("ratio", range_text(low, high) if low and high else None),
+        ("ratio", range_text(low, high) if low is not None and high is not None else None),
         ("better cost", number_text(found.upper_bound) if found.better_labels else None),
         ("better labels", list_text(found.better_labels)),
+        ("better sites", list_text(found.better_sites)),
         ("time", f"{seconds:.2f} s"),
     ]
     code = Exit.NO if found.claimed_cost_matches is False else CODES[found.verdict]
@@ -170,6 +181,6 @@ def _between(lower: Fraction | None, upper: Fraction | None) -> str | None:
 
 def _witness_in(answer: dict[str, Any], problem: Problem) -> Any:
     """The witness of a JSON answer, if it has one and the problem can use it."""
-    usable = problem.objective.bottleneck and problem.k and not problem.outliers
+    usable = problem.objective.bottleneck and problem.k and not (problem.outliers or problem.sites)
     details = answer.get("details")
     return details.get("witness") if usable and isinstance(details, dict) else None
