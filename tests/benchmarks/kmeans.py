@@ -1,6 +1,6 @@
 """Prove the published k-means optima, and write docs/benchmarks/kmeans.md.
 
-python -m tests.benchmarks.kmeans DATA_FOLDER [--only proofs links ties large peers]
+python -m tests.benchmarks.kmeans DATA [--only proofs sdp blobs bounds links ties large peers]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import statistics
 import tempfile
 import time
 from fractions import Fraction
+from functools import partial
 from itertools import combinations, product
 from pathlib import Path
 
@@ -46,6 +47,14 @@ SINGLES = [
     ("gr202", "--header -k 10", 120),
     ("gr666", "--header -k 10", 300),
 ]
+# The file under large/, k, and the target in seconds.
+MANY_COLUMNS = [
+    ("ecg5000", 5, 10),
+    ("wafer", 2, 5.5),
+    ("italypowerdemand", 2, 10.5),
+    ("aspirin", 3, 14.5),
+    ("ethanol", 2, 60),
+]
 SUBSETS = [18, 24, 30, 36, 42, 48, 60, 75, 90, 120, 150]
 PEER_SECONDS = 60
 
@@ -58,9 +67,9 @@ def load(path, options):
     return load_data(args.data, args).instance.problem
 
 
-def run_solve(problem, limit, path):
+def run_solve(problem, limit, path, method="auto"):
     start = time.perf_counter()
-    result = cc.solve(problem, time_limit=limit)
+    result = cc.solve(problem, method, time_limit=limit)
     seconds = time.perf_counter() - start
     cc.write_certificate(path, result.certificate)
     near = [p.seconds for p in result.history if p.gap is not None and p.gap <= Fraction(1, 1000)]
@@ -68,6 +77,7 @@ def run_solve(problem, limit, path):
         "status": result.status,
         "cost": float(result.upper_bound),
         "gap": float(result.gap),
+        "first": min((p.seconds for p in result.history if p.lower_bound), default=None),
         "near": min(near, default=None),
         "seconds": seconds,
         "nodes": result.nodes,
@@ -147,6 +157,53 @@ def proofs(data):
             text += f"; gap 0.1% at {run['near']:.0f} s"
         rows.append(row(f"{name} `{options.removeprefix('--header ')}`", text, target, [run]))
     write_table(PAGE, "proofs", HEADER, rows)
+
+
+def by(method, problem, limit):
+    return measure(partial(run_solve, method=method), problem, limit)
+
+
+def sdp(data):
+    # Fill the compile cache for single precision.
+    cc.solve(blobs_of(400, 3, 3), "sdp")
+    rows = []
+    for name, k, target in MANY_COLUMNS:
+        problem = load(data / f"large/{name}.txt.gz", ["--no-header", "-k", str(k)])
+        run = by("sdp", problem, 60)
+        rows.append(
+            row(f"{name}, {problem.n:,} × {problem.d}, k = {k}", outcome(run), target, [run])
+        )
+    towns = np.random.default_rng(0).integers(0, 3000, (32, 2))
+    run = by("auto", cc.Problem(towns, 4, [cc.Balanced()], "pairwise"), 60)
+    rows.append(row("32 planar points, `pairwise`, 4 equal clusters", outcome(run), 60, [run]))
+    write_table(PAGE, "sdp", HEADER, rows)
+
+
+def blobs_of(n, k, deviation):
+    from sklearn.datasets import make_blobs
+
+    return cc.Problem(make_blobs(n, 50, centers=k, cluster_std=deviation, random_state=0)[0], k)
+
+
+def blobs(data):
+    runs = [(x, by("sdp", blobs_of(4000, 5, x), 600)) for x in (3, 10)]
+    rows = [row(f"standard deviation {x}", outcome(run), 600, [run]) for x, run in runs]
+    write_table(PAGE, "blobs", HEADER, rows)
+
+
+def bounds(data):
+    from sklearn.datasets import load_digits
+
+    cases = [(f"Digits, k = {k}", "sdp", cc.Problem(load_digits().data, k), 60) for k in (10, 50)]
+    cases += [(f"20,000 rows in {k} blobs", "split", blobs_of(20_000, k, 5), 20) for k in (5, 50)]
+    rows = []
+    for name, method, problem, limit in cases:
+        run = by(method, problem, limit)
+        seconds = [f"{run[key] or 0:.1f}" for key in ("first", "seconds", "check")]
+        sizes = f"{run['size']:.1f}", run["peak"]
+        rows.append([name, f"`{method}`", f"{run['gap']:.2%}", limit, *seconds, *sizes])
+    header = ["Instance", "Method", "Proved gap", "Limit s", "First bound s", *HEADER[3:5]]
+    write_table(PAGE, "bounds", header + HEADER[6:], rows)
 
 
 def links(data):
@@ -266,7 +323,9 @@ def peers(data):
 
 
 def main():
-    parts = {part.__name__: part for part in (proofs, links, ties, large, peers)}
+    parts = {
+        part.__name__: part for part in (proofs, sdp, blobs, bounds, links, ties, large, peers)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
