@@ -17,7 +17,6 @@ def read_branching(problem: Problem, step: Step) -> Disjunction:
     question = get(step, "split", str)
     require(question in BRANCHINGS, "unknown split")
     if question == "region":
-        require(not problem.sites, "regions are not for sites")
         from ccexact.checker.centers.regions import read_region
 
         most = whole(get(step, "most"), 0, problem.n)

@@ -169,12 +169,12 @@ def _located_refusal(problem: Problem) -> str | None:
 
 
 def _located(search: Search) -> None:
-    from ccexact.solvers.sites.prover import close_node
+    from ccexact.solvers.sites.prover import prove
 
     problem = search.problem
     if problem.sites and problem.n * problem.sites.count(problem) > MANY_PAIRS:
         _first_bounds(search)
-    solve_by_count(search, close_node)
+    prove(search)
 
 
 def _price_refusal(problem: Problem) -> str | None:

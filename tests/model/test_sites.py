@@ -101,9 +101,11 @@ def test_rules_for_other_problems_are_rejected(name):
         evaluate(Node(LINE), {"rule": name})
 
 
-def test_a_branching_on_regions_is_rejected():
-    with pytest.raises(Rejected, match="not for sites"):
-        read_branching(LINE, {"split": "region", "most": 0, "type": None, "sites": [0]})
+def test_a_region_names_sites_and_no_rows():
+    region = {"split": "region", "most": 0, "type": None}
+    assert read_branching(LINE, region | {"sites": [2]}).a.sites == (2,)
+    with pytest.raises(Rejected, match="from 0 to 2"):
+        read_branching(LINE, region | {"sites": [3]})
 
 
 def test_more_open_sites_than_rows_is_not_refuted_by_counting():

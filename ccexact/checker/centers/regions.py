@@ -49,7 +49,8 @@ def read_region(problem: Problem, fields: Step) -> Region:
     named: object = get(fields, "type")
     cluster_type = None if named is None else whole(named, 0, problem.n)
     if problem.objective.name in SITES:
-        return Region(cluster_type, sites=tuple(indices(get(fields, "sites"), problem.n)))
+        count = problem.sites.count(problem) if problem.sites else problem.n
+        return Region(cluster_type, sites=tuple(indices(get(fields, "sites"), count)))
     axes = read_axes(problem, fields)
     count = problem.d if axes is None else len(axes)
     low, high = (indices(get(fields, end), 2**GRID_BITS + 1, count) for end in ("low", "high"))

@@ -145,7 +145,8 @@ class Screen:
                 self.extra[r, sites[run]] = (
                     windows[r].losses(reduced[run], *known)[0].astype(object)
                 )
-        self.least = np.minimum((self.slots + self.extra).min(axis=0), 0)
+        best = (self.slots + self.extra).min(axis=0)
+        self.least = np.where(found.required, best, np.minimum(best, 0) * ~found.closed)
         out = (rounded.leaving - prices - duals[rounded.last_master])[found.node.may_leave]
         sides = duals * np.where(duals > 0, rounded.low, rounded.high)
         self.total: int = (
@@ -172,7 +173,7 @@ class Screen:
     def kept(self, cutoff: int) -> list[tuple[Array, Array]]:
         """The slots and groups that a cheaper solution may use, as `site_program` takes them."""
         room = cutoff - 1 - self.total - (self.slots - self.least)
-        wanted, groups = room >= self.extra, len(self.prices)
+        wanted, groups = (room >= self.extra) & ~self.rounded.found.closed, len(self.prices)
         within_limit(int(wanted.sum()) * groups, MAX_CELLS, "pairs of a slot and a group")
         room = np.clip(room, -1, 16 * self.rounded.top).astype(np.int64)
         tables = [[np.zeros((0, groups), bool)] for _ in room]

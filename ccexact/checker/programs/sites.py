@@ -51,6 +51,12 @@ class Facilities:
             most = min(most, len(members)) - int(marked[list(forced)].sum())
             marked[list(forced)] = False
             self.quotas.append((marked, most))
+        # What the branchings on regions say of single sites.
+        self.closed, self.required = np.zeros((2, self.count), bool)
+        for (question, region, most), answer in node.path:
+            if question == "region" and region.type is None and not most:
+                known = self.closed if answer else self.required
+                known[list(region.sites)] |= answer or len(region.sites) == 1
         self.reach, self.loads, self.capacities = sites.reach(problem), None, np.zeros(0)
         if stated := sites.capacities(problem):
             self.loads, self.capacities = node.by_group(stated[0], np.add), stated[1]
@@ -81,7 +87,8 @@ def site_program(
     groups = len(node.group_sizes)
     if kept is None:
         within_limit(found.count * groups * len(master.column_types), MAX_COLUMNS, "columns")
-        kept = [(np.arange(found.count), np.ones((found.count, groups), bool))] * len(found.joining)
+        every = np.flatnonzero(~found.closed)
+        kept = [(every, np.ones((len(every), groups), bool))] * len(found.joining)
     within_limit(sum(int(x.sum()) for _, x in kept), MAX_COLUMNS, "columns")
     _, unit = floors(problem, np.zeros(0, np.int64), DISTANCE_BITS)
     bottom = unit.denominator * problem.weight_denominator
@@ -120,8 +127,8 @@ def site_program(
     type_of = np.repeat(np.arange(len(kept)), [len(sites) for sites, _ in kept])
     for marked, most in found.quotas:
         builder.rows(opens[marked[site_of]][None], 1, most)
-    if len(kept) > 1:
-        once = builder.empty_rows(np.zeros(found.count, np.int64), np.ones(found.count, np.int64))
+    if len(kept) > 1 or found.required.any():
+        once = builder.empty_rows(found.required * 1, np.ones(found.count, np.int64))
         builder.entries(once[site_of], opens)
     add_cliques(builder, table, opens, cliques)
     for j, penalty in add_soft_links(builder, master, table, opens, out, scale).items():

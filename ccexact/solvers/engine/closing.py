@@ -18,10 +18,16 @@ def solve_by_count(search: Search, close: Close) -> None:
     branch_and_bound(search, partial(_prepare, close))
 
 
+def count_branching(node: Node) -> Branching | None:
+    if len(node.count) > 1 and Balanced() in node.problem.constraints:
+        return Branching(Disjunction("count", 0, node.count[-2]))
+    return None
+
+
 def _prepare(close: Close, search: Search) -> Explore:
     def explore(node: Node, warm: None, report: Report) -> Branching | None:
-        if len(node.count) > 1 and Balanced() in node.problem.constraints:
-            return Branching(Disjunction("count", 0, node.count[-2]))
+        if branching := count_branching(node):
+            return branching
         try:
             close(search, node, report)
         except TooLarge as error:

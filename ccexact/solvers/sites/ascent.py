@@ -6,7 +6,8 @@ duals, such prices lie deep inside the optimal set, where they rule out the most
 """
 
 from collections.abc import Sequence
-from typing import Any
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -26,6 +27,20 @@ ITERATIONS = 50
 PAIRS = 40_000
 
 
+class Warm(NamedTuple):
+    """What a node leaves to its children."""
+
+    unit: Fraction
+    smoothing: float
+    prices: Array
+    duals: Array
+    multipliers: Array
+
+    @property
+    def nbytes(self) -> int:
+        return self.prices.nbytes + self.multipliers.nbytes
+
+
 class Ascent:
     """Slot s is site s // types in column type s % types.
 
@@ -34,7 +49,12 @@ class Ascent:
     """
 
     def __init__(
-        self, costs: Costs, cliques: Sequence[Sequence[int]], prices: Array, smoothing: float
+        self,
+        costs: Costs,
+        cliques: Sequence[Sequence[int]],
+        prices: Array,
+        smoothing: float,
+        warm: Warm | None = None,
     ) -> None:
         self.costs, self.rounded, self.found = costs, costs.rounded, costs.found
         rounded, self.types = self.rounded, len(self.found.joining)
@@ -42,6 +62,8 @@ class Ascent:
         self.order = np.argsort(self.classes, kind="stable")
         self.starts = np.flatnonzero(np.diff(self.classes[self.order], prepend=-1))
         self.has_cliques = bool(cliques)
+        # Branchings are a bonus that no prices outweigh.
+        self.bonus = 64.0 * rounded.top * (self.found.closed * 1 - self.found.required)
         self.charges = np.where(self.found.joining, rounded.charges, np.inf)
         self.entries = rounded.entries.transpose(2, 0, 1).reshape(-1, len(rounded.low))
         caps = np.stack(rounded.caps, axis=1).reshape(len(self.entries), -1)
@@ -56,7 +78,14 @@ class Ascent:
         self.slots, self.near = np.zeros(len(self.caps)), np.zeros(len(self.caps), int)
         self.windows: Windows | None = None
         self.extra, self.counted = np.zeros(len(self.caps)), np.zeros(len(self.caps), bool)
+        if warm:
+            self.duals, self.multipliers = warm.duals.copy(), warm.multipliers.copy()
         self.scan(np.arange(len(self.slots)))
+
+    def warm(self) -> Warm:
+        return Warm(
+            self.costs.unit, self.smoothing, self.prices, self.duals.copy(), self.multipliers.copy()
+        )
 
     def fields(self) -> dict[str, Any]:
         rounded, unit = self.rounded, self.rounded.unit
@@ -98,6 +127,7 @@ class Ascent:
         most = max(
             PAIRS, 3 * self.near[self.opened > 0.01].sum(), 2 * self.near[self.slots < 0].sum()
         )
+        order = order[~self.found.closed[order // self.types]]
         chosen = np.sort(order[np.cumsum(self.near[order]) - self.near[order] <= most])
         blur = max(size / 8, 1)
         settled = self._maximize(chosen, blur)
@@ -147,7 +177,7 @@ class Ascent:
         """What these slots add apart from their groups."""
         limits = (self.multipliers[slots] * self.caps[slots]).sum(axis=1)
         sides = self.entries[slots] @ self.duals
-        return np.asarray(self.rounded.opening[slots // self.types] - sides - limits)
+        return np.asarray((self.rounded.opening + self.bonus)[slots // self.types] - sides - limits)
 
     def leaving(self) -> Array:
         rounded = self.rounded
@@ -183,6 +213,7 @@ class Ascent:
             np.minimum(self.slots.reshape(-1, self.types).min(axis=1), 0).sum()
             + np.minimum(self.leaving(), 0).sum()
         )
+        opened -= self.bonus[self.found.required].sum()
         self.bound = float(self.prices.sum() + sides + opened + rounded.fixed)
 
     def _level(self) -> None:
@@ -219,6 +250,11 @@ class Ascent:
         columns = (slot[:, None] * count + np.arange(count)).ravel()
         used = self.values.T[group].ravel(), columns, count * np.arange(len(slot) + 1)
         limits, fees = csr_array(used, (len(slot), caps.size)), self.fees(slots) / mu
+        # Only differences matter, and a bonus would drown them.
+        start = fees + np.bincount(slot_of_cell, cells.soft_least(reduced)[0], len(slots))
+        fees -= np.minimum(np.minimum.reduceat(start, at_site.starts) + 1e3 * groups, 0)[
+            at_site.run
+        ]
         # Scale the variables to about the same curvature.
         bend = limits.power(2).T @ (np.exp(-abs(reduced)) + 0.01) + np.tile(
             self.sizes**2, len(slots)

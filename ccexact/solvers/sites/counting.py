@@ -5,6 +5,7 @@ That bound is not smooth, so these are deflected subgradient steps from the smoo
 
 import numpy as np
 
+from ccexact.checker.programs.screen import Rounded
 from ccexact.checker.programs.windows import Windows
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
@@ -17,6 +18,15 @@ STEPS = 40
 RIVALS = 6
 
 
+def kinds_of(rounded: Rounded) -> int:
+    """How many kinds of group the limits tell apart."""
+    return int(np.unique(rounded.values[0], axis=1).shape[1])
+
+
+def has_knapsacks(rounded: Rounded) -> bool:
+    return kinds_of(rounded) > MAX_KINDS
+
+
 class Counting:
     def __init__(self, ascent: Ascent, windows: Windows) -> None:
         self.ascent, self.windows, ascent.windows = ascent, windows, windows
@@ -25,8 +35,7 @@ class Counting:
     @classmethod
     def of(cls, ascent: Ascent) -> "Counting | None":
         """None unless the limits tell a few kinds of group apart."""
-        values = ascent.rounded.values[0]
-        kinds = np.unique(values, axis=1).shape[1]
+        values, kinds = ascent.rounded.values[0], kinds_of(ascent.rounded)
         if not 1 < kinds <= MAX_KINDS or ascent.has_cliques or not len(ascent.limits):
             return None
         width = min(int((COUNTS ** (1 / kinds) - 1) / 2), MAX_WIDTH)

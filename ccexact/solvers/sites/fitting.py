@@ -1,5 +1,6 @@
 """Assign the rows to given open sites under every constraint. Nothing here is proved."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,19 +10,20 @@ from ccexact.checker.fields import TooLarge
 from ccexact.checker.node import Node
 from ccexact.checker.programs.program import BinaryProgram
 from ccexact.checker.programs.sites import site_program
+from ccexact.checker.tree import Bound
 from ccexact.model.constraints.base import Constraint
 from ccexact.model.constraints.loads import MaxLoad
 from ccexact.model.constraints.size_bounds import MaxSize
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.metric import KMedoids
-from ccexact.model.stopping import poll
+from ccexact.model.stopping import limited, poll
 from ccexact.solvers.lp.counts import count_sums
 from ccexact.solvers.lp.relaxation import TOLERANCE, Relaxation, float_answer, scaled_down
 from ccexact.solvers.partition.assign import assign
 from ccexact.solvers.sites.costs import Costs
 
 # An integer program chooses among so many columns beside those of the relaxation.
-SPARE_COLUMNS, NODES = 150, 200
+SPARE_COLUMNS, NODES, SECONDS = 150, 200, 2
 # Each group starts with so many of its nearest sites.
 NEAREST = 4
 MAX_PAIRS = 200_000
@@ -30,24 +32,28 @@ MAX_UNSEEN_PAIRS = 3000
 
 
 def assignments(
-    costs: Costs, cliques: Sequence[Sequence[int]], sites: Array, slow: bool
+    costs: Costs, cliques: Sequence[Sequence[int]], sites: Array, slow: bool, cutoff: Bound
 ) -> Iterator[Array]:
     """Each row's site, the quickest tries first. They may break a constraint."""
     found, node, table = costs.found, costs.found.node, costs.at(sites)
     problem, named = node.problem, np.append(sites, -1)
     assert problem.sites
     yield named[_nearest(node, table)][node.group_of]
+    last = None
     uniform = found.loads is None or (found.loads == 1).all()
-    limited = any(x.limits for x in node.cluster_types) or not uniform
+    limiting = any(x.limits for x in node.cluster_types) or not uniform
     unseen = any(not x.viewed(problem) and x.name != "outliers" for x in problem.constraints)
-    if limited or problem.apart:
+    if limiting or problem.apart:
         yield named[_greedy(costs, sites, table)][node.group_of]
-    flow = not (limited or unseen or problem.apart or problem.together)
+    flow = not (limiting or unseen or problem.apart or problem.together)
     if flow or (unseen and slow and table.size <= MAX_UNSEEN_PAIRS):
         labels = _by_partition(costs, sites, table) if len(sites) in node.count else None
         yield from [] if labels is None else [named[labels]]
     elif slow and table.size <= MAX_PAIRS:
-        yield from _by_program(costs, cliques, sites, table)
+        # A packing without room to spare can take HiGHS very long.
+        with limited(None if cutoff == math.inf else SECONDS + table.size / 5000):
+            last = _by_program(costs, cliques, sites, table, cutoff)
+        yield from [] if last is None else [last]
 
 
 def _nearest(node: Node, table: Array) -> Array:
@@ -94,16 +100,16 @@ def _by_partition(costs: Costs, sites: Array, table: Array) -> Array | None:
 
 
 def _by_program(
-    costs: Costs, cliques: Sequence[Sequence[int]], sites: Array, table: Array
-) -> Iterator[Array]:
+    costs: Costs, cliques: Sequence[Sequence[int]], sites: Array, table: Array, cutoff: Bound
+) -> Array | None:
     """Solve the relaxation, and let HiGHS choose among the columns that cost least beside it."""
     found = costs.found
     try:
         program = site_program(found, cliques, [(sites, table < np.inf)] * len(found.joining))
     except TooLarge:
-        return
+        return None
     if (site_of := program.cluster) is None or not len(program.child):
-        return
+        return None
     if len(found.joining) == 1:
         program = replace(program, low=np.isin(np.arange(len(program.cost)), program.parent))
     placing = (program.row < costs.groups) & (site_of[program.column] >= 0)
@@ -112,15 +118,16 @@ def _by_program(
     wanted[columns] = table[sites.searchsorted(site_of[columns]), groups] <= reach[groups]
     lp = Relaxation(program, wanted, True)
     if (solution := lp.solve(program)) and solution.x is not None:
-        pricing = solution.pricing(program)
+        if program.bound(pricing := solution.pricing(program)) >= cutoff:
+            return None
         losses = scaled_down(pricing.reduced, pricing.shift + lp.costs.shift)
         for spare in (SPARE_COLUMNS, 10 * SPARE_COLUMNS):
-            if (labels := near_solution(program, solution.x, losses, spare)) is not None:
-                yield labels
-                return
+            if (labels := _near_solution(program, solution.x, losses, spare)) is not None:
+                return labels
+    return None
 
 
-def near_solution(program: BinaryProgram, x: Array, losses: Array, spare: int) -> Array | None:
+def _near_solution(program: BinaryProgram, x: Array, losses: Array, spare: int) -> Array | None:
     wanted = x > TOLERANCE
     others = program.child[~wanted[program.child]]
     wanted[others[np.argsort(losses[others], kind="stable")[:spare]]] = True

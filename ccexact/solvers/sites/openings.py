@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from itertools import product
-from typing import cast
 
 import numpy as np
 
@@ -45,6 +45,14 @@ class Openings:
     def fees(self) -> Array:
         return self.costs.rounded.opening * 1.0
 
+    def at(self, node: Node) -> "Openings":
+        """The same below branchings on sites. The costs and what was tried are shared."""
+        below = copy(self)
+        below.node, below.found, below.costs = node, Facilities(node), copy(self.costs)
+        below.costs.found, below.costs.rounded = below.found, copy(self.costs.rounded)
+        below.costs.rounded.found = below.found
+        return below
+
     def rescale(self) -> None:
         """Take units that suit the best solution, if the first guess is far from that."""
         if (best := self.search.best) and best.cost.high:
@@ -78,7 +86,8 @@ class Openings:
     def allowed(self, opened: Sequence[int], sites: Array) -> Array:
         """Which of these sites may open beside those."""
         full = self.marks[:, opened].sum(axis=1) >= self.most
-        return np.asarray(~self.marks[full][:, sites].any(axis=0) & ~np.isin(sites, opened))
+        barred = self.marks[full][:, sites].any(axis=0) | self.found.closed[sites]
+        return np.asarray(~barred & ~np.isin(sites, opened))
 
     def filled(self, ranked: Array, count: int) -> list[int]:
         """The first sites that may open, so many of them and enough for the rows."""
@@ -145,17 +154,22 @@ class Openings:
         least = int(paid[: max(len(paid) - self.node.problem.outliers, 0)].sum())
         if least * self.costs.unit + self.found.fixed_cost >= search.cutoff:
             return
-        for turn, labels in enumerate(assignments(self.costs, self.cliques, np.array(key), slow)):
+        better = False
+        for turn, labels in enumerate(
+            assignments(self.costs, self.cliques, np.array(key), slow, search.cutoff)
+        ):
             if search.offer(labels):
-                self.opened = list(key)
+                self.opened, better = list(key), True
             # Nothing is cheaper than the nearest sites.
             if not (turn or self.node.problem.penalties or violations(self.node.problem, labels)):
                 self.tried.add(key)
-                break
+                return
+        if better and slow and search.best and self.found.count * self.costs.groups <= CELLS:
+            self.offer(self.place(search.best.labels))
 
-    def place(self, labels: Array) -> None:
+    def place(self, labels: Array) -> list[int]:
         """Offer these clusters, the largest first, each at the best site that may still open."""
-        parts = sorted(clusters_of(labels[self.node.firsts]), key=len, reverse=True)
+        parts = sorted(filter(len, clusters_of(labels[self.node.firsts])), key=len, reverse=True)
         every, paid = np.arange(self.found.count), np.zeros((self.found.count, len(parts)))
         for run in strips(every, self.costs.groups):
             table = self.table(run)
@@ -168,16 +182,19 @@ class Openings:
             chosen.append(int(np.where(free, costs + self.fees, np.inf).argmin()))
             assignment[groups] = chosen[-1]
         self.search.offer(assignment[self.node.group_of])
+        return sorted({*chosen, *self.forced})
 
 
 def openings_of(search: Search, node: Node) -> Openings:
     """The one for this node that all methods share. It has offered its first solutions."""
-    if (known := search.memo.get("openings")) and known.node == node:
-        return cast(Openings, known)
-    openings = search.memo["openings"] = Openings(search, node)
-    if node.count:
-        openings.begin()
-    return openings
+    above = Node(node.problem, tuple(x for x in node.path if x[0].question != "region"))
+    openings: Openings | None = search.memo.get("openings")
+    if not openings or openings.node != above:
+        openings = Openings(search, above)
+        if above.count:
+            openings.begin()
+        search.memo["openings"] = openings
+    return openings if node == above else openings.at(node)
 
 
 def offer_start(search: Search, start: Labels) -> None:

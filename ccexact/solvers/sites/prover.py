@@ -11,48 +11,47 @@ from typing import Any
 
 import numpy as np
 
+from ccexact.checker.centers.regions import Region
 from ccexact.checker.dual.sites import read_screen
-from ccexact.checker.node import Node
+from ccexact.checker.fields import TooLarge
+from ccexact.checker.node import Disjunction, Node
 from ccexact.checker.programs.program import BinaryProgram
 from ccexact.checker.programs.sites import site_program
 from ccexact.checker.tree import Bound
 from ccexact.model.numbers import Array
 from ccexact.model.text import json_number
-from ccexact.solvers.engine.nodes import Report
+from ccexact.solvers.engine.closing import count_branching
+from ccexact.solvers.engine.leaves import checked
+from ccexact.solvers.engine.nodes import Branching, Explore, Report
 from ccexact.solvers.engine.search import Search
+from ccexact.solvers.engine.tree import branch_and_bound
 from ccexact.solvers.floats import capped_float
-from ccexact.solvers.lp.branch import BranchAndCut
-from ccexact.solvers.lp.relaxation import TOLERANCE, Relaxation
-from ccexact.solvers.lp.tree import fractional
-from ccexact.solvers.sites.ascent import Ascent
-from ccexact.solvers.sites.branching import site_branchings
+from ccexact.solvers.sites.ascent import Ascent, Warm
 from ccexact.solvers.sites.costs import Costs
-from ccexact.solvers.sites.counting import Counting
+from ccexact.solvers.sites.counting import Counting, has_knapsacks
 from ccexact.solvers.sites.openings import Openings, openings_of
+from ccexact.solvers.sites.tree import SiteTree
 
 # A program with no more columns than this needs no prices first.
 FEW_COLUMNS = 500
 MAX_STEPS, REFUTING_STEPS, COUNTING_RUNS = 80, 8, 12
 
 
-def close_node(search: Search, node: Node, report: Report) -> None:
-    _Prover(openings_of(search, node), report).run()
+def prove(search: Search) -> None:
+    branch_and_bound(search, _prepare)
 
 
-class _Tree(BranchAndCut):
-    def __init__(self, openings: Openings, program: BinaryProgram, enough: Bound) -> None:
-        super().__init__(openings.search, site_branchings(program, openings), enough=enough)
-        self.openings, self.openers = openings, np.unique(program.parent)
+def _prepare(search: Search) -> Explore:
+    def explore(node: Node, warm: Warm | None, report: Report) -> Branching | None:
+        if branching := count_branching(node):
+            return branching
+        try:
+            return _Prover(openings_of(search, node), report).run(warm)
+        except TooLarge as error:
+            search.reason = str(error)
+        return None
 
-    def improve(self, lp: Relaxation, x: Array) -> None:
-        """Each new set of open sites gets an assignment."""
-        if self.search.best and not len(fractional(x[self.openers])):
-            assert self.root.cluster is not None
-            sites = np.unique(self.root.cluster[x > TOLERANCE])
-            if len(self.openings.tried) < 10 + self.nodes // 50:
-                self.openings.offer(sites[sites >= 0].tolist())
-        elif not self.search.best:
-            super().improve(lp, x)
+    return explore
 
 
 class _Prover:
@@ -60,21 +59,50 @@ class _Prover:
         self.openings, self.search, self.report = openings, openings.search, report
         self.found, self.cliques = openings.found, openings.cliques
         self.leaf: dict[str, Any] = {"rule": "sites", "cliques": self.cliques}
-        self.due = 0.0
+        self.due, self.columns = 0.0, 2 * len(self.found.node.group_sizes) + FEW_COLUMNS
+        self.proved: Bound = Fraction(0)
 
-    def run(self) -> None:
+    def run(self, warm: Warm | None) -> Branching | None:
         search, found = self.search, self.found
-        few = found.count * found.joining.size <= FEW_COLUMNS
-        if not (few or search.finished or search.best) and self._refute():
-            return
-        if search.finished:
-            return
+        few = found.count * found.joining.size <= FEW_COLUMNS or found.closed.all()
+        if search.finished or (not (few or search.best) and self._refute()):
+            return None
         if few or not self.openings.opened:
             self._finish(site_program(found, self.cliques, None), None)
-        else:
-            ascent = self._ascend()
-            self._report(ascent, always=True)
+            return None
+        ascent = self._ascend(warm)
+        warm = ascent.warm()
+        if search.best and (counting := Counting.of(ascent)):
+            self._count(counting)
+        self._report(ascent, always=True)
+        if self.closed:
+            return None
+        if (site := self._doubtful(ascent)) is None:
             self._branch_below(ascent)
+            return None
+        if len(self.openings.tried) < 10 + search.nodes // 10:
+            self._round(ascent, slow=True)
+        return Branching(Disjunction("region", Region(None, sites=(site,)), 0), warm, warm.nbytes)
+
+    @property
+    def closed(self) -> bool:
+        return self.search.finished or self.proved >= self.search.cutoff
+
+    def _doubtful(self, ascent: Ascent) -> int | None:
+        """A site to branch on before the program is built: the nearest to half open.
+
+        That pays under knapsacks, whose cuts need open sites, unless the program is small anyway.
+        """
+        if not (self.search.best and has_knapsacks(ascent.rounded)) or self._gap(
+            ascent
+        ) <= ascent.room_for(self.columns):
+            return None
+        if 3 * self.found.count > ascent.costs.groups:
+            # Among dense sites, closing one only opens its neighbour.
+            return None
+        opened = ascent.opened.reshape(-1, ascent.types).sum(axis=1)
+        doubt = np.minimum(opened, 1 - opened) * ~(self.found.closed | self.found.required)
+        return int(doubt.argmax()) if doubt.max() > 0.1 else None
 
     def _refute(self) -> bool:
         """At costs of 0, any bound above 0 shows that there is no solution."""
@@ -93,7 +121,11 @@ class _Prover:
     def _report(self, ascent: Ascent, always: bool = False) -> None:
         """Checking takes a pass over all the costs, so it gets a small share of the time."""
         if (start := time.monotonic()) >= self.due or always or self._gap(ascent) <= 0:
-            self.report(self.leaf | {"screen": ascent.fields() | {"cutoff": None}})
+            leaf = checked(
+                self.found.node, self.leaf | {"screen": ascent.fields() | {"cutoff": None}}
+            )
+            self.proved = max(self.proved, leaf.proved.bound)
+            self.report(leaf)
             self.due = start + 8 * (time.monotonic() - start)
 
     def _gap(self, ascent: Ascent) -> float:
@@ -102,44 +134,57 @@ class _Prover:
             return abs(ascent.bound) / 100 + 1
         return capped_float(Fraction(self.search.cutoff) / ascent.costs.unit) - ascent.bound
 
-    def _ascend(self) -> Ascent:
-        search, openings = self.search, self.openings
-        openings.rescale()
+    def _ascend(self, warm: Warm | None) -> Ascent:
+        openings = self.openings
+        if not self.found.node.path:
+            openings.rescale()
+        if warm and warm.unit == openings.costs.unit:
+            smoothing = max(warm.smoothing * 9, self._typical()[0] / 80)
+            ascent = Ascent(openings.costs, self.cliques, warm.prices, smoothing, warm)
+        else:
+            typical, prices = self._typical()
+            ascent = Ascent(openings.costs, self.cliques, prices, typical / 8)
+        before = -math.inf
+        for _ in range(MAX_STEPS):
+            settled = ascent.step()
+            if not warm or self._gap(ascent) <= 0:
+                self._report(ascent)
+            if self.closed:
+                return ascent
+            if settled:
+                rise, before = ascent.bound - before, ascent.bound
+                last = rise < self._gap(ascent) / 10 or self._gap(ascent) < 1e-6 * ascent.bound
+                if not warm:
+                    self._round(ascent, slow=rise < self._gap(ascent))
+                # Whole counts have bounded the cost above the program's LP, so one round is enough.
+            if last and not ascent.windows:
+                    break
+                ascent.smoothing /= 3
+        ascent.deter(np.flatnonzero(ascent.losses < self._gap(ascent)))
+        return ascent
+
+    def _typical(self) -> tuple[float, Array]:
+        """What a typical group pays, and prices between its two nearest open sites."""
+        openings = self.openings
         near = np.sort(
             np.minimum(openings.table(openings.opened), openings.costs.rounded.top / 4), axis=0
         )
         typical = float(np.minimum(near[0], 4 * np.quantile(near[0], 0.9)).mean())
         typical += openings.fees[openings.opened].sum() / len(near[0])
         prices = np.minimum(near[:2].mean(axis=0), near[0] + typical)
-        smoothing = max(typical, prices.mean() / 100, 1) / 8
-        ascent, before = Ascent(openings.costs, self.cliques, prices, smoothing), -math.inf
-        for _ in range(MAX_STEPS):
-            settled = ascent.step()
-            self._report(ascent)
-            if search.finished:
-                return ascent
-            if settled:
-                rise, before = ascent.bound - before, ascent.bound
-                self._round(ascent, slow=rise < self._gap(ascent))
-                if rise < self._gap(ascent) / 10 or self._gap(ascent) < 1e-6 * ascent.bound:
-                    break
-                ascent.smoothing /= 3
-        ascent.deter(np.flatnonzero(ascent.losses < self._gap(ascent)))
-        counting = Counting.of(ascent) if search.best else None
-        for _ in range(COUNTING_RUNS if counting else 0):
-            if (
-                search.finished
-                or not (counting and search.best)
-                or self._gap(ascent) < 1e-6 * ascent.bound
-            ):
-                break
-            counting.run(capped_float(search.best.cost.high / ascent.costs.unit))
-            self._report(ascent)
-            ascent.opened = (ascent.slots < 0) & (ascent.losses == 0)
+        return max(typical, prices.mean() / 100, 1), prices
+
+    def _count(self, counting: Counting) -> None:
+        ascent = counting.ascent
+        for _ in range(COUNTING_RUNS):
             self._round(ascent, slow=True)
+            if self.closed or not self.search.best or self._gap(ascent) < 1e-7 * ascent.bound:
+                break
+            counting.run(capped_float(self.search.best.cost.high / ascent.costs.unit))
+            self._report(ascent)
+            ascent.opened = 1.0 * (ascent.slots < 0) * (ascent.losses == 0)
             if counting.pace < 0.02:
                 break
-        return ascent
 
     def _round(self, ascent: Ascent, slow: bool) -> None:
         """Open the sites that the bound opens most."""
@@ -148,8 +193,11 @@ class _Prover:
         ranked = np.lexsort((ascent.slots.reshape(-1, ascent.types).min(axis=1), -opened))
         start = openings.filled(ranked, round(opened.sum()))
         openings.offer(start, slow or not self.search.best)
-        if not len(ascent.limits) and not self.search.finished:
-            openings.offer(openings.swapped(start, ranked[: 4 * len(start) + 50]), slow)
+        # Swaps would fill every site to the brim, where capacities differ.
+        if not self.search.finished and (ascent.caps == ascent.caps[0]).all():
+            # Swaps see no limits, so they then keep to the sites that the bound opens in part.
+            some = ranked[: (opened > 0.02).sum() if len(ascent.limits) else 4 * len(start) + 50]
+            openings.offer(openings.swapped(start, some), slow)
 
     def _branch_below(self, ascent: Ascent) -> None:
         """Ever higher cutoffs, so that a poor first solution does not leave a huge program."""
@@ -157,7 +205,7 @@ class _Prover:
         if search.finished:
             return None
         screen, unit = read_screen(found, self.cliques, fields), ascent.costs.unit
-        columns = 3 * ascent.costs.groups + 4 * FEW_COLUMNS
+        columns = self.columns
         while not search.finished:
             room = ascent.room_for(columns)
             if not search.best and room == math.inf:
@@ -168,7 +216,7 @@ class _Prover:
             stated = fields | {"cutoff": json_number(cutoff)}
             if last:
                 return self._finish(program, stated)
-            if (steps := _Tree(self.openings, program, cutoff * unit).run(program)) is None:
+            if (steps := SiteTree(self.openings, program, cutoff * unit).run(program)) is None:
                 return None
             self.report(self.leaf | {"screen": stated} | steps)
             if cutoff * unit >= search.cutoff:
@@ -177,6 +225,6 @@ class _Prover:
         return None
 
     def _finish(self, program: BinaryProgram, screen: object) -> None:
-        tree = _Tree(self.openings, program, math.inf)
+        tree = SiteTree(self.openings, program, math.inf)
         for steps in tree.deepen(program, program.high):
             self.report(self.leaf | {"screen": screen} | steps)

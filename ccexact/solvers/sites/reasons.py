@@ -23,7 +23,7 @@ def site_reason(problem: Problem, sites: Sites) -> str | None:
             has = f"the colour {shown(color)} has {counted(count, 'site')} that must be open"
             return f"{has}, but its quota is {most}"
     found = Facilities(Node(problem))
-    sizes = [0] * found.count if sites.capacity is None else found.capacities.tolist()
+    sizes = [(sites.capacity or [0])[j % len(sites.capacity or [0])] for j in range(found.count)]
     # The most sites that may open, and of those the largest.
     opened, spare = list(forced), np.array([most for _, most in found.quotas], int)
     marks = np.array([x for x, _ in found.quotas], int).reshape(-1, found.count)
@@ -36,7 +36,7 @@ def site_reason(problem: Problem, sites: Sites) -> str | None:
         return f"{need}, but at most {counted(len(opened), 'site')} can open"
     if sites.capacity is not None:
         loads = sorted(sites.loads or [Fraction(1)] * problem.n)[: problem.n - problem.outliers]
-        room = sum(sites.capacity[j % len(sites.capacity)] for j in opened)
+        room = sum(sizes[j] for j in opened)
         if sum(loads) > room:
             need = f"the rows need a capacity of {exact_text(sum(loads))}"
             have = f"{counted(len(opened), 'open site')} can hold at most {exact_text(room)}"

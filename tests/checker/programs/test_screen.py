@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import ccexact as cc
-from ccexact.checker.node import Node
+from ccexact.checker.centers.regions import Region
+from ccexact.checker.node import Disjunction, Node
 from ccexact.checker.programs.screen import Rounded, Screen
 from ccexact.checker.programs.sites import Facilities
 from ccexact.checker.programs.windows import Windows
@@ -30,6 +31,11 @@ def test_the_screen_keeps_every_cheaper_solution(seed):
     sited = sited_case(seed, names, [rng.choice(sorted(CONDITIONS))], m=3)
     node, price = Node(sited.to_problem()), pricer(sited)
     solutions = [(cost, x) for x in assignments(sited) if (cost := price(x)) is not None]
+    if seed % 3 and solutions:
+        site = rng.randrange(3)
+        closed = site not in rng.choice(solutions)[1]
+        node = node.child(Disjunction("region", Region(None, sites=(site,)), 0), closed)
+        solutions = [(cost, x) for cost, x in solutions if (site not in x) == closed]
     found, cliques = Facilities(node), link_cover(node)
     costs = Costs(found, first_scale(found))
     ascent = Ascent(costs, cliques, np.zeros(costs.groups), float(2 / costs.unit))
