@@ -1,7 +1,8 @@
 """The cheapest feasible labels for a table of costs, with the penalties counted in.
 
 A flow or matchings solve a relaxation first. If its answer is feasible and pays no further
-penalty, it is optimal. Otherwise an integer program decides.
+penalty, it is optimal. Otherwise an integer program decides. Under limits on few classes of rows,
+it starts from labels that are nearly the cheapest.
 """
 
 import math
@@ -34,18 +35,32 @@ def assign(
 
     Row i costs `unit · costs[i, c]` in cluster c. The costs are integers, none negative.
     """
-    problem = root.problem
+    problem, start = root.problem, None
     with suppress(TooLarge), limited():
         for labels, paid, least in _relaxations(root, costs, unit):
-            filled = np.count_nonzero(np.bincount(labels[labels >= 0])) == problem.k
             enough = stopped() or penalty(problem, labels) == paid
-            if filled and enough and not violations(problem, labels):
+            if enough and _is_feasible(problem, labels):
                 return labels, least and penalty(problem, labels) == paid
-        if not stopped():
-            from ccexact.solvers.partition.program import by_program
+        if stopped():
+            return None, False
+        from ccexact.solvers.partition.moves import by_moves
+        from ccexact.solvers.partition.program import by_program
 
-            return (None, True) if is_empty(root) else by_program(root, costs, unit, prove)
-    return None, False
+        if is_empty(root):
+            return None, True
+        if (moved := by_moves(root, costs)) is not None and _is_feasible(problem, moved):
+            start = moved
+        if start is not None and not penalty(problem, start):
+            if (free := not assigned_cost(costs, start)) or not prove:
+                return start, free
+        found, proved = by_program(root, costs, unit, prove, start)
+        return (start, False) if found is None and start is not None else (found, proved)
+    return start, False
+
+
+def _is_feasible(problem: Problem, labels: Array) -> bool:
+    filled = np.count_nonzero(np.bincount(labels[labels >= 0])) == problem.k
+    return filled and not violations(problem, labels)
 
 
 def assigned_cost(costs: Array, labels: Array) -> int:

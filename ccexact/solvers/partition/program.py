@@ -45,8 +45,10 @@ class _Assigning(Tree):
             self.due = 10 * nodes
 
 
-def by_program(node: Node, costs: Array, unit: Fraction, prove: bool) -> tuple[Array | None, bool]:
-    """The best labels found, and whether it is proved that none are better."""
+def by_program(
+    node: Node, costs: Array, unit: Fraction, prove: bool, start: Array | None
+) -> tuple[Array | None, bool]:
+    """The best labels found, and whether it is proved that none are better. `start` is feasible."""
     problem = node.problem
     loops = [[g, g] for g, h in node.apart if g == h]
     built = assignment(problem, node.group_of.tolist(), loops + link_cover(node))
@@ -55,7 +57,15 @@ def by_program(node: Node, costs: Array, unit: Fraction, prove: bool) -> tuple[A
         program, proved = _program(node, built.model, table, unit), False
         tree = _Assigning(program, prove)
         with suppress(TooLarge), limited():
-            proved = tree.descend([program], tree.start(program, program.high))
+            lp = tree.start(program, program.high)
+            if start is not None and prove:
+                wanted = np.ones(len(program.cost), bool)
+                wanted[: table.size] = (
+                    start[node.firsts, None] == np.arange(table.shape[1])
+                ).ravel()
+                tree.offer(program, float_answer(program, wanted))
+                tree.due = ANSWER_NODES
+            proved = tree.descend([program], lp)
         if tree.best is None:
             return None, proved
         chosen = tree.best[: table.size].reshape(table.shape)
