@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from ccexact.model.cluster_types import cluster_types_for
-from ccexact.model.constraints.colors import Distinct
+from ccexact.model.constraints.colors import ColorCounts, Distinct
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import limited, share, stopped, until_stopped
@@ -69,6 +69,7 @@ class LocalSearch:
             and all(isinstance(ctype.sizes, range) for ctype in types)
             and not (any(ctype.limits for ctype in types) or problem.together or problem.apart)
         )
+        self._shares = any(isinstance(c, ColorCounts) for c in problem.constraints)
         self.bounds, self.paired = bounds, problem.objective.name == "pairwise"
         self.listed = self.paired and n <= pairs.MAX_ROWS
         if self.possible and problem.outliers and problem.named("balanced"):
@@ -119,7 +120,11 @@ class LocalSearch:
             centers = self.whole.space.centers(distinct, self.k)
             self._keep(self.whole.descend(centers, np.zeros(self.k)))
             self._finish()
-        for other in self._needed():
+        others = list(self._needed())
+        # A share that is just met lets no single row move, so the partition step does better.
+        if self._shares and not self._alternation.large and self._alternation not in others:
+            others.append(self._alternation)
+        for other in others:
             other.suggest(labels, self.space.centers(labels, self.k))
 
     def _near(self, sizes: Array) -> Array:
