@@ -123,6 +123,41 @@ def constraints(data, limit):
     write_table(PAGE, "constraints", HEADER, table)
 
 
+def first_rows(problem, count):
+    [rule] = problem.constraints
+    points, rule = problem.points.take(range(count)), cc.Fair(rule.colors[:count], rule.delta)
+    return cc.Problem(points, problem.k, [rule])
+
+
+def fair_runs(data):
+    """The name, the problem, the gap that is asked for, and the target in seconds."""
+    bank = load(data / "fair/bank_1000.csv", "-k 4 --colors marital --fair 0.2".split())
+    adult = load(data / "fair/adult_600.csv", "-k 4 --colors sex --fair 0.1".split())
+    return [
+        ("bank, 100 rows", first_rows(bank, 100), 0, 30),
+        ("adult, 100 rows", first_rows(adult, 100), 0, 30),
+        ("bank, 1,000 rows, to 0.01%", bank, "0.0001", 60),
+        ("bank, 1,000 rows", bank, 0, None),
+        ("adult, 600 rows, to 0.1%", adult, "0.001", 300),
+    ]
+
+
+def fair_table(name, runs, limit):
+    rows = []
+    for title, problem, gap, target in runs:
+        run = measure(partial(run_solve, gap=gap), problem, min(limit, target or 120))
+        rows.append(row(title, outcome(run), target or "", [run]))
+    write_table(PAGE, name, HEADER, rows)
+
+
+def fair(data, limit):
+    fair_table("fair", fair_runs(data)[:-1], limit)
+
+
+def fair_adult(data, limit):
+    fair_table("fair_adult", fair_runs(data)[-1:], limit)
+
+
 def peer(matrix, k, answers):
     from pbp_pmedian import solve
 
@@ -182,7 +217,7 @@ def capacities(data, limit):
 
 
 def main():
-    sections = [published, large, constraints, graphs, medoids, capacities, hardest]
+    sections = [published, large, constraints, fair, fair_adult, graphs, medoids, capacities, hardest]
     named = {x.__name__: x for x in sections}
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)

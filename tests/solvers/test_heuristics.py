@@ -17,7 +17,7 @@ from ccexact.solvers.heuristics.moves import Moves
 from ccexact.solvers.heuristics.relocation import Relocation
 from ccexact.solvers.heuristics.sizes import assign_sized
 from ccexact.solvers.heuristics.space import Space
-from ccexact.solvers.heuristics.start import good_clustering, improve, local_search
+from ccexact.solvers.heuristics.start import _counts, good_clustering, improve, local_search
 
 POINTS = np.random.default_rng(1).integers(1, 60, (8, 2))
 OBJECTIVES = {
@@ -239,3 +239,8 @@ def test_loads_narrow_a_free_number_of_clusters():
     points, truth = blobs(4, 15)
     loads = [cc.MinLoad(np.ones(60), 14), cc.MaxLoad(np.ones(60), 16)]
     assert found(cc.Problem(points, None, loads), effort=1).labels.tolist() == truth.tolist()
+
+
+def test_no_more_clusters_are_tried_than_there_are_rows_with_a_load():
+    problem = cc.Problem([0, 1] * 7, None, [cc.MinLoad([3, 4, 2] * 2 + [0] * 8, 1)])
+    assert max(_counts(problem)) == 6

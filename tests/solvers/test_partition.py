@@ -145,3 +145,43 @@ def test_many_near_ties_are_told_apart():
     found = partition(cc.Problem(points, 2, [MaxLoad([1] * 60, 30)]), [1, 2])
     assert found.status == "optimal"
     assert found.labels == [int(x > sorted(points)[29]) for x in points]
+
+
+def test_loads_that_fit_only_in_fractions_are_refuted():
+    problem = cc.Problem(range(33), 5, [MaxLoad([7] * 17 + [11] * 16, 59)])
+    assert partition(problem, [2, 9, 16, 23, 30]).status == "infeasible"
+
+
+def test_clusters_in_order_of_size_only_give_a_start(monkeypatch):
+    monkeypatch.setattr("ccexact.solvers.partition.program.BARREN_NODES", 0)
+    found = partition(cc.Problem([0, 7, 8, 9], 2, [MaxLoad([3, 1, 1, 3], 4)]), [0, 9])
+    assert (found.status, found.labels) == ("optimal", [0, 0, 1, 1])
+    found = partition(cc.Problem([0, 6, 7, 8, 9], 2, [MaxLoad([3, 1, 1, 1, 2], 4)]), [0, 9])
+    assert (found.status, found.labels) == ("optimal", [0, 0, 1, 1, 1])
+
+
+def leaning(n):
+    """Points, and colours that depend on where they lie."""
+    rng = np.random.default_rng(n)
+    points = rng.integers(0, 1000, (n, 2))
+    return points, (points + rng.integers(0, 800, (n, 2)) > 900).sum(axis=1)
+
+
+@pytest.mark.parametrize("others", [[], [cc.Outliers(4)], [cc.MaxSize([30, 50, 60])]])
+def test_moves_between_clusters_come_near_the_integer_program(others, monkeypatch):
+    points, colors = leaning(120)
+    problem = cc.Problem(points, 3, [cc.Fair(colors, 0.2), *others])
+    best = partition(problem, points[:3])
+    with monkeypatch.context() as patch:
+        patch.setattr("ccexact.solvers.partition.program.by_program", None)
+        labels, cost = screen(problem, points[:3])
+    assert not violations(problem, labels) and best.cost.value <= cost <= 1.01 * best.cost.value
+    monkeypatch.setattr("ccexact.solvers.partition.moves.by_moves", lambda *_: None)
+    assert (best.status, best.cost) == ("optimal", partition(problem, points[:3]).cost)
+
+
+def test_many_rows_get_fair_labels_without_the_integer_program(monkeypatch):
+    monkeypatch.setattr("ccexact.solvers.partition.program.by_program", None)
+    points, colors = leaning(20_000)
+    problem = cc.Problem(points, 4, [cc.Fair(colors, 0.01)])
+    assert not violations(problem, screen(problem, points[:4])[0])

@@ -12,6 +12,7 @@ from ccexact.checker.centers.items import CountedType, Items, ranks
 from ccexact.checker.centers.regions import Axes, Region
 from ccexact.checker.centers.replay import LISTED
 from ccexact.checker.centers.sites import neighbourhoods
+from ccexact.model.constraints.colors import ColorCounts
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import stopped
 from ccexact.solvers.colgen import box_tree
@@ -31,7 +32,8 @@ NEVER = 1e200
 # One call of the compiled search tests so many items, which takes some hundredths of a second.
 SLICE = 2_000_000
 MAX_NODES = 2**25
-# With up to so many classes of items, the pricer branches on their counts.
+# Under limits on colours, the pricer branches on the counts of up to so many classes of items.
+# For loads alone, branching on items is quicker.
 MAX_COUNTED = 24
 TOO_MANY_BOXES = "the boxes of centres multiply too fast in this many dimensions"
 NOWHERE = np.zeros((0, 1))
@@ -161,7 +163,8 @@ class Pricer(ABC):
         count = len(ctype.low) if sized or ctype.limits else 0
         values, classes = ctype.classes if count else (np.zeros((0, 1)), 0 * self.order)
         ends, counted = np.column_stack([ctype.low, ctype.high])[:count], values.shape[1]
-        if ctype.limits and counted <= min(MAX_COUNTED, items.count // 2):
+        colored = any(isinstance(x, ColorCounts) for x in items.problem.constraints)
+        if colored and ctype.limits and counted <= min(MAX_COUNTED, items.count // 2):
             values = np.vstack([values, np.eye(counted)])
             ends = np.vstack([ends, np.outer(np.bincount(classes), [0, 1])])
         cliques, apart = np.arange(self.size + 1), self.place[items.apart]

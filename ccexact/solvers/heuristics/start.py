@@ -75,6 +75,9 @@ def _counts(problem: Problem) -> list[int]:
             values = sorted(limit.values)
             spared = sum(max(x, 0) for x in values[len(values) - problem.outliers :])
             total = sum(values) - spared
+            if limit.cap < 0:
+                # What one row has beyond a whole cluster's need helps no other cluster.
+                total = max(total, sum(max(x, limit.cap) for x in values if x < 0))
             counts = [k for k in counts if total <= k * limit.cap]
     return counts
 

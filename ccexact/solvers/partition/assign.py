@@ -49,12 +49,10 @@ def assign(
         if is_empty(root):
             return None, True
         if (moved := by_moves(root, costs)) is not None and _is_feasible(problem, moved):
-            start = moved
-        if start is not None and not penalty(problem, start):
-            if (free := not assigned_cost(costs, start)) or not prove:
-                return start, free
-        found, proved = by_program(root, costs, unit, prove, start)
-        return (start, False) if found is None and start is not None else (found, proved)
+            start, free = moved, not assigned_cost(costs, moved)
+            if (free or not prove) and not penalty(problem, moved):
+                return moved, free
+        return by_program(root, costs, unit, prove, start)
     return start, False
 
 

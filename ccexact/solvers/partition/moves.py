@@ -18,7 +18,7 @@ from ccexact.solvers.partition.flow import cheapest_flow
 # A class has at least so many rows on average, and the program about so many moves at most.
 ROWS, MOVES = 8, 60_000
 MAX_LOTS, MAX_ROUNDS = 24, 8
-# The integer program first has so many moves for each count. Its nodes times its counts are limited.
+# The integer program first has KEPT moves for each count, and it visits NODES / counts nodes.
 KEPT, NODES = 12, 2000
 MAX_VALUE = 2**24
 

@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ccexact.model.constraints.geometry import MaxRadius
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array
 from ccexact.model.reals.radicals import root
-from ccexact.model.stopping import limited, poll
+from ccexact.model.stopping import limited, poll, stopped
 from ccexact.solvers.cliques import link_cover
 from ccexact.solvers.lp.assignment import Assignment, assignment
 from ccexact.solvers.lp.counts import by_counts, count_sums
@@ -24,18 +25,24 @@ from ccexact.solvers.lp.rows import mean_radii
 from ccexact.solvers.lp.tree import Tree
 
 ANSWER_NODES = 300
+# After so many nodes without a solution, there probably is none.
+BARREN_NODES = 50
 
 
 class _Assigning(Tree):
-    """Without `prove`, it ends with the first solution: the root's, or else HiGHS's own."""
+    """Without `prove`, it ends with the first solution: the root's, or else HiGHS's own.
 
-    def __init__(self, program: BinaryProgram, prove: bool) -> None:
+    It also ends once it has visited `patience` nodes without any.
+    """
+
+    def __init__(self, program: BinaryProgram, prove: bool, patience: float) -> None:
         super().__init__(by_counts(program))
-        self.prove, self.due = prove, 0
+        self.prove, self.patience, self.due = prove, patience, 0
 
     @property
     def finished(self) -> bool:
-        return (self.best is not None and not self.prove) or super().finished
+        done = self.nodes > self.patience if self.best is None else not self.prove
+        return done or super().finished
 
     def improve(self, lp: Relaxation, x: Array) -> None:
         """Ask HiGHS ever more rarely, and for longer."""
@@ -49,29 +56,54 @@ def by_program(
     node: Node, costs: Array, unit: Fraction, prove: bool, start: Array | None
 ) -> tuple[Array | None, bool]:
     """The best labels found, and whether it is proved that none are better. `start` is feasible."""
-    problem = node.problem
     loops = [[g, g] for g, h in node.apart if g == h]
-    built = assignment(problem, node.group_of.tolist(), loops + link_cover(node))
+    built = assignment(node.problem, node.group_of.tolist(), loops + link_cover(node))
     table = node.by_group(costs.astype(object), np.add)
+    if start is None and node.problem.cluster_types[0].limits:
+        labels, proved = _search(node, built, table, unit, prove, None, BARREN_NODES)
+        if labels is not None or proved or stopped():
+            return labels, proved
+        start, proved = _search(node, _by_size(built), table, unit, False)
+        if start is None or not prove:
+            return start, proved and start is None
+    return _search(node, built, table, unit, prove, start)
+
+
+def _by_size(built: Assignment) -> Assignment:
+    """With the clusters of each type in order of size. That keeps a solution if there is one."""
+    model = replace(built.model, rows=list(built.model.rows))
+    for ctype in built.problem.cluster_types:
+        for c, d in pairwise(ctype.clusters):
+            model.row("order", [x for row in built.x for x in ((1, row[d]), (-1, row[c]))], 0)
+    return replace(built, model=model)
+
+
+def _search(
+    node: Node,
+    built: Assignment,
+    table: Array,
+    unit: Fraction,
+    prove: bool,
+    start: Array | None = None,
+    patience: float = math.inf,
+) -> tuple[Array | None, bool]:
     while True:
         program, proved = _program(node, built.model, table, unit), False
-        tree = _Assigning(program, prove)
+        tree = _Assigning(program, prove, patience)
         with suppress(TooLarge), limited():
             lp = tree.start(program, program.high)
             if start is not None and prove:
-                wanted = np.ones(len(program.cost), bool)
-                wanted[: table.size] = (
-                    start[node.firsts, None] == np.arange(table.shape[1])
-                ).ravel()
+                wanted, clusters = np.ones(len(program.cost), bool), np.arange(table.shape[1])
+                wanted[: table.size] = (start[node.firsts, None] == clusters).ravel()
                 tree.offer(program, float_answer(program, wanted))
                 tree.due = ANSWER_NODES
             proved = tree.descend([program], lp)
         if tree.best is None:
-            return None, proved
+            return start, proved and start is None
         chosen = tree.best[: table.size].reshape(table.shape)
         labels = np.where(chosen.any(axis=1), chosen.argmax(axis=1), -1)[node.group_of]
         before = len(built.model.rows)
-        for constraint in mean_radii(problem):
+        for constraint in mean_radii(node.problem):
             for rows in clusters_of(labels):
                 _cut_radius(built, constraint, rows)
         if len(built.model.rows) == before:
