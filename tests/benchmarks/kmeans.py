@@ -67,9 +67,9 @@ def load(path, options):
     return load_data(args.data, args).instance.problem
 
 
-def run_solve(problem, limit, path, method="auto"):
+def run_solve(problem, limit, path, method="auto", gap=0):
     start = time.perf_counter()
-    result = cc.solve(problem, method, time_limit=limit)
+    result = cc.solve(problem, method, time_limit=limit, gap=gap)
     seconds = time.perf_counter() - start
     cc.write_certificate(path, result.certificate)
     near = [p.seconds for p in result.history if p.gap is not None and p.gap <= Fraction(1, 1000)]
