@@ -156,8 +156,7 @@ class _Prover:
                 last = rise < self._gap(ascent) / 10 or self._gap(ascent) < 1e-6 * ascent.bound
                 if not warm:
                     self._round(ascent, slow=rise < self._gap(ascent))
-                # Whole counts have bounded the cost above the program's LP, so one round is enough.
-            if last and not ascent.windows:
+                if last:
                     break
                 ascent.smoothing /= 3
         ascent.deter(np.flatnonzero(ascent.losses < self._gap(ascent)))
@@ -214,7 +213,8 @@ class _Prover:
             cutoff = math.ceil(search.cutoff / unit) if last else screen.total + int(room) + 1
             program = site_program(found, self.cliques, screen.kept(cutoff))
             stated = fields | {"cutoff": json_number(cutoff)}
-            if last:
+            # Whole counts have bounded the cost above the program's LP, so one round is enough.
+            if last and not ascent.windows:
                 return self._finish(program, stated)
             if (steps := SiteTree(self.openings, program, cutoff * unit).run(program)) is None:
                 return None
