@@ -194,7 +194,7 @@ def blobs(data):
 def bounds(data):
     from sklearn.datasets import load_digits
 
-    cases = [(f"Digits, k = {k}", "sdp", cc.Problem(load_digits().data, k), 60) for k in (10, 50)]
+    cases = [(f"Digits, k = {k}", "sdp", cc.Problem(load_digits().data, k), 40) for k in (10, 50)]
     cases += [(f"20,000 rows in {k} blobs", "split", blobs_of(20_000, k, 5), 20) for k in (5, 50)]
     rows = []
     for name, method, problem, limit in cases:

@@ -216,6 +216,7 @@ class _Checks:
         with limited(overtime=min(self.reserve, 1)):
             yield
         self.work, self.value = time.thread_time() - used, value
+        self.last_done |= seconds_left() < 1.5 * self.reserve
         self.next = start + 0.3 + 20 * (time.monotonic() - start)
 
 
