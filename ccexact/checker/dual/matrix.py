@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -77,8 +77,7 @@ def _block(node: Node, ctype: int, fees: Array) -> Block:
     sizes = node.sizes[ctype]
     members = np.array([g for g, allowed in enumerate(sizes) if allowed], dtype=int)
     group_sizes = node.group_sizes[members]
-    low = np.array([sizes[g][0] for g in members], dtype=int)
-    high = np.array([sizes[g][-1] for g in members], dtype=int)
+    low, high = (np.array([sizes[g][end] for g in members], dtype=int) for end in (0, -1))
     room = np.minimum.outer(high, high)
     fits = (np.add.outer(group_sizes, group_sizes) <= room) & (np.maximum.outer(low, low) <= room)
     may_share = fits & ~node.apart_table()[np.ix_(members, members)]
@@ -121,8 +120,7 @@ def bound(node: Node, leaf: Step) -> Bound:
     problem, size, parts = node.problem, len(node.groups), get(leaf, "blocks", list)
     fields.within_limit(size, MAX_GROUPS, "groups in a matrix")
     require(node.count, "the node has no possible number of clusters")
-    data = [problem.points.numerators, problem.weight_numerators]
-    data += [values for limits in node.limit_values for values in limits]
+    data = [problem.points.numerators, problem.weight_numerators, *chain(*node.limit_values)]
     bits = 2 * max(map(bit_size, data)) + 2 * bit_size(problem.weight_numerators)
     # Only these fields fill a whole table with long numbers. All others pass through in strips.
     objects = [x for x in (leaf, *parts) if isinstance(x, dict)]
@@ -144,8 +142,7 @@ def bound(node: Node, leaf: Step) -> Bound:
     for labels, dual in zip(left_out, duals, strict=True):
         poll()
         require(excludable(node, labels), "an excluded clustering has too few clusters")
-        alone = outliers_alone(labels)
-        of_group = alone[node.firsts]
+        of_group = (alone := outliers_alone(labels))[node.firsts]
         require((of_group[node.group_of] == alone).all(), "an excluded clustering splits a group")
         exclusions.append((of_group, dual))
         total += dual * least_crossing(w, lightest)
@@ -182,8 +179,7 @@ def bound(node: Node, leaf: Step) -> Bound:
 def _subtract(rest: Array, block: Block, part: Step, w: Array) -> tuple[Fraction, list[Any]]:
     """Take one block's multiplied facts out of `rest`, and return what they are worth.
     The factor and the stretch are returned instead, as the strips of V·Vᵀ and −U·Uᵀ."""
-    size, squares = len(w), []
-    diagonal = np.diag_indices(size)
+    size, squares, diagonal = len(w), [], np.diag_indices(len(w))
     trace = unpack(get(part, "trace"), 1)[0]
     rest[diagonal] -= trace * w
     worth = Fraction(min(trace * block.count[0], trace * block.count[-1]))
