@@ -8,11 +8,12 @@ import numpy as np
 from ccexact.checker.dual.spectral import MAX_DIMENSION
 from ccexact.checker.node import Node
 from ccexact.model.cluster_types import cluster_counts
+from ccexact.model.matrix import bit_size
 from ccexact.model.numbers import fraction_text
-from ccexact.model.objectives.kmeans import KMeans
+from ccexact.model.objectives.kmeans import KMeans, cost_unit
 from ccexact.solvers.engine.leaves import CheckedLeaf
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.heuristics.geometry import Geometry
+from ccexact.solvers.floats import centered_floats, scaled_floats
 from ccexact.solvers.packing import pack
 
 _BITS = 60
@@ -24,9 +25,10 @@ def prove_spectral_bound(search: Search) -> None:
     plain = problem.objective == KMeans() and not problem.outliers
     if not (plain and counts and counts[-1] <= problem.d <= MAX_DIMENSION):
         return
-    geometry = Geometry.of(problem)
-    offsets = geometry.points - np.average(geometry.points, axis=0, weights=geometry.weights)
-    offsets *= np.sqrt(geometry.weights)[:, None]
+    offsets, length = centered_floats(problem.points)
+    weights = scaled_floats(problem.weight_numerators, heavy := bit_size(problem.weight_numerators))
+    offsets -= weights @ offsets / weights.sum()
+    offsets *= np.sqrt(weights)[:, None]
     spread = offsets.T @ offsets
     _, bits = math.frexp(spread.trace())
     try:
@@ -37,7 +39,9 @@ def prove_spectral_bound(search: Search) -> None:
     above, below = (vectors * np.sqrt(np.maximum(sign * excess, 0)) for sign in (1, -1))
     leaf = {
         "rule": "spectral",
-        "unit": fraction_text(geometry.unit * Fraction(2) ** (bits - 2 * _BITS)),
+        "unit": fraction_text(
+            cost_unit(problem) * Fraction(2) ** (bits + heavy + 2 * (length - _BITS))
+        ),
         "above": pack(above.ravel(), _BITS),
         "below": pack(below.ravel(), _BITS),
     }
