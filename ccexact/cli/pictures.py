@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from ccexact.audit.sites import solution
 from ccexact.audit.verify import Verification
 from ccexact.model.constraints.sizes import SizeConstraint
 from ccexact.model.errors import InputError
@@ -40,7 +39,9 @@ def draw_result(path: str, result: Result, names: Names) -> None:
     bounds = {x for now in result.history for x in (now.lower_bound, now.upper_bound) if x}
     top = max(bounds, default=1)
     figure, axes = new_figure(2 if len({round(x / top, 6) for x in bounds}) > 1 else 1)
-    plot_clustering(problem, result.labels, axes[0], title=result.status, names=names)
+    plot_clustering(
+        problem, result.labels, axes[0], title=result.status, names=names, sites=result.sites
+    )
     for ax in axes[1:]:
         plot_bounds(result, ax)
     save_figure(figure, path)
@@ -50,10 +51,10 @@ def draw_verification(path: str, found: Verification, names: Names) -> None:
     result, title = found.result, f"answer ({found.verdict})"
     if found.centers is not None and found.cost_bounds:
         title += f": cost {short(found.cost_bounds.high)}"
-    labels = found.labels and solution(found.problem, found.labels, found.sites).tolist()
+    labels = found.labels
     if labels is None or result is None or result.labels is None:
         figure, axes = new_figure()
-        plot_clustering(found.problem, labels, axes[0], title=title, names=names)
+        plot_clustering(found.problem, labels, axes[0], title=title, names=names, sites=found.sites)
         if found.labels is None:
             legend(axes[0], fault_lines(found.violations))
     else:
@@ -61,11 +62,12 @@ def draw_verification(path: str, found: Verification, names: Names) -> None:
         plot_comparison(
             found.problem,
             labels,
-            result.assignment or result.labels,
+            result.labels,
             axes,
             titles=(title, "optimum" if result.status == "optimal" else "best found"),
             names=names,
             centers=found.centers,
+            sites=(found.sites, result.sites),
         )
     save_figure(figure, path)
 

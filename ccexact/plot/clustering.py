@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ccexact.model.clustering import cost, numbered
+from ccexact.model.clustering import clusters, cost, numbered
 from ccexact.model.errors import counted
 from ccexact.model.labels import Labels, clusters_of
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.plot.canvas import COLORS, FAINT, INK, label, legend, short, shown_axes
 from ccexact.plot.constraints import draw_rules, spread
-from ccexact.plot.projection import Centers, Projection, project
+from ccexact.plot.projection import Centers, Projection
+from ccexact.plot.sites import draw_sites, located, view_of
 
 MARKERS = "os^Dv"
 # More points than this only darken the picture, so an even sample stands for them.
@@ -29,20 +30,24 @@ def plot_clustering(
     *,
     title: str = "clustering",
     names: Sequence[str] | None = None,
+    sites: Sequence[int] | None = None,
 ) -> Axes:
     """Draw the clusters, their centres, the links and colours, and what the labels break.
 
     Without labels, it draws the points and links alone. `names` are those of the coordinates.
+    A problem with sites needs each cluster's, as in `Result.sites`.
     """
     ax = ax or shown_axes()[0]
-    view = spread(problem, project(problem.points, names, problem.precomputed))
+    view = spread(problem, view_of(problem, names))
     if labels is None:
         xy = view.xy[:: problem.n // MAX_DRAWN + 1]
         ax.scatter(xy[:, 0], xy[:, 1], color=FAINT, **_dots(problem.n))
+        draw_sites(ax, problem, view, view.xy, *np.full((2, problem.n), -1))
         _finish(ax, view, title, draw_rules(ax, problem, view.xy, None))
     else:
+        problem, labels = located(problem, labels, sites)
         array = numbered(problem, labels)
-        xy = _draw(ax, problem, view, array, range(array.max() + 1))
+        xy = _draw(ax, problem, view, array, range(clusters(problem, array).max() + 1))
         priced = f"{title}: cost {short(cost(problem, array).high)}"
         _finish(ax, view, priced, draw_rules(ax, problem, xy, array))
     return ax
@@ -57,18 +62,22 @@ def plot_comparison(
     titles: tuple[str, str] = ("answer", "optimum"),
     names: Sequence[str] | None = None,
     centers: Centers | None = None,
+    sites: tuple[Sequence[int] | None, Sequence[int] | None] = (None, None),
 ) -> Sequence[Axes]:
     """Draw two clusterings in matching colours, and ring the points on which they differ.
 
-    `centers` are the answer's own, in place of the best ones for its clusters.
+    `centers` are the answer's own, in place of the best ones for its clusters. A problem with
+    sites needs the `sites` of both.
     """
     axes = shown_axes(2) if axes is None else axes
-    view = spread(problem, project(problem.points, names, problem.precomputed))
-    first, second = numbered(problem, answer), numbered(problem, optimum)
+    view = spread(problem, view_of(problem, names))
+    stated = located(problem, answer, sites[0]), located(problem, optimum, sites[1])
+    first, second = (clusters(*pair) for pair in stated)
     styles = _matching_styles(first, second)
     differing = np.take([*styles, -1], first) != second
-    panels = ((first, styles, centers), (second, range(second.max() + 1), None))
-    for ax, title, (labels, order, given) in zip(axes, titles, panels, strict=True):
+    panels = ((*stated[0], styles, centers), (*stated[1], range(second.max() + 1), None))
+    for ax, title, (problem, named, order, given) in zip(axes, titles, panels, strict=True):
+        labels = numbered(problem, named)
         xy = _draw(ax, problem, view, labels, order, given)
         if differing.any():
             text = f"{differing.sum():,} differ"
@@ -116,7 +125,7 @@ def _draw(
     centers: Centers | None = None,
 ) -> Array:
     """Draw the points and the centres, and return where the points are."""
-    style = np.take([*styles, -1], labels)
+    style = np.take([*styles, -1], clusters(problem, labels) if problem.sites else labels)
     xy = view.xy + np.outer(style, [0, view.on_line])
     step, looks = problem.n // MAX_DRAWN + 1, len(COLORS) * len(MARKERS)
     # Clusters that look alike are drawn together, since there may be very many.
@@ -131,7 +140,8 @@ def _draw(
         ax.scatter(
             out[:, 0], out[:, 1], c=FAINT, marker="x", s=25, label=counted(len(out), "outlier")
         )
-    if view.place and len(styles) <= MAX_DRAWN // 100 and (centers or not problem.sites):
+    draw_sites(ax, problem, view, xy, labels, style)
+    if view.place and len(styles) <= MAX_DRAWN // 100 and not problem.sites:
         own = centers is None
         if drawn := centers or problem.objective.centers(problem, labels):
             places = view.place(drawn)

@@ -131,8 +131,8 @@ def first_rows(problem, count):
 
 def fair_runs(data):
     """The name, the problem, the gap that is asked for, and the target in seconds."""
-    bank = load(data / "fair/bank_1000.csv", "-k 4 --colors marital --fair 0.2".split())
-    adult = load(data / "fair/adult_600.csv", "-k 4 --colors sex --fair 0.1".split())
+    bank = load(data / "fair/bank_1000.csv", ["-k", "4", "--colors", "marital", "--fair", "0.2"])
+    adult = load(data / "fair/adult_600.csv", ["-k", "4", "--colors", "sex", "--fair", "0.1"])
     return [
         ("bank, 100 rows", first_rows(bank, 100), 0, 30),
         ("adult, 100 rows", first_rows(adult, 100), 0, 30),
@@ -217,7 +217,17 @@ def capacities(data, limit):
 
 
 def main():
-    sections = [published, large, constraints, fair, fair_adult, graphs, medoids, capacities, hardest]
+    sections = [
+        published,
+        large,
+        constraints,
+        fair,
+        fair_adult,
+        graphs,
+        medoids,
+        capacities,
+        hardest,
+    ]
     named = {x.__name__: x for x in sections}
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)

@@ -231,7 +231,6 @@ CYCLE = "32 33 2\n" + "".join(f"{i} {i + 1} 5\n" for i in range(1, 32))
         (CYCLE + "1 3 -5\n1 2 5\n", "line 33: the length is negative"),
         ("4 4 1\n1 2 1\n2 1 1\n3 4 1\n4 3 1\n", "no path leads from vertex 1 to vertex 3"),
         (CAPACITATED[:-9], "line 2: announces 3 points, but 2 follow"),
-        ("3 2\n0 0 10 6\n1 1 10 6\n9 9 11 4\n", "line 4: the capacity differs"),
         ("5 4\n" + "0 0 10 6\n" * 5, "give --format table or --format pmedcap"),
         (tsplib("EUC_2D", (0, 0), (1, 1)).replace("2 1 1\n", ""), "DIMENSION is 2, but .* has 1"),
         (tsplib("EUC_2D", (0, 0), (1, "x")), "line 7 .*'x' is not a finite number"),

@@ -1,7 +1,7 @@
 """What a data file states, whatever its format."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ccexact.io.reading import naming
@@ -15,7 +15,7 @@ from ccexact.model.matrix import Points, RationalMatrix
 from ccexact.model.metrics import with_origin
 from ccexact.model.objectives.base import Objective
 from ccexact.model.problem import Problem, objective_named
-from ccexact.model.sites import Sites
+from ccexact.model.sites import Sites, as_sites
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Dataset:
 
     Its own distance is `metric` and `round`, or else the matrix that `distances` returns, which
     `origin` names. A file with nothing but that matrix has its number of `rows`, and no `table`.
-    `labels` and `loads` are numbers of columns.
+    `labels`, `loads` and `site_capacities` are numbers of columns.
     """
 
     source: str
@@ -82,6 +82,7 @@ class Dataset:
     distances: Callable[[], RationalMatrix] | None = None
     origin: str = "given"
     rows: int = 0
+    site_capacities: int | None = None
 
     def columns(self) -> Table:
         if self.table is None:
@@ -95,6 +96,16 @@ class Dataset:
         if self.k is None and self.table and not any(rule.any_k for rule in constraints):
             return self.table.k
         return self.k
+
+    def _with_capacities(self, sites: Sites | None) -> Sites:
+        assert self.loads is not None and self.site_capacities is not None
+        if not sites or (sites.capacity is None and sites.candidates != "rows"):
+            raise InputError(
+                f"{self.source}: each row has its own capacity as a site, so give --sites rows"
+            )
+        both = self.columns().numbers([self.site_capacities, self.loads])
+        capacity, loads = zip(*(both[i] for i in range(len(both))), strict=True)
+        return replace(sites, capacity=sites.capacity or capacity, loads=sites.loads or loads)
 
     def problem(
         self,
@@ -120,6 +131,8 @@ class Dataset:
             assert self.loads is not None
             loads = self.columns().numbers([self.loads])
             rules.append(MaxLoad([loads[i][0] for i in range(len(loads))], self.capacity))
+        if self.site_capacities is not None and not any(isinstance(x, MaxLoad) for x in rules):
+            sites = self._with_capacities(None if sites is None else as_sites(sites))
         own = objective.metric and metric is None
         if self.distances and (own or self.table is None):
             chosen = None if columns is None else self.columns().indices(columns)

@@ -5,6 +5,8 @@ OR-Library's has, for each instance, the lines `number best` and `n p capacity`,
 Lorena and Senne's has a line `n p`, and n lines `x y capacity demand`. They are not rounded.
 """
 
+from dataclasses import replace
+
 from ccexact.io.formats.dataset import Dataset, declared_table
 from ccexact.io.formats.lines import TextLine, exact_column, number_lines, read_lines
 from ccexact.model.errors import InputError, shown
@@ -80,10 +82,10 @@ def _with_capacities(sizes: TextLine, rows: list[TextLine]) -> Dataset:
     cells = [(line.number, line.words) for line in rows]
     table = declared_table(sizes.source, ["x", "y", "capacity", "demand"], cells, axes=(0, 1))
     capacities = table.numbers([2])
-    for at, line in enumerate(rows):
-        if capacities[at] != capacities[0]:
-            raise line.fault("the capacity differs from the first, but all must be equal")
-    return Dataset(sizes.source, table, sizes.integers()[1], None, 3, capacities[0][0])
+    found = Dataset(sizes.source, table, sizes.integers()[1], None, 3)
+    if (capacities.numerators != capacities.numerators[0]).any():
+        return replace(found, site_capacities=2)
+    return replace(found, capacity=capacities[0][0])
 
 
 def _check_rows(sizes: TextLine, rows: list[TextLine], form: str) -> None:

@@ -95,11 +95,20 @@ def _answer(search: _AnyClustering) -> Feasibility:
 
 
 def _search(problem: Problem, patience: int) -> _AnyClustering:
-    require_problem(problem)
+    require_problem(problem, sites=True)
     search = _AnyClustering(problem)
     with search.running(None):
-        if not obstructed(search):
+        if obstructed(search):
+            return search
+        if not problem.sites:
             search.refuted = settle(search, False, patience)
+            return search
+        from ccexact.solvers.sites.prover import prove
+        from ccexact.solvers.sites.reasons import site_reason
+
+        prove(search)
+        if search.lower == math.inf:
+            search.reason = site_reason(problem, problem.sites)
     return search
 
 
