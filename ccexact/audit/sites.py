@@ -3,7 +3,7 @@
 Each is a problem with sites again, so `solve` proves that the completion is the best one.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
 
@@ -67,8 +67,3 @@ def labelled(
     labels = clusters(problem, array)
     serving = [int(array[rows[0]]) for rows in clusters_of(labels)]
     return labels.tolist(), serving + sorted({*problem.sites.open, *(opened or ())} - set(serving))
-
-
-def solution(problem: Problem, labels: Sequence[int], sites: Sequence[int] | None) -> Array:
-    """The inverse of `labelled`: the form that the model and the pictures take."""
-    return np.take([*sites, -1], labels) if problem.sites and sites else np.array(labels)

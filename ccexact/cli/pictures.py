@@ -89,8 +89,13 @@ def _sweep_size(problem: Problem) -> int:
 
 
 def draw_clustering(
-    problem: Problem, labels: list[int], names: Names, title: str, path: str
+    problem: Problem,
+    labels: list[int],
+    sites: list[int] | None,
+    names: Names,
+    title: str,
+    path: str,
 ) -> None:
     figure, axes = new_figure()
-    plot_clustering(problem, labels, axes[0], names=names, title=title)
+    plot_clustering(problem, labels, axes[0], names=names, title=title, sites=sites)
     save_figure(figure, path)

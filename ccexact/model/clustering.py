@@ -71,12 +71,9 @@ def violations(problem: Problem, labels: Array) -> list[Violation]:
 
 def cost(problem: Problem, labels: Array, bits: int = BITS) -> Enclosure:
     """The cost of a clustering whose clusters are numbered from 0, without gaps."""
-    total = problem.objective.total_cost(problem, _bare(problem, labels), bits)
+    bare = labels if problem.sites else outliers_alone(labels)
+    total = problem.objective.total_cost(problem, bare, bits)
     return total + Enclosure.of(penalty(problem, labels)) if problem.penalties else total
-
-
-def _bare(problem: Problem, labels: Array) -> Array:
-    return labels if problem.sites else outliers_alone(labels)
 
 
 def penalty(problem: Problem, labels: Array) -> Fraction:
@@ -88,7 +85,7 @@ def penalty(problem: Problem, labels: Array) -> Fraction:
 def compare(problem: Problem, labels: Array, other: Array | Fraction) -> int | None:
     """The sign of cost(labels) minus a value or another clustering's cost. None: not proved."""
     second, value = (None, other) if isinstance(other, Fraction) else (other, Fraction(0))
-    same = np.asarray if problem.sites else _in_order
+    same, alone = (np.asarray, np.asarray) if problem.sites else (_in_order, outliers_alone)
     if second is not None and np.array_equal(same(labels), same(second)):
         return 0
     for bits in PRECISIONS:
@@ -98,7 +95,7 @@ def compare(problem: Problem, labels: Array, other: Array | Fraction) -> int | N
         if bits == BITS:
             # The same comparison in terms of the objective alone.
             paid = penalty(problem, labels) - (0 if second is None else penalty(problem, second))
-            bare = _bare(problem, labels), None if second is None else _bare(problem, second)
+            bare = alone(labels), None if second is None else alone(second)
             if problem.objective.difference_is(problem, *bare, value - paid):
                 return 0
     return problem.objective.difference_sign(problem, *bare, value - paid)

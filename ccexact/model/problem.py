@@ -33,7 +33,6 @@ class Problem:
 
     Objectives that need only distances may measure them in another `metric`, "sqeuclidean" or
     "cityblock", and may `round` them to integers: "floor", or "nearest" with halves going up.
-
     With `sites`, centres come from those candidates and at most `k` of them open: see `Sites`.
     """
 
@@ -221,10 +220,8 @@ def _cluster_count(k: object, constraints: tuple[Constraint, ...], free: bool) -
             raise InputError(f"{constraint.describe()}: {listed} values for {count} clusters")
         count = listed or count
     if count is None and not free and not any(c.any_k for c in constraints):
-        raise InputError(
-            "give k; it may be left out only with sizes, opening costs, quotas, "
-            "or a constraint that bars tiny clusters"
-        )
+        others = "sizes, opening costs, quotas, or a constraint that bars tiny clusters"
+        raise InputError(f"give k; it may be left out only with {others}")
     return count
 
 

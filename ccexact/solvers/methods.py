@@ -175,8 +175,8 @@ def _located(search: Search) -> None:
     from ccexact.solvers.sites.prover import prove
 
     problem = search.problem
-    if problem.sites and problem.n * problem.sites.count(problem) > MANY_PAIRS:
-        _first_bounds(search)
+    if problem.sites and (pairs := problem.n * problem.sites.count(problem)) > MANY_PAIRS:
+        _first_bounds(search, min(pairs / MANY_PAIRS / 10, 10, seconds_left() / 3))
     prove(search)
 
 

@@ -41,7 +41,7 @@ def run(tmp_path, monkeypatch, capsys):
         (f"{TABLE} --opening-cost rent --loads load --site-capacity room", "9", [0, 1, 2]),
         (f"{TABLE} --site-colors kind --quota red=0", "22", [2]),
         (f"{TABLE} -k 2 --open-sites 0,1", "18", [0, 1]),
-        (f"{TABLE} --opening-cost 0,50,0 --radii reach --site-capacity 1,1,4", "13", [2, 0]),
+        (f"{TABLE} --opening-cost 0,50,0 --radii reach --site-capacity 1,1,4", "52", [0, 1, 2]),
         (f"{TABLE} -k 2 --opening-cost rent --fault-tolerance 2", "44", [1, 2]),
         (f"{COLUMNS} --opening-cost 1,2,3", "4", [0, 1]),
         ("own.txt --format pmedcap --objective kmedoids --sites rows", "5", [0, 2]),

@@ -42,7 +42,7 @@ FEATURES = """
     centers:regions centers:matches centers.cliques centers.steps centers.steps=None centers.except
     centers:itakura_saito centers.infeasible region:low region:sites region:type
     sites.screen sites.screen=None sites.cliques sites.except screen.counted screen.cutoff
-    screen.cutoff=None screen.unit=None
+    screen.cutoff=None screen.unit=None sites:region
     status:optimal status:feasible status:unknown status:infeasible weights precomputed
 """
 
@@ -63,6 +63,8 @@ def features(certificate):
         yield from (f"fan:{x if isinstance(x, str) else 'cut'}" for x in step.get("fan", ()))
         if rule == "threshold" and step["level"]:
             yield f"threshold:{problem['objective']['type']}:{step['whole']}"
+        if rule == "sites" and any(x.get("split") == "region" for x in certificate["proof"]):
+            yield "sites:region"
         screen = step.get("screen") or {}
         yield from (f"screen.{key}" if x else f"screen.{key}={x}" for key, x in screen.items())
         if rule == "centers":

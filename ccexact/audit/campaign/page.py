@@ -16,7 +16,7 @@ from ccexact.audit.campaign.optimum import Run
 from ccexact.audit.campaign.promise import Case
 from ccexact.audit.pricing import PRICED_AT
 from ccexact.audit.ratios import range_text
-from ccexact.audit.sites import solution
+from ccexact.audit.sites import labelled
 from ccexact.io.documents import Instance, instance_to_json
 from ccexact.io.files import write_text
 from ccexact.io.reading import Source
@@ -155,15 +155,17 @@ def _picture(case: Case, run: Run) -> str:
     title = (
         f"answer: cost {short(run.cost.high)}" if run.cost and run.centers is not None else "answer"
     )
+    best, sites = labelled(problem, case.optimum.labels)
     figure, axes = new_figure(2)
     plot_comparison(
         problem,
-        solution(problem, run.labels, run.sites),
-        case.optimum.labels,
+        run.labels,
+        best or (),
         axes,
         titles=(title, reference),
         names=case.instance.names,
         centers=run.centers,
+        sites=(run.sites, sites),
     )
     return _image(figure, f"The answer beside the {reference}")
 

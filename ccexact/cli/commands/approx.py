@@ -17,7 +17,6 @@ from ccexact.approx.run import (
 )
 from ccexact.audit.answers import chosen_by, has_centers
 from ccexact.audit.pricing import violation_json
-from ccexact.audit.sites import solution
 from ccexact.cli.assignments import add_param_option, with_params
 from ccexact.cli.lines import keep_going, list_text, violation_lines, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
@@ -130,8 +129,8 @@ def run(args: argparse.Namespace) -> Report:
             from ccexact.cli.pictures import draw_clustering
 
             with keep_going():
-                labels = solution(problem, found.labels, found.details.get("center_rows"))
-                draw_clustering(problem, labels.tolist(), data.names, name, args.plot)
+                sites = found.details.get("center_rows")
+                draw_clustering(problem, found.labels, sites, data.names, name, args.plot)
     except KeyboardInterrupt:
         notify("interrupted before all files were written")
         return replace(_report(found), code=Exit.STOPPED)
