@@ -93,12 +93,11 @@ class _Prover:
 
         That pays under knapsacks, whose cuts need open sites, unless the program is small anyway.
         """
-        if not (self.search.best and has_knapsacks(ascent.rounded)) or self._gap(
-            ascent
-        ) <= ascent.room_for(self.columns):
+        # Among dense sites, closing one only opens its neighbour.
+        sparse = 3 * self.found.count <= ascent.costs.groups
+        if not (sparse and self.search.best and has_knapsacks(ascent.rounded)):
             return None
-        if 3 * self.found.count > ascent.costs.groups:
-            # Among dense sites, closing one only opens its neighbour.
+        if self._gap(ascent) <= ascent.room_for(self.columns):
             return None
         opened = ascent.opened.reshape(-1, ascent.types).sum(axis=1)
         doubt = np.minimum(opened, 1 - opened) * ~(self.found.closed | self.found.required)
@@ -121,9 +120,8 @@ class _Prover:
     def _report(self, ascent: Ascent, always: bool = False) -> None:
         """Checking takes a pass over all the costs, so it gets a small share of the time."""
         if (start := time.monotonic()) >= self.due or always or self._gap(ascent) <= 0:
-            leaf = checked(
-                self.found.node, self.leaf | {"screen": ascent.fields() | {"cutoff": None}}
-            )
+            screen = ascent.fields() | {"cutoff": None}
+            leaf = checked(self.found.node, self.leaf | {"screen": screen})
             self.proved = max(self.proved, leaf.proved.bound)
             self.report(leaf)
             self.due = start + 8 * (time.monotonic() - start)
