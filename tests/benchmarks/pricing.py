@@ -43,7 +43,7 @@ LARGE = [
     ("pcb3038", "-k 10 --objective kmedian", 15),
 ]
 MEDOID_TARGETS = {"rl1304": 5, "pcb3038": 5, "rl5934": 15, "usa13509": 40}
-PEER_SECONDS = 10
+PEER_SECONDS = 30
 
 
 def references(data):
@@ -90,7 +90,7 @@ def hardest(data, limit):
     rng = np.random.default_rng(0)
     centers = 2.5 * rng.normal(size=(5, 2))
     points = (centers[rng.integers(5, size=10**6)] + rng.normal(size=(10**6, 2))).round(4)
-    run = measure(run_solve, cc.Problem(points, 5), max(limit, 240))
+    run = measure(run_solve, cc.Problem(points, 5), None)
     rows = [row("a million points, `-k 5`", outcome(run), 120, [run])]
     rows += [line(data, "rl5934", f"-k {k}", 1200, limit) for k in (60, 100)]
     write_table(PAGE, "hardest", HEADER, rows)
@@ -158,6 +158,41 @@ def fair_adult(data, limit):
     fair_table("fair_adult", fair_runs(data)[-1:], limit)
 
 
+def gaps(data, limit):
+    """Bounds past the reach of a proof, each within a minute."""
+    from sklearn.datasets import load_sample_image
+
+    rng = np.random.default_rng(7)
+
+    def blobs(d, spread):
+        centers = spread * rng.normal(size=(5, d))
+        return (centers[rng.integers(5, size=20_000)] + rng.normal(size=(20_000, d))).round(4)
+
+    pixels = rng.choice(load_sample_image("flower.jpg").reshape(-1, 3), 100_000, replace=False)
+    plane, four, fifty = rng.random((10_000, 2)).round(4), blobs(4, 2), blobs(50, 1)
+    cases = [
+        ("100,000 pixels, k = 10", cc.Problem(pixels, 10), "0.001"),
+        ("100,000 pixels, k = 50", cc.Problem(pixels, 50), "0.03"),
+        (
+            "10,000 uniform planar points, k = 100, balanced",
+            cc.Problem(plane, 100, [cc.Balanced()]),
+            "0.03",
+        ),
+        ("20,000 × 4, k = 5, `kmedian`", cc.Problem(four, 5, objective="kmedian"), "0.01"),
+        ("20,000 × 4, k = 5, `kmedoids`", cc.Problem(four, 5, objective="kmedoids"), "0.01"),
+        ("20,000 × 4, k = 5, 200 outliers", cc.Problem(four, 5, [cc.Outliers(200)]), "0.01"),
+        *(
+            (f"20,000 × 50, k = 5, `{name}`", cc.Problem(fifty, 5, objective=name), "0.9")
+            for name in ("kmedian", "kmedoids", "pairwise")
+        ),
+    ]
+    rows = []
+    for title, problem, gap in cases:
+        run = measure(partial(run_solve, gap=gap), problem, min(limit, 60))
+        rows.append(row(title, outcome(run), f"{float(gap):.1%}", [run]))
+    write_table(PAGE, "gaps", [*HEADER[:2], "Gap asked for", *HEADER[3:]], rows)
+
+
 def peer(matrix, k, answers):
     from pbp_pmedian import solve
 
@@ -181,18 +216,29 @@ def peer_seconds(problem, optimum):
 
 
 def graphs(data, limit):
-    runs, theirs = [], []
+    """Both solvers are timed from a matrix in memory, once their libraries are loaded."""
+    ours, theirs = [], []
     for number in range(1, 41):
         problem = load(data / f"medoids/pmed{number}.txt", ["--objective", "kmedoids"])
-        runs.append(measure(run_solve, problem, limit))
-        theirs.append(peer_seconds(problem, runs[-1]["cost"]))
-    seconds, done = [x["seconds"] for x in runs], [x for x in theirs if x is not None]
+        result = cc.solve(problem, time_limit=limit)
+        assert result.status == "optimal"
+        ours.append(result.seconds)
+        theirs.append(peer_seconds(problem, result.objective))
+    done = [x for x in theirs if x is not None]
     total = sum(done) + PEER_SECONDS * (40 - len(done))
+    both = sum(x for x, other in zip(ours, theirs, strict=True) if other is not None)
     rows = [
-        ["ccexact", proved(runs), f"{sum(seconds):.0f}", f"{max(seconds):.1f}"],
-        ["pbp-pmedian", f"{len(done)} of 40 within {PEER_SECONDS} s", f"over {total:.0f}", ""],
+        ["ccexact", "40 of 40 optimal", f"{sum(ours):.0f}", f"{both:.0f}", f"{max(ours):.1f}"],
+        [
+            "pbp-pmedian",
+            f"{len(done)} of 40 within {PEER_SECONDS} s",
+            f"over {total:.0f}",
+            f"{sum(done):.0f}",
+            "",
+        ],
     ]
-    write_table(PAGE, "graphs", ["Solver", "Result", "Total s", "Slowest s"], rows)
+    header = ["Solver", "Result", "Total s", "On those that both finish, s", "Slowest s"]
+    write_table(PAGE, "graphs", header, rows)
 
 
 def medoids(data, limit):
@@ -226,6 +272,7 @@ def main():
         graphs,
         medoids,
         capacities,
+        gaps,
         hardest,
     ]
     named = {x.__name__: x for x in sections}

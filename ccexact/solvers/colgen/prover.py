@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from fractions import Fraction
 from functools import partial
 
@@ -13,6 +14,8 @@ from ccexact.model.ceiling import ceiling
 from ccexact.model.cluster_types import cluster_counts
 from ccexact.model.constraints.size_choices import Balanced
 from ccexact.model.numbers import Array
+from ccexact.model.problem import Problem
+from ccexact.model.stopping import limited
 from ccexact.solvers.colgen.boxes import BoxPricer, principal_axes
 from ccexact.solvers.colgen.pricer import Pricer
 from ccexact.solvers.colgen.restricted import Restricted, Warm
@@ -28,14 +31,19 @@ from ccexact.solvers.heuristics.start import good_clustering
 # The first local search is short, since the master soon suggests better clusterings.
 EFFORT = 5
 MAX_TRIALS = 250
+# From so many seconds on, a tree gives this share of its time to more local search.
+SEARCH_AFTER, SEARCH_SHARE = 4, 0.15
 
 
 def branch_and_price(search: Search, patience: Patience) -> None:
     with one_blas_thread():
-        most = max(cluster_counts(search.problem).stop - 1, 1)
-        good_clustering(search, max(min(EFFORT, MAX_TRIALS // most), 1))
+        good_clustering(search, _first_effort(search.problem))
         if not search.finished:
             branch_and_bound(search, partial(_prepare, patience))
+
+
+def _first_effort(problem: Problem) -> int:
+    return max(min(EFFORT, MAX_TRIALS // max(cluster_counts(problem).stop - 1, 1)), 1)
 
 
 def _prepare(patience: Patience, search: Search) -> Explore:
@@ -47,10 +55,13 @@ class _Prover:
         self.search, self.problem, self.patience = search, search.problem, patience
         self._thread = threading.local()
         self._pricers: dict[object, Pricer] = {}
+        self._started, self._searching = time.monotonic(), threading.Lock()
+        self._effort, self._searched = _first_effort(self.problem), 0.0
 
     def explore(self, node: Node, warm: Warm | None, report: Report) -> Branching | None:
         if len(node.count) > 1 and Balanced() in self.problem.constraints:
             return Branching(Disjunction("count", 0, node.count[-2]))
+        self._search_further()
         while not self.search.finished:
             best, scale = self.search.best, self._scale(node)
             if warm and scale / 2 <= warm.scale <= scale * 2:
@@ -62,6 +73,17 @@ class _Prover:
             except Rescaled:
                 warm = None
         return None
+
+    def _search_further(self) -> None:
+        """A tree that takes long may well be looking for a better clustering."""
+        start = time.monotonic()
+        spare = SEARCH_SHARE * (start - self._started - SEARCH_AFTER) - self._searched
+        if spare > 0 and self._searching.acquire(blocking=False):
+            self._effort += 1 + self._effort // 2
+            with limited(SEARCH_SHARE * (start - self._started)):
+                good_clustering(self.search, self._effort)
+            self._searched += time.monotonic() - start
+            self._searching.release()
 
     def _scale(self, node: Node) -> Fraction:
         """The power of two nearest to what a typical item costs."""

@@ -76,12 +76,14 @@ def _exactly(hessian: Array, slope: Array, start: Array) -> Array:
     slope, y, careful = slope - ridge * start, start, False
     for attempt in range(ROUNDS):
         gradient = hessian @ y + slope
-        entering = np.flatnonzero((y <= 0) & (gradient < -1e-9))
+        free = y > 0
+        entering = np.flatnonzero(~free & (gradient < -1e-9))
         if (attempt and not len(entering)) or stopped():
             break
         if careful:
             entering = entering[np.argsort(gradient[entering])[:8]]
-        trial = _on_face(hessian, slope, y, np.union1d(np.flatnonzero(y > 0), entering), careful)
+        free[entering] = True
+        trial = _on_face(hessian, slope, y, np.flatnonzero(free), careful)
         step = trial - y
         if step @ (gradient + hessian @ step / 2) <= 1e-12:
             y = trial
@@ -99,11 +101,12 @@ def _on_face(hessian: Array, slope: Array, y: Array, free: Array, careful: bool)
     """
     x = y[free]
     while len(free):
-        _, z, failed = lapack.dposv(
-            hessian.take(free, 0).take(free, 1).T, -slope[free], overwrite_a=1
-        )
-        if failed:
+        try:
+            # Unlike SciPy's, this lets the threads of other nodes run meanwhile.
+            factor = np.linalg.cholesky(hessian.take(free, 0).take(free, 1))
+        except np.linalg.LinAlgError:
             return y
+        z = lapack.dpotrs(factor.T, -slope[free])[0]
         kept = z > 0
         if kept.all():
             x = z
