@@ -80,6 +80,8 @@ class Allowance:
     def validate(self, problem: Problem) -> None:
         """Raises InputError if a part of it has no meaning for this problem."""
         names = {c.name for c in problem.constraints if isinstance(c, BOUNDED)}
+        if not problem.outliers:
+            names -= {"outliers"}
         if sites := problem.sites:
             names |= {
                 x for x, y in (("site_capacity", sites.capacity), ("quota", sites.quota)) if y
@@ -108,7 +110,8 @@ class Allowance:
                 capacity=sites.capacity and tuple(map(room, sites.capacity)),
                 quota=tuple((color, math.floor(quota(most))) for color, most in sites.quota),
             )
-        constraints = [self._loosen(x, problem.n) for x in problem.constraints]
+        outliers = min(math.floor(self._slack("outliers").above(problem.outliers)), problem.n - 1)
+        constraints = [self._loosen(x, outliers) for x in problem.constraints]
         return problem.replace(k=k, constraints=constraints, sites=sites)
 
     def _most(self, k: int) -> int:
@@ -122,16 +125,16 @@ class Allowance:
 
         return Slack(chosen(self.violation, 0), chosen(self.factor, 1))
 
-    def _loosen(self, rule: Constraint, n: int) -> Constraint:
+    def _loosen(self, rule: Constraint, outliers: int) -> Constraint:
         if not (slack := self._slack(rule.name)):
             return rule
         if isinstance(rule, MaxLoad):
             return MaxLoad(rule.loads, list(map(slack.above, rule.capacity)))
         if isinstance(rule, MinLoad):
             return MinLoad(rule.loads, [max(slack.below(x), Fraction(0)) for x in rule.minimum])
-        if isinstance(rule, Outliers) and rule.count:
-            return Outliers(min(math.floor(slack.above(rule.count)), n - 1))
-        return Loosened(rule, slack) if isinstance(rule, SizeConstraint | ColorCounts) else rule
+        if isinstance(rule, SizeConstraint | ColorCounts):
+            return Loosened(rule, slack, outliers)
+        return Outliers(outliers) if isinstance(rule, Outliers) else rule
 
 
 STRICT = Allowance()
@@ -143,9 +146,11 @@ class Loosened(Constraint):
 
     rule: SizeConstraint | ColorCounts
     slack: Slack
+    outliers: int
 
-    def __init__(self, rule: SizeConstraint | ColorCounts, slack: Slack) -> None:
-        self.__dict__.update(rule=rule, slack=slack, name=f"loosened {rule.name}", any_k=rule.any_k)
+    def __init__(self, rule: SizeConstraint | ColorCounts, slack: Slack, outliers: int) -> None:
+        self.__dict__.update(rule=rule, slack=slack, outliers=outliers)
+        self.__dict__.update(name=f"loosened {rule.name}", any_k=rule.any_k)
 
     def viewed(self, problem: Problem) -> bool:
         return self.rule.viewed(problem)
@@ -154,6 +159,13 @@ class Loosened(Constraint):
         return self.rule.named_clusters()
 
     def sizes(self, n: int, k: int | None, cluster: int) -> Sequence[int] | None:
+        most = self._sizes(n, k, cluster)
+        if self.rule.name != "balanced" or not most:
+            return most
+        # Balance is among the rows that are kept.
+        return range((self._sizes(n - self.outliers, k, cluster) or [1])[0], most[-1] + 1)
+
+    def _sizes(self, n: int, k: int | None, cluster: int) -> Sequence[int] | None:
         strict = None if isinstance(self.rule, ColorCounts) else self.rule.sizes(n, k, cluster)
         if strict is None:
             return None
@@ -191,7 +203,7 @@ class Loosened(Constraint):
         clusters, kept, found = clusters_of(labels), int((labels >= 0).sum()), []
         limits = [(np.array(x.values, object), x.cap) for x in self.limits(problem, 0)]
         for c, rows in enumerate(clusters):
-            allowed = self.sizes(kept, len(clusters), c)
+            allowed = self._sizes(kept, len(clusters), c)
             sums = (values[rows].sum() - cap for values, cap in limits)
             if (allowed is not None and len(rows) not in allowed) or max(sums, default=0) > 0:
                 fault = f"misses {self.rule.describe()} by more than is allowed"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from heapq import heappop, heappush
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -35,7 +36,7 @@ from ccexact.model.reals.enclosure import BITS, ZERO, Enclosure
 from ccexact.model.reals.padding import greatest
 from ccexact.model.reals.radicals import Term, minus, root_sum, sign
 from ccexact.model.sites import Sites
-from ccexact.model.stopping import limited, poll
+from ccexact.model.stopping import limited, poll, stopped
 from ccexact.model.text import exact_text
 from ccexact.solvers.obstructions import find_obstruction
 from ccexact.solvers.partition import partition
@@ -51,6 +52,8 @@ PRICED_AT: dict[str | None, str] = {
     "mixed": "the centres that an answer names, or else each cluster's best centre",
 }
 LATE = "the time limit came before the answer had its price"
+# So many choices among an answer's spare centres get an assignment. The others get only a bound.
+MAX_CHOICES = 64
 
 
 @dataclass(frozen=True)
@@ -172,14 +175,51 @@ def amounts_text(amounts: dict[str, Fraction]) -> str | None:
 def _within(problem: Problem, answer: Answer, allowance: Allowance) -> Priced:
     count = len(answer.sites or answer.centers or ()) or max(answer.labels or [0]) + 1
     loose = allowance.loosened(problem, count)
-    # Other clusters may now fit other sizes.
-    found = price(loose, read_answer(loose, answer.to_json()))
+    spare = problem.k and problem.k < count == loose.k and answer.labels is None
+    if spare and not (problem.sites or _opens_freely(loose)):
+        found = _at_some_centers(loose, _centers(loose, answer), problem.k or count)
+    else:
+        # Other clusters may now fit other sizes.
+        found = price(loose, read_answer(loose, answer.to_json()))
     if found.labels is None:
         return replace(found, least_ratio=Fraction(0))
     faults = [x for x in found.violations if x.constraint == "centers"]
     strict = _checked(problem, found, faults, renumber=True)
     least = Fraction(found.settled and not found.doubt and not strict.violations)
     return replace(found, feasible=strict.feasible, missed=strict.violations, least_ratio=least)
+
+
+def _at_some_centers(problem: Problem, centers: RationalMatrix, k: int) -> Priced:
+    """The best assignment to k or more of the centres. A spare one need not serve a row."""
+    costs, combine = exact_costs(problem, centers), max if problem.objective.bottleneck else sum
+    # A bound, the chosen centres, and how many of the first ones stay in all further choices.
+    waiting = [(Fraction(0), list(range(len(centers))), 0)]
+    tried: list[Priced] = []
+    lows, best = list[Fraction](), Priced()
+    while waiting and len(tried) < MAX_CHOICES and not stopped():
+        if best.cost and waiting[0][0] >= best.cost.high:
+            break
+        _, chosen, fixed = heappop(waiting)
+        nearest = sorted(costs.low[:, chosen].min(axis=1).tolist())
+        least = combine(nearest[: problem.n - problem.outliers]) * costs.unit
+        if best.cost and least >= best.cost.high:
+            continue
+        found = _assigned(problem.replace(k=len(chosen)), Answer(centers=centers.take(chosen)))
+        tried.append(found)
+        if found.cost and not (found.violations or found.doubt):
+            better = best.cost is None or found.cost.high < best.cost.high
+            found, best = (best, found) if better else (found, best)
+        if not found.violations and (found.cost or found.doubt):
+            lows.append(found.cost.low if found.cost else least)
+        for at in range(fixed, len(chosen)) if len(chosen) > k else ():
+            heappush(waiting, (least, chosen[:at] + chosen[at + 1 :], at))
+    lows += [least for least, _, _ in waiting]
+    if best.cost is None:
+        doubt = LATE if stopped() else "no assignment to the centres was found; verify labels"
+        return Priced(doubt=doubt) if lows else tried[0]
+    if min(lows, default=best.cost.high) >= best.cost.high:
+        return best
+    return replace(best, cost=Enclosure(min(*lows, best.cost.low), best.cost.high), settled=False)
 
 
 def _sited(problem: Problem, answer: Answer) -> Priced:

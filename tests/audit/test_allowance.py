@@ -139,3 +139,26 @@ def test_runs_below_the_optimum_count_in_an_expectation():
     assert (
         found.verdict == "supported" and found.interval[0] <= Fraction(11, 80) <= found.interval[1]
     )
+
+
+def test_loosened_balance_is_among_the_rows_that_are_kept():
+    points = [0, 1, 2, 10, 11, 12, 100, 200, 300, 400]
+    problem = cc.Problem(points, 2, [cc.Balanced(), cc.Outliers(4)])
+    found = cc.verify(problem, centers=[1, 11], allow_violation=1, jobs=1)
+    assert (found.verdict, found.cost) == ("holds", 4)
+
+
+@pytest.mark.parametrize("constraints", [[], [cc.MinSize(2)]])
+def test_a_spare_centre_need_not_serve_a_row(monkeypatch, constraints):
+    problem = cc.Problem([0, 1, 10, 11], 2, constraints)
+    options = {"centers": [0.5, 1000, 10.5], "allow_centers": 3, "jobs": 1}
+    found = cc.verify(problem, **options)
+    assert (found.verdict, found.cost, found.labels) == ("holds", 1, [0, 0, 1, 1])
+    monkeypatch.setattr("ccexact.audit.pricing.MAX_CHOICES", 1)
+    assert cc.verify(problem, **options).verdict == "undecided"
+
+
+def test_no_outliers_cannot_be_loosened():
+    problem = cc.Problem([0, 1, 99], 1, [cc.Outliers(0)])
+    with pytest.raises(cc.InputError, match="no bound on 'outliers'"):
+        cc.verify(problem, [0, 0, -1], allow_violation="outliers=1")
