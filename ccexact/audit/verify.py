@@ -14,7 +14,15 @@ import numpy as np
 
 from ccexact.audit.allowance import STRICT, Allowance, Stated, read_allowance
 from ccexact.audit.answers import read_answer
-from ccexact.audit.pricing import Centers, Priced, PricedAt, largest_amounts, named_centers, price
+from ccexact.audit.pricing import (
+    Centers,
+    Priced,
+    PricedAt,
+    cost_of,
+    largest_amounts,
+    named_centers,
+    price,
+)
 from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge
 from ccexact.audit.sites import labelled
 from ccexact.audit.witness import witnessed
@@ -22,7 +30,7 @@ from ccexact.model.constraints.base import Violation
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import MAX_RESULT_DIGITS, Number, as_text, exact
 from ccexact.model.problem import Problem, require_problem
-from ccexact.model.reals.enclosure import Enclosure
+from ccexact.model.reals.enclosure import PRECISIONS, Enclosure
 from ccexact.model.stopping import limited, share, stopped
 from ccexact.model.text import exact_text
 from ccexact.solvers.engine.interrupts import interruptible
@@ -254,9 +262,8 @@ def _claimed(claimed_cost: Number) -> Enclosure:
 def _unsearched(found: Verification, priced: Priced, claim: Enclosure | None) -> Verification:
     """What the answer shows by itself."""
     paid = priced.cost
-    # An enclosure is narrower than any claim, unless time ran out on the way to it.
-    if claim and paid and not priced.doubt and paid.high <= paid.low * CLOSE:
-        found = replace(found, claimed_cost_matches=not claim.compare(paid))
+    if claim and paid and not priced.doubt:
+        found = replace(found, claimed_cost_matches=_matches(found.problem, priced, paid, claim))
     labels, sites = labelled(found.problem, priced.labels, priced.sites)
     found = replace(
         found,
@@ -273,6 +280,18 @@ def _unsearched(found: Verification, priced: Priced, claim: Enclosure | None) ->
         found.allowance
     )
     return _infeasible(found, reason) if priced.violations else found
+
+
+def _matches(problem: Problem, priced: Priced, paid: Enclosure, claim: Enclosure) -> bool | None:
+    """None if the cost is not known closely enough to tell."""
+    if claim.compare(paid):
+        return False
+    if paid.high <= paid.low * CLOSE or claim.low <= paid.low <= paid.high <= claim.high:
+        return True
+    with limited():
+        if priced.settled:
+            return not claim.compare(cost_of(problem, priced, PRECISIONS[1]))
+    return None
 
 
 def _infeasible(found: Verification, reason: str) -> Verification:

@@ -210,7 +210,7 @@ class Pairwise(Metric):
         if problem.rational_distances:
             sums, unit = _distance_sums(problem, rows, rows)
             return Enclosure.of((weights[rows] @ sums) * unit / (2 * problem.weight_denominator))
-        if len(rows) > _MANY_ROWS and bits == BITS:
+        if len(rows) > _MANY_ROWS and bits == BITS and _has_irrational(problem, rows):
             return _rough_pairs(problem, rows)
         low = lost = 0
         for strip in strips(rows, len(rows)):
@@ -230,6 +230,12 @@ def _without_sites(problem: Problem) -> None:
 def level_term(problem: Problem, key: int) -> Term:
     """The weight × distance that has this key."""
     return term(problem, key, Fraction(1, problem.weight_denominator))
+
+
+def _has_irrational(problem: Problem, rows: Array) -> bool:
+    """Whether a distance from the first row is irrational. Then so is the sum of all pairs."""
+    table = keys(problem, rows[:1], rows)
+    return bool((whole_roots(table) ** 2 != table).any())
 
 
 def _rough_pairs(problem: Problem, rows: Array) -> Enclosure:

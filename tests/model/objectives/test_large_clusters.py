@@ -25,3 +25,16 @@ def test_the_rough_sum_over_pairs_encloses_the_fine_one(monkeypatch, scale):
     problem = cc.Problem(points, 1, objective="pairwise", weights=weights)
     rough, fine = (problem.objective.cluster_cost(problem, np.arange(40), x) for x in (96, 256))
     assert rough.low <= fine.low < fine.high < rough.high < rough.low * (1 + 1e-8)
+
+
+def test_a_rational_sum_over_pairs_stays_exact(monkeypatch):
+    monkeypatch.setattr("ccexact.model.objectives.metric._MANY_ROWS", 2)
+    problem = cc.Problem([[0, 0], [3, 4], [6, 8]], 1, objective="pairwise")
+    assert problem.objective.cluster_cost(problem, np.arange(3)).value == 20
+
+
+@pytest.mark.parametrize(("claim", "matches"), [(5, False), (2 + 2**0.5, True), ("17/5", False)])
+def test_a_claim_is_compared_with_a_rough_sum_over_pairs(monkeypatch, claim, matches):
+    monkeypatch.setattr("ccexact.model.objectives.metric._MANY_ROWS", 2)
+    problem = cc.Problem([[0, 0], [1, 1], [0, 1]], 1, objective="pairwise")
+    assert cc.verify(problem, [0, 0, 0], claimed_cost=claim, jobs=1).claimed_cost_matches is matches
