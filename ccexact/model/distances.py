@@ -178,7 +178,9 @@ def _measured(a: Array, b: Array, bottom: int, metric: str, rounding: str | None
             table = (run * run).sum(axis=1)[:, None] + norms - 2 * (run @ across).astype(run.dtype)
         return _rounded(table, bottom**power, rounding, metric == "euclidean")
 
-    blocks = [block(run) for run in strips(a, len(b) * (1 + a.shape[1] // 16))] or [block(a)]
+    # A product of long numbers takes time in proportion to the square of their length.
+    work = (1 + a.shape[1] // 16) * (1 + (reach.bit_length() // 512) ** 2)
+    blocks = [block(run) for run in strips(a, len(b) * work)] or [block(a)]
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 

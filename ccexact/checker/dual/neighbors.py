@@ -32,11 +32,12 @@ def bound(node: Node, leaf: Step) -> Fraction:
     groups = whole(get(leaf, "groups"), 1, max(problem.n // 2, 1))
     used = whole(get(leaf, "used"), 1, groups)
     require(problem.n > 1, "one row has no neighbour")
-    earn(problem.n)
+    earn(0 if node.path else problem.n)
     nearest = _given if problem.precomputed else _measured
     parts = [np.arange(first, problem.n, groups) for first in range(used)]
     paid: list[int] = []
     for rows, (least, unit) in zip(parts, nearest(problem, parts), strict=True):  # noqa: B007
+        earn()
         if name == "pairwise":
             least = whole_roots(least << 2 * BITS).astype(object)
         # In each cluster, the group's row that is nearest to the centre may pay nothing.
@@ -92,10 +93,19 @@ def _cost(problem: Problem, k: int, total: Fraction, unit: Fraction) -> Fraction
     if name == "pnorm":
         p: Fraction = vars(problem.objective)["p"]
         terms = d * Fraction(sum(problem.weight_numerators.tolist()), problem.weight_denominator)
-        return terms * root((total * unit / terms) ** p.numerator, 64, p.denominator).low
+        return terms * _power(total * unit / terms, p)
     if name == "mahalanobis":
         unit /= stretch(problem, tuple(map(tuple, np.eye(d, dtype=int).tolist())))
     elif name in ("kl", "itakura_saito") and total:
         largest = Fraction(magnitude(problem.points.numerators), problem.points.denominator)
         unit /= 2 * largest ** (1 if name == "kl" else 2)
     return total * unit
+
+
+def _power(x: Fraction, p: Fraction) -> Fraction:
+    """At most x**p. A root of a long fraction is slow, so x is first cut to a short integer."""
+    if p.denominator == 1:
+        return x**p.numerator
+    shift = (x.numerator.bit_length() - x.denominator.bit_length() - 64) // p.denominator
+    short = x // Fraction(2) ** (shift * p.denominator)
+    return root(short**p.numerator, 64, p.denominator).low * Fraction(2) ** (shift * p.numerator)

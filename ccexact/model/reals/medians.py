@@ -176,10 +176,12 @@ class _Probe:
         total, size = self.pulls.sum(), abs(self.gradient).max() + 1
         units = (self.gaps / self.lengths[:, None]).astype(float)
         units *= np.sqrt((self.pulls / total).astype(float))[:, None]
-        values, axes = np.linalg.eigh(np.eye(units.shape[1]) - units.T @ units)
-        if values[0] < 1e-3:
+        # The Hessian is I − UᵀU. With few points in many dimensions it is too large to form.
+        _, values, axes = np.linalg.svd(units, full_matrices=False)
+        if (bends := 1 - values**2)[0] < 1e-3:
             return None
-        step = axes @ ((self.gradient / size).astype(float) @ axes / values)
+        step = (self.gradient / size).astype(float)
+        step += axes @ step * (1 / bends - 1) @ axes
         return np.array([-int(x * 2**60) * size // total >> 60 for x in step.tolist()], object)
 
 

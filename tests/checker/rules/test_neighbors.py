@@ -9,6 +9,7 @@ import ccexact as cc
 from ccexact.checker.dual import neighbors
 from ccexact.checker.fields import Rejected
 from ccexact.checker.tree import replay
+from ccexact.model.budget import budgeted
 from tests.brute import optimum
 from tests.matrix import make_case
 
@@ -64,3 +65,20 @@ def test_a_far_row_may_be_left_out():
 def test_other_leaves_are_rejected(objective, groups, used):
     with pytest.raises(Rejected):
         bound(cc.Problem([0, 1, 5, 6], 1, objective=objective), groups, used)
+
+
+def test_a_long_fraction_for_p_gives_a_short_bound():
+    found = bound(cc.Problem([0, "6/7"], 1, objective=cc.PNorm("999/500")))
+    assert float(found) == pytest.approx(2 * (3 / 14) ** 1.998, rel=1e-12)
+    assert found.denominator.bit_length() < 2000
+
+
+@pytest.mark.parametrize(("step", "groups"), [(1, 50), (10**900, 2)], ids=["groups", "long"])
+def test_the_budget_is_asked_often(monkeypatch, step, groups):
+    problem, asked = cc.Problem([i % 2 * i * step for i in range(100)], 1), []
+    for module in ("budget", "distances"):
+        monkeypatch.setattr(f"ccexact.model.{module}.poll", lambda: asked.append(1))
+    monkeypatch.setattr("ccexact.model.distances._STRIP", 2500)
+    with budgeted(None, None):
+        bound(problem, groups)
+    assert len(asked) >= 50

@@ -1,6 +1,7 @@
 """Geometric medians: enclosures in hard positions, exact values, and ties."""
 
 import random
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -131,3 +132,12 @@ def test_float_steps_reach_the_enclosure_of_integer_steps(monkeypatch):
     monkeypatch.setattr("ccexact.model.reals.medians.MANY_VALUES", 10**9)
     fine = Cloud.of(points, range(1, 121)).cost(256)
     assert quick.low < fine.low < fine.high < quick.high < quick.low * (1 + Fraction(1, 2**90))
+
+
+def test_few_points_in_many_dimensions_need_no_square_matrix():
+    points = np.random.default_rng(0).integers(0, 100, (5, 2000)).tolist()
+    tracemalloc.start()
+    found = Cloud.of(points, [1] * 5).cost(24)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found.high < found.low * (1 + 1e-6) and peak < 8 * 2000**2
