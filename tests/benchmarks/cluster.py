@@ -5,9 +5,9 @@ python -m tests.benchmarks.cluster
 
 import heapq
 import time
-from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 from distributed import LocalCluster
 
 import ccexact as cc
@@ -15,12 +15,11 @@ from ccexact.checker.tree import evaluate
 from ccexact.solvers.engine.tree import _Tree
 from tests.benchmarks.harness import write_table
 
-IRIS = Path(__file__).parents[2] / "instances" / "iris.csv"
 
 
 def timed(problem, **options):
     start = time.perf_counter()
-    result = cc.solve(problem, "sdp", **options)
+    result = cc.solve(problem, **options)
     assert result.status == "optimal"
     return result.nodes, time.perf_counter() - start
 
@@ -66,10 +65,11 @@ def on_dask(problem, workers):
 
 
 def main():
-    rows = cc.read_table(IRIS).points()
-    timed(cc.Problem(rows, 3))
-    problem = cc.Problem([rows[i] for i in range(0, 150, 5)], constraints=[cc.Sizes([4, 6, 8, 12])])
+    points = np.random.default_rng(0).integers(100, size=(230, 12))
+    timed(cc.Problem(points[:40], 3, objective="kmedoids"))
+    problem = cc.Problem(points, 10, objective="kmedoids", metric="cityblock")
     nodes, alone, times = recorded(problem)
+    assert len(times) >= 100
     runs = {"None, one job": (nodes, alone)}
     runs |= {f"{count} on Dask": on_dask(problem, count) for count in (1, 2)}
     before = alone - sum(seconds for seconds, _ in times.values())
