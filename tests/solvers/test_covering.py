@@ -141,3 +141,10 @@ def test_a_resumed_cover_repeats_little_work(monkeypatch, tmp_path):
         counted(tmp_path / "saved", total - 1)
     again, rest = counted(tmp_path / "saved")
     assert again == value and rest < total / 2
+
+
+def test_no_site_has_room_for_a_linked_group():
+    sites = cc.Sites([4, 1, 11, 3], capacity=2, colors=list("rrbb"), quota={"r": 0})
+    linked = cc.MustLink([(0, 1), (0, 2), (0, 3)])
+    result = cc.solve(cc.Problem([11, 3, 11, 10], 1, [linked], "kcenter", sites=sites), jobs=1)
+    assert result.status == "infeasible" and cc.check(result.certificate)

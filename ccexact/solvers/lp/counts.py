@@ -23,7 +23,7 @@ def count_sums(program: BinaryProgram, by_class: bool = True) -> csr_array:
     placing = program.row < len(node.groups)
     groups, columns = program.row[placing], program.column[placing]
     sets = program.cluster[columns] + 1
-    if by_class:
+    if by_class and len(sets):
         names: dict[tuple[int, ...], int] = {}
         table = zip(node.group_sizes.tolist(), *chain(*node.limit_values), strict=True)
         classes = np.array([names.setdefault(line, len(names)) for line in table])
