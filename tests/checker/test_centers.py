@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import ccexact as cc
-from ccexact.checker.centers.costs import stretch
+from ccexact.checker.centers.costs import Euclidean, stretch
 from ccexact.checker.centers.items import Items
 from ccexact.checker.centers.regions import read_axes, read_region
 from ccexact.checker.centers.replay import Fee, Forest, Replay
@@ -223,58 +223,31 @@ def confirm_one_centre(rng, known, node, items, s, sets):
             assert not known.exceeds((sum(prices[i] for i in taken) - bound) * unit, cost, size)
 
 
-def fixed_counts(kind, counts, first_count):
-    """A tree whose two branchings for each class fix its count in the last leaf but one."""
-    cuts = [
-        first_count + most * len(counts) + g for g, x in enumerate(counts) for most in (x - 1, x)
-    ]
-    return [cuts[0], *(y for t, x in enumerate([*cuts[1:], 0]) for y in ((0, x), (x, 0))[t % 2])]
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_slopes_cancel_just_for_the_sets_that_they_are_meant_for(seed):
-    """On a line, the costs of far rows are planes, so the bound has nothing to spare."""
-    rng = random.Random(seed)
-    points, colors = [0, 1, 2, 3, 4092, 4093, 4094, 4095], [0] * 4 + [1] * 4
-    problem = cc.Problem(points, 2, [cc.Fair(colors, rng.choice([0, 0.5]))], "kmedian")
-    items = Items(Node(problem))
-    costs, kind = (
-        centers._costs_class("kmedian")(items, Fraction(1, GRID >> 2), ((1,),)),
-        items.types[0],
-    )
-    prices = [(2048 + rng.randint(-9, 9)) * (GRID >> 2) for _ in points]
-    costs.priced(np.array(prices))
-    # The box from 1,024 to 3,072 is node 3. A reward makes its bound the floor.
-    low, high, m = GRID // 4, 3 * GRID // 4, len(classes(kind))
-    counts, planes = [rng.randint(1, 3) for _ in range(m)], [[0, low], [0, high]]
-    below = fixed_counts(kind, counts, 5 + items.count) if seed % 2 else [0]
-    codes = [3, 0, 4, below[0], 0, *below[1:]]
-    lines, rise = len(kind.values) + m, 1024 * (GRID >> 2)
-    used = [lines - 2, lines - 1] if seed % 2 else [rng.randrange(lines)]
-    numbers = [
-        [
-            rng.choice([0, rise, -rise, rng.randint(-rise, rise)])
-            for _ in used
-            for _ in range(codes.count(0))
-        ]
-        for _ in range(2)
-    ]
-    fields = {"nodes": packed(codes), "planes": planes, "limits": used, "classes": True}
-    fields |= {"multipliers": packed(numbers[0]), "slopes": packed(numbers[1])}
+def test_no_slopes_hide_what_a_set_gains_at_the_ends_of_a_box():
+    """The costs of far rows on a line are planes. With all numbers in steps of their rise over the
+    box from 1,024 to 3,072, many bounds have nothing to spare."""
+    rng, points, step = random.Random(0), np.array([0, 4095]), GRID >> 2
+    problem = cc.Problem(points, None, [cc.MinPerColor([0, 1], {0: 1})], "kmedian")
+    items, rise = Items(Node(problem)), 1024 * step
+    costs, kind = Euclidean(items, Fraction(1, step), ((1,),)), items.types[0]
+    low, high = GRID // 4, 3 * GRID // 4
     box = read_region(problem, {"type": None, "axes": [[1]], "low": [low], "high": [high]})
-    done = Replay(
-        costs,
-        kind,
-        Forest(fields, costs, kind),
-        np.arange(8),
-        rng.choice([0, TOP]),
-        [Fee(box, -TOP)],
-    )
-    done.run()
-    for taken in map(np.array, product([False, True], repeat=8)):
-        for center in (1024, 3071) if items.admits(kind, taken) else ():
-            gains = np.array(prices) - abs(np.array(points) - center) * (GRID >> 2)
-            assert gains[taken].sum() <= done.floors[0] - TOP
+    for _ in range(500):
+        prices = np.array([rise * rng.randint(0, 5) for _ in points])
+        costs.priced(prices)
+        # The box is a leaf, or has a branching on whether a class has no item.
+        codes = rng.choice([[3, 0, 4, 0, 0], [3, 0, 4, 7 + rng.randrange(2), 0, 0, 0]])
+        used = rng.choice([[0], [1], [2], [3], [2, 3], [2, 3], [0, 3]])
+        fields = {"nodes": packed(codes), "planes": [[0, low], [0, high]], "limits": used}
+        for key, steps in (("multipliers", [-1, 0, 0, 1, 2]), ("slopes", [-2, -1, -1, 0, 1, 1])):
+            numbers = [rise * rng.choice(steps) for _ in used]
+            fields[key] = packed(np.repeat(numbers, codes.count(0)))
+        forest, margin = Forest(fields | {"classes": True}, costs, kind), rng.choice([0, 0, TOP])
+        done = Replay(costs, kind, forest, np.arange(2), margin, [Fee(box, -TOP)])
+        done.run()
+        for center in (1024, 3071):
+            first, second = prices - abs(points - center) * step
+            assert first + max(second, 0) <= done.floors[0] - TOP
 
 
 def tight_leaf(rng, known, node, path):

@@ -55,7 +55,7 @@ def test_three_clusters_on_a_line(sizes):
     agree(Case(points, 3, objective={"type": "pnorm", "p": 3}, **sizes))
 
 
-@pytest.mark.parametrize("seed", range(6 * ROUNDS))
+@pytest.mark.parametrize("seed", sorted({13, *range(6 * ROUNDS)}))
 def test_counts_of_colours(seed):
     names = [["fair", "shares", "min_per_color", "diversity"][seed % 4]]
     names += [[], ["must_link"], ["cannot_link"], ["outliers"], ["max_size"]][seed % 5]

@@ -56,7 +56,7 @@ WAITING, NODES, FOUND, LISTS, TESTS = range(5)
 BEST, WORST, DEPTH, TOLERANCE, MARGIN, CEILING = range(6)
 # The columns of `BoxTree.entries`. CUT is the axis that was cut, ~item, or d for a count.
 START, END, INSIDE, PARENT, SIDE, CUT = range(6)
-# The lines of `BoxTree.room` after those of the limits, and those of `BoxTree.spots`.
+# The lines of `BoxTree.room` after those of `limits.py`, and those of `BoxTree.spots`.
 MIDDLE, NET, SHARES = range(ROOM, ROOM + 3)
 BOX, HALF, CENTER, SUMS, FACTORS = range(5)
 # An item is branched on once it accounts for this many times the error that halving would remove.

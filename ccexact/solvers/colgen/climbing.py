@@ -28,7 +28,7 @@ from ccexact.solvers.heuristics.kernels import EUCLIDEAN, SQUARES
 # The search for the best set at one centre tests each item about this often at most. With counted
 # classes, the first sets that it finds are nearly the best.
 PATIENCE, COUNTED_PATIENCE = 30, 8
-# How far under the first bound it then looks for a set, at first and at most.
+# How far below the first bound it then looks for a set, at first and at most.
 FIRST_REACH, LAST_REACH = 0.25, 1000.0
 # A centre whose squared step is below this has arrived.
 SETTLED = 1e-24

@@ -16,8 +16,8 @@ SWEEPS = 4
 FAR = 1e200
 WIDE = 1e100
 KEYS, MASSES, ALONG, STANDING, TOP, SECOND, MARKS, BY_CLASS, FEES, TOTALS = range(10)
-# For each edge, the variable that is basic, or NONE, and its value.
-BASIC, VALUES, ROOM = range(10, 13)
+# For each edge, the variable that is basic, or NONE, and its value. Then the best multipliers.
+BASIC, VALUES, SAVED, ROOM = range(10, 14)
 NONE, KINK = -1, -1.0
 # What `fault` returns for a set that is admissible, and for one that breaks a limit.
 ADMISSIBLE, OVER = -1, -2
@@ -151,11 +151,25 @@ def net_gains(
         room[BASIC, s] = NONE if duals[s] else len(items) + s
         for t in range(count):
             edges[s, t] = s == t
-    for turn in range(count * SWEEPS + 1):
+    best = FAR
+    for turn in range(count * SWEEPS + 2):
         if count == 1:
             duals[0] = min(max(duals[0], state[FROM, 0]), state[TO, 0])
         _charge(limits, items, gains, state, net, room)
-        if idle > count or turn == count * SWEEPS or (count == turn == 1):
+        last = idle > count or turn >= count * SWEEPS or (count == turn == 1)
+        if count > 1 and len(limits.apart):
+            # A search does not see the items that are beaten in their cliques, so it may overshoot.
+            value = _given(state, count) + _gained(limits, items, net, room)
+            worse, best = value > best + 1e-9 and turn <= count * SWEEPS, min(value, best)
+            for t in range(count):
+                if worse:
+                    duals[t] = room[SAVED, t] if last else (duals[t] + room[SAVED, t]) / 2
+                    room[BASIC, t] = NONE
+                else:
+                    room[SAVED, t] = duals[t]
+            if worse:
+                continue
+        if last:
             break
         _stand(limits, items, net, room)
         edge = _next_edge(limits, items, state, room, edges, edge) if count > 1 else 0
@@ -171,9 +185,7 @@ def net_gains(
             duals[t] = moved * (abs(moved) > 1e-14)
         if missing == KINK and count > 1:
             _pivot(limits, items, duals, room, edges, edge, length)
-    total = 0.0
-    for t in range(count):
-        total += duals[t] * (state[HIGH if duals[t] > 0 else LOW, t] - state[USED, t])
+    total = _given(state, count)
     for p in range(len(items) if len(limits.apart) else 0):
         clique = limits.links[max(items[p], ~items[p]), 0]
         paid = max((room[TOP, clique] + room[SECOND, clique]) / 2, 0.0)
@@ -181,6 +193,25 @@ def net_gains(
     for i in items[: len(items) if len(limits.apart) else 0]:
         room[MARKS, limits.links[max(i, ~i), 0]] = 0
     return float(total)
+
+
+@subkernel
+def _given(state: Array, count: int) -> float:
+    """What the limits' multipliers give back."""
+    total = 0.0
+    for t in range(count):
+        total += state[DUALS, t] * (state[HIGH if state[DUALS, t] > 0 else LOW, t] - state[USED, t])
+    return total
+
+
+@step
+def _gained(limits: Limits, items: Array, net: Array, room: Array) -> float:
+    """What the items gain that are forced, or are the best of their cliques."""
+    total = 0.0
+    for p in range(len(items)):
+        leads = net[p] > 0 and net[p] >= room[TOP, limits.links[max(items[p], ~items[p]), 0]]
+        total += net[p] if items[p] < 0 or leads else 0.0
+    return total
 
 
 @step
