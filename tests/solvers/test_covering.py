@@ -10,6 +10,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import ccexact as cc
+from ccexact.checker.dual.cover import can_open
+from ccexact.checker.node import Node
 from ccexact.solvers.covering import colorings, covers, fitting, levels, whole
 from ccexact.solvers.lp.relaxation import Relaxation
 from tests import sites_brute
@@ -109,6 +111,18 @@ def test_beyond_a_proof_the_free_bound_stays(objective, rule, monkeypatch):
     problem = cc.Problem([*range(200), *range(900, 921)], 2, [rule], objective)
     result = solved(problem)
     assert result.labels and result.lower_bound >= {"kcenter": 100, "diameter": 199}[objective]
+
+
+def test_many_outliers_leave_a_packing_bound():
+    problem = cc.Problem(np.arange(200), 2, [cc.Outliers(20)], "diameter")
+    assert 20 <= solved(problem, gap="0.9").lower_bound <= 89
+
+
+def test_two_limits_together_close_a_site():
+    colors = ["a"] * 5 + ["b"] * 3 + ["c"] * 5 + ["b"] * 30
+    shares = cc.Shares(colors, {"a": (0, "1/4"), "c": (0, "1/4")})
+    node = Node(cc.Problem(range(43), 2, [shares, cc.MinSize(7)], "kcenter", sites="rows"))
+    assert can_open(node, np.arange(43)[:, None] < [13, 15]).tolist() == [False, True]
 
 
 def test_joined_classes_still_give_a_bound(monkeypatch):

@@ -1,5 +1,8 @@
 """The centres cannot serve a sample of the rows below a level (proofs/cover.md)."""
 
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
 import numpy as np
 
 from ccexact.checker.fields import Step, get, require, unshifted, within_limit
@@ -16,6 +19,7 @@ from ccexact.checker.programs.program import BinaryProgram, Builder, integers
 from ccexact.checker.programs.steps import replay_steps
 from ccexact.checker.tree import Bound
 from ccexact.model.budget import earn
+from ccexact.model.constraints.base import Limit
 from ccexact.model.distances import strips
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.metric import KCenter
@@ -25,6 +29,7 @@ from ccexact.model.problem import Problem
 MAX_CELLS = 40_000_000
 # For one pair of a row and a centre, and one coordinate.
 PAIR_SECONDS = 5e-8
+FEW_LIMITS = 8
 
 
 def bound(node: Node, leaf: Step) -> Bound:
@@ -36,7 +41,7 @@ def bound(node: Node, leaf: Step) -> Bound:
     count = int(classes.max()) + 1
     within_limit(count * max(len(sample), 8), MAX_CELLS, "groups times classes")
     closed, rows = np.flatnonzero(classes < 0), np.arange(problem.n)
-    pairs = int(node.group_sizes[sample].sum()) * len(classes) + len(closed) * problem.n
+    pairs = int(node.group_sizes[sample].sum()) * len(classes) + len(closed) * problem.n * 8
     earn(
         seconds=0 if node.path else pairs * PAIR_SECONDS * (1 if problem.precomputed else problem.d)
     )
@@ -76,15 +81,23 @@ def can_open(node: Node, served: Array) -> Array:
     possible = np.zeros(served.shape[1], bool)
     for ctype in (x for x in node.cluster_types if x.sizes):
         fits = served.sum(axis=0) >= ctype.sizes[0]
-        for limit in ctype.limits:
+        for values, cap in _with_sums(ctype.limits):
             # The least total takes the lowest values: all that are negative, and enough others.
-            values = integers(limit.values)
             order = np.argsort(values, kind="stable")
             values, lines = values[order], served[order]
             lines &= (lines.cumsum(axis=0) <= ctype.sizes[0]) | (values < 0)[:, None]
-            fits &= values @ lines <= limit.cap
+            fits &= values @ lines <= cap
         possible |= fits
     return possible
+
+
+def _with_sums(limits: Sequence[Limit]) -> Iterator[tuple[Array, int]]:
+    """Each limit, and of a few also the sum of each two, scaled to the same spread of values."""
+    tables = [(np.array(x.values, object), x.cap) for x in limits]
+    yield from ((integers(values), cap) for values, cap in tables)
+    for (a, first), (b, second) in combinations(tables if len(tables) <= FEW_LIMITS else [], 2):
+        p, q = np.ptp(b), np.ptp(a)
+        yield integers(p * a + q * b), p * first + q * second
 
 
 def class_program(node: Node, sample: Array, classes: Array, table: Array) -> BinaryProgram:

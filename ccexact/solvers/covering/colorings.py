@@ -9,14 +9,14 @@ from ccexact.checker.dual.threshold import program_of
 from ccexact.checker.fields import TooLarge, within_limit
 from ccexact.checker.masks import members
 from ccexact.checker.programs.levels import MAX_ROWS, conflicts, of_groups
-from ccexact.model.distances import strips
+from ccexact.model.distances import keys, strips
 from ccexact.model.extremes import widest
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll, stopped
 from ccexact.solvers.cliques import table_cover
 from ccexact.solvers.covering.kernels import recolor
-from ccexact.solvers.covering.sample import Leaf, Sampled, effort, head
+from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, effort, head
 from ccexact.solvers.heuristics.farthest import farthest_first
 from ccexact.solvers.lp.branch import BranchAndCut
 
@@ -39,6 +39,30 @@ class Colorings(Sampled):
         self.colors = np.full(len(self.groups), self.k)
         self.colors[order[: self.k]] = np.arange(self.k)
         self._take(np.array(order[: self.k]), None)
+
+    def packing(self) -> tuple[Leaf, int] | None:
+        """Disjoint sets of rows that are far apart. Each has a row too many for the clusters."""
+        node, k, needed = self.node, self.k, self.problem.outliers + 1
+        room = min(MAX_ROWS, len(self.groups))
+        if needed <= k or (count := min(needed, (room - needed) // k)) < 1:
+            return None
+        left, cliques = self.rng.permutation(self.groups)[:MANY_ROWS], []
+        for extra in map(len, np.array_split(np.arange(needed), count)):
+            poll()
+
+            def distances(place: int, rows: Array = node.firsts[left]) -> Array:
+                return self.lengths.plain(rows, rows[[place]])[:, 0]
+
+            places = list(islice(farthest_first(distances(0), distances), k + extra))
+            cliques.append(left[places])
+            left = np.delete(left, places)
+        tables = (keys(self.problem, node.firsts[x], node.firsts[x]) for x in cliques)
+        level = min(int(x[np.triu_indices(len(x), 1)].min()) for x in tables)
+        leaf = head("threshold", level) | {"whole": False, "cliques": [x.tolist() for x in cliques]}
+        leaf["order"] = np.concatenate(cliques).tolist()
+        branching = BranchAndCut(self.search, take=lambda ones: True)
+        fields = branching.run(program_of(node, leaf)) if level else None
+        return (leaf | {"steps": fields["steps"]}, level) if fields else None
 
     def refute(self, level: int | None, nodes: float) -> Leaf | None:
         while not (self.search.finished or self.beats(level)):

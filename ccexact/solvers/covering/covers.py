@@ -83,6 +83,7 @@ class Covers(Sampled):
 
     def refute(self, level: int | None, nodes: float) -> Leaf | None:
         while not (self.search.finished or self.beats(level)):
+            within_limit(len(self.sample), MAX_SAMPLE, "rows in its sample")
             if (centers := self._swap(level, nodes)) is None:
                 if not nodes or self.search.finished:
                     return None
@@ -104,7 +105,6 @@ class Covers(Sampled):
             self.current = self._filled(centers, level)
             if not self._take(self.current, level):
                 raise TooLarge(f"more than {MAX_CELLS:,} pairs of a row and a centre")
-            within_limit(len(self.sample), MAX_SAMPLE, "rows in its sample")
         return None
 
     def usable(self, level: int | None) -> Array:

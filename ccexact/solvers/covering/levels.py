@@ -63,6 +63,9 @@ class Levels:
         relaxed.start()
         if relaxed.high is None:
             self._try(None, math.inf)
+        with suppress(TooLarge):
+            if not self.low and (packed := relaxed.packing()):
+                self._prove(*packed)
         if search.checkpoint.load(["bisected", self.node.path]) != str(self._high):
             self._bisect()
         self._fit()
@@ -141,6 +144,10 @@ class Levels:
             self._try(level, 0 if many and self.low else 1)
             if not self.relaxed.beats(level):
                 floor = level
+        # Among many rows the levels above got no proof, and the tree for the optimum may not end.
+        for percent in (93, 80) if many else ():
+            if self._open and 4 * self.low < 3 * (high := self._high or 0):
+                self._try(high * percent // 100 + 1, 1)
 
     def _climb(self, nodes: int) -> None:
         """Raise the bound by levels whose trees are small."""

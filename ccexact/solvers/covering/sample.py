@@ -69,6 +69,10 @@ class Sampled(ABC):
     def beats(self, level: int | None) -> bool:
         return self.high is not None and (level is None or self.high < level)
 
+    def packing(self) -> tuple[Leaf, int] | None:
+        """A quick first proof and its level, where bisection would take long to get one."""
+        return None
+
     @abstractmethod
     def start(self) -> None:
         """Find a first solution and a first sample, in time linear in n·k."""
