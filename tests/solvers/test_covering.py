@@ -12,15 +12,15 @@ from scipy.spatial.distance import cdist
 import ccexact as cc
 from ccexact.checker.dual.cover import can_open
 from ccexact.checker.node import Node
-from ccexact.solvers.covering import colorings, covers, fitting, levels, whole
+from ccexact.solvers.covering import colorings, cover_tree, covers, fitting, levels, whole
 from ccexact.solvers.lp.relaxation import Relaxation
 from tests import sites_brute
 from tests.brute import optimum
 from tests.matrix import CONSTRAINTS, ROUNDS, make_case
 
 
-def solved(problem, **options):
-    result = cc.solve(problem, "threshold", jobs=1, **options)
+def solved(problem, jobs=1, **options):
+    result = cc.solve(problem, "threshold", jobs=jobs, **options)
     report = cc.check(json.loads(json.dumps(result.certificate)), problem)
     assert report.valid, report.reason
     return result
@@ -132,6 +132,17 @@ def test_joined_classes_still_give_a_bound(monkeypatch):
     monkeypatch.setattr(levels.Levels, "_close", lambda self: None)
     result = solved(cc.Problem(points, 3, [cc.Outliers(4)], "kcenter"))
     assert 0 < result.lower_bound <= best_radius(cdist(points, points), 3, 4) + 1e-12
+
+
+@pytest.mark.parametrize("work", [0, 1000])
+def test_subtrees_in_threads_join_to_one_proof(work, monkeypatch):
+    monkeypatch.setattr(cover_tree, "MANY_ENTRIES", 0)
+    monkeypatch.setattr(cover_tree, "DEPTH", 1)
+    monkeypatch.setattr(covers, "WORK", work)
+    table = np.triu(np.random.default_rng(0).integers(1, 10**4, (26, 26)), 1)
+    result = solved(cc.Problem(table + table.T, 4, objective="kcenter", precomputed=True), jobs=2)
+    assert (result.status, result.objective) == ("optimal", best_radius(table + table.T, 4))
+    assert any(step["step"] == "split" for step in result.certificate["proof"][0]["steps"])
 
 
 def test_a_resumed_cover_repeats_little_work(monkeypatch, tmp_path):

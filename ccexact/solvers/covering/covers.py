@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from contextlib import suppress
-from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,20 +11,17 @@ from ccexact.checker.dual.cover import can_open, class_program, most_centers
 from ccexact.checker.fields import Rejected, TooLarge, indices, within_limit
 from ccexact.checker.node import Node
 from ccexact.checker.programs.levels import center_columns, group_serves, serves
-from ccexact.checker.programs.program import BinaryProgram
 from ccexact.model.distances import strips, weighted_keys
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array
 from ccexact.model.proximity import grid_of, radius
 from ccexact.model.stopping import poll
+from ccexact.solvers.covering.cover_tree import CoverTree
 from ccexact.solvers.covering.kernels import dominators, swap_centers
 from ccexact.solvers.covering.lengths import BEYOND
 from ccexact.solvers.covering.regions import balls
 from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, effort, head
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.lp.branch import BranchAndCut
-from ccexact.solvers.lp.relaxation import Relaxation
-from ccexact.solvers.lp.tree import Choose, Tree
 from ccexact.solvers.packing import pack
 
 if TYPE_CHECKING:
@@ -42,7 +38,6 @@ MAX_SAMPLE = 8000
 MAX_CELLS = 12_000_000
 # Up to this many pairs of a row and a centre, those that can have no cluster are found.
 MAX_PAIRS = 10_000_000
-PROBES = 8
 
 
 class Covers(Sampled):
@@ -94,11 +89,11 @@ class Covers(Sampled):
             if centers is None:
                 program = class_program(self.node, self.sample, classes, table)
                 choose = balls(np.arange(len(firsts)), firsts, self.lengths.between)
-                tree = _CoverTree(self.search, choose, self.most, nodes)
-                if fields := tree.run(program):
+                tree = CoverTree(self.search, choose, self.most, nodes)
+                if steps := tree.steps(program):
                     packed = pack(classes, width=2 if len(firsts) < 30_000 else 4)
                     sample = {"order": self.sample.tolist(), "classes": packed}
-                    return head("cover", level) | sample | {"steps": fields["steps"]}
+                    return head("cover", level) | sample | {"steps": steps}
                 if tree.best is None:
                     return None
                 centers = firsts[tree.best[: len(firsts)]]
@@ -325,28 +320,3 @@ def _lists(table: Array) -> tuple[Array, Array]:
     places = np.flatnonzero(table)
     starts = places.searchsorted(np.arange(len(table) + 1) * table.shape[1])
     return starts, (places % table.shape[1]).astype(np.int32)
-
-
-class _CoverTree(BranchAndCut):
-    """Shows that more than `most` classes are needed, or ends with as few in `best`."""
-
-    def __init__(self, search: Search, choose: Choose, most: int, nodes: float) -> None:
-        super().__init__(search, choose, take=lambda ones: True)
-        self.most, self.budget, self.probes = most, nodes, PROBES if nodes > 1 else 1
-
-    @property
-    def cutoff(self) -> Fraction:
-        return Fraction(self.most + 1)
-
-    def offer(self, program: BinaryProgram, ones: Array | None) -> None:
-        self._least = self.cutoff
-        Tree.offer(self, program, ones)
-        self.taken = self.best is not None
-
-    def _branch_blindly(
-        self, program: BinaryProgram, lp: Relaxation
-    ) -> tuple[list[BinaryProgram], Relaxation] | None:
-        if program.cost[program.low].sum() > self.most:
-            self.record({"step": "bound", "rows": [], "multipliers": [], "exponent": 0})
-            return [], lp
-        return super()._branch_blindly(program, lp)

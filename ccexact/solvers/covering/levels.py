@@ -25,7 +25,7 @@ from ccexact.solvers.heuristics.start import good_clustering
 # Local search bisects until the keys are within one part in this many.
 PARTS = 150
 # The first tree for the optimum may have this many nodes, and each later one `GROWTH` times more.
-NODES, GROWTH = 600, 4
+NODES, GROWTH = 1000, 4
 # The share of a time limit for that. The rest raises the bound by lower levels.
 SHARE = 0.85
 # With no more rows, the program for whole clusterings finds one as soon as a heuristic would.
