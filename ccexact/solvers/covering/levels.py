@@ -79,7 +79,8 @@ class Levels:
             if self._open and (late or self._high == level):
                 self._climb(NODES * GROWTH**4 if late else nodes // 20)
                 nodes *= GROWTH
-                if late or relaxed.stuck:
+                # A reason says that some limit on size was reached, which more nodes do not lift.
+                if late or search.reason:
                     break
             elif level is not None and (level - (self._high or 0)) * PARTS > level:
                 self._bisect()
@@ -114,7 +115,7 @@ class Levels:
         try:
             leaf = self.relaxed.refute(level, nodes)
         except TooLarge as error:
-            self.search.reason, self.relaxed.stuck = f"a proof would take {error}", True
+            self.search.reason = f"a proof would take {error}"
             return False
         if leaf:
             self._prove(leaf, level)

@@ -50,8 +50,6 @@ class Sampled(ABC):
         self.lengths, self.groups = Lengths(node), np.arange(len(node.group_sizes))
         self.rng = np.random.default_rng(search.seed)
         self.high: int | None = None
-        # A limit on sizes keeps the relaxation from its optimum, however long it runs.
-        self.stuck = False
         self.labels = self.centers = self.sample = np.zeros(0, np.int64)
 
     def resume(self) -> None:
