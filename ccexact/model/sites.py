@@ -13,18 +13,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from fractions import Fraction
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ccexact.model.arrays import rational_matrix
+from ccexact.model.budget import earn, expect, reserve
 from ccexact.model.constraints.amounts import amounts
 from ccexact.model.constraints.base import Violation, one_per_row
 from ccexact.model.distances import denominator, keys, strips, term, weighted_keys
 from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.labels import Labels, clusters_of
-from ccexact.model.matrix import Points, RationalMatrix
-from ccexact.model.names import names
+from ccexact.model.matrix import Points, RationalMatrix, common_multiple
+from ccexact.model.names import names, rows_by_name
 from ccexact.model.numbers import MAX_RESULT_DIGITS, Array, Number, integer, sequence
 from ccexact.model.objectives.rows import row_weight
 from ccexact.model.reals.radicals import Term
@@ -96,6 +98,7 @@ class Sites:
             quota=_quota(quota),
             radii=_amounts(radii, "a radius"),
         )
+        common_multiple({x.denominator for x in self.opening_cost or ()}, "opening costs")
         if self.loads is not None and self.capacity is None:
             raise InputError("the loads of sites need a capacity")
         if (self.colors is None) != (not self.quota):
@@ -133,8 +136,9 @@ class Sites:
 
     def quotas(self) -> list[tuple[str, Array, int]]:
         """For each quota its colour, the sites that have it, and how many of those may open."""
-        colors = np.array(self.colors, object)
-        return [(color, np.flatnonzero(colors == color), most) for color, most in self.quota]
+        colors = self.colors or ()
+        members = {colors[sites[0]]: np.array(sites) for sites in rows_by_name(colors)}
+        return [(color, members[color], most) for color, most in self.quota]
 
     def capacities(self, problem: Problem) -> tuple[Array, Array] | None:
         """The rows' loads and the sites' capacities, as Python integers in one unit."""
@@ -144,6 +148,7 @@ class Sites:
         column = rational_matrix(loads, "loads", MAX_RESULT_DIGITS)
         values = column.numerators[:, 0].astype(object)
         common = math.gcd(*values) or 1
+        _allow(self.count(problem), self.capacity, column.denominator, "the capacities")
         caps = (_entry(self.capacity, j) * column.denominator for j in range(self.count(problem)))
         return values // common, np.array([cap // common for cap in caps], object)
 
@@ -153,6 +158,7 @@ class Sites:
             (c.radius,) for c in problem.named("max_radius") if c.around is None
         ]
         lists += [self.radii] if self.radii else []
+        _allow(problem.n * len(lists), chain(*lists), denominator(problem), "the radii")
         return [min(_entry(x, i) for x in lists) for i in range(problem.n)] if lists else None
 
     def reach(self, problem: Problem) -> Array | None:
@@ -185,6 +191,7 @@ class Sites:
 
     def violations(self, problem: Problem, assignment: Array) -> list[Violation]:
         """What the assignment breaks of k, the quotas, the capacities and the radii."""
+        earn()
         opened, found = self.opened(assignment), []
         if problem.k and len(opened) > problem.k:
             message = f"{len(opened)} sites are open, but k is {problem.k}"
@@ -219,6 +226,7 @@ class Sites:
         for what, values in (("opening costs", self.opening_cost), ("capacities", self.capacity)):
             if values is not None and len(values) not in (1, count):
                 raise InputError(f"{what}: {len(values):,} values for {counted(count, 'site')}")
+        _allow(count, self.opening_cost or (), 1, "the opening costs")
         if self.colors is not None and len(self.colors) != count:
             raise InputError(f"{counted(len(self.colors), 'colour')} for {counted(count, 'site')}")
         if self.open and self.open[-1] >= count:
@@ -273,6 +281,14 @@ def as_sites(stated: object) -> Sites:
 
 def _entry(values: Amounts, at: int) -> Fraction:
     return values[at if len(values) > 1 else 0]
+
+
+def _allow(count: int, values: Iterable[Fraction], factor: int, what: str) -> None:
+    """A file may state one long number, which is then worked on for each row or site."""
+    if sizes := [x.numerator.bit_length() + x.denominator.bit_length() for x in values]:
+        bits = max(sizes) + factor.bit_length()
+        reserve(count, what, 8 * bits)
+        expect(count * (1e-6 + (bits / 500_000) ** 2))
 
 
 def _amounts(values: object, what: str) -> Amounts | None:

@@ -111,3 +111,14 @@ def test_a_region_names_sites_and_no_rows():
 def test_more_open_sites_than_rows_is_not_refuted_by_counting():
     with pytest.raises(Rejected, match="counting"):
         evaluate(Node(LINE.replace(k=9, constraints=[cc.MinSize(3)])), {"rule": "empty"})
+
+
+def test_a_quota_is_for_its_own_colour_alone():
+    """NumPy drops the NUL at the end of a text."""
+    sites = cc.Sites([0, 9, 5], colors=["a", "a\0", "a\0"], quota={"a\0": 0})
+    assert [members.tolist() for _, members, _ in sites.quotas()] == [[1, 2]]
+
+
+def test_opening_costs_have_a_common_denominator_of_bounded_length():
+    with pytest.raises(cc.InputError, match="opening costs: the common denominator"):
+        cc.Sites("rows", opening_cost=[f"1/{10**900 + j}" for j in range(9)])

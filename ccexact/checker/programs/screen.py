@@ -11,15 +11,16 @@ import numpy as np
 
 from ccexact.checker.fields import require, within_limit
 from ccexact.checker.programs.sites import MAX_CELLS, Facilities
-from ccexact.checker.programs.windows import Windows
-from ccexact.model.budget import earn, reserve
+from ccexact.checker.programs.windows import MAX_COUNTS, Windows
+from ccexact.model.budget import earn, expect, reserve
 from ccexact.model.distances import denominator, strips, whole_roots
-from ccexact.model.matrix import magnitude, widened
+from ccexact.model.matrix import bit_size, magnitude, widened
 from ccexact.model.numbers import Array
 
 LENGTH_BITS = 30
 LIMIT_BITS = 18
 CELL_SECONDS = 2e-6
+BIT_SECONDS = 5e-11
 
 
 def top_of(found: Facilities) -> int:
@@ -123,6 +124,8 @@ class Screen:
         self.prices = prices.astype(np.int64)
         self.multipliers = [table.astype(np.int64) for table in multipliers]
         self.classes = classes_of(cliques, len(prices))
+        reserve(4 * len(multipliers) * found.count, "the slots' prices", bits := bit_size(duals))
+        expect(rounded.entries.size * (bits + 1000) * BIT_SECONDS)
         # What each slot adds to the bound if it opens.
         self.slots = np.array(
             [
@@ -137,6 +140,7 @@ class Screen:
         # What the counted slots lose beyond that.
         self.extra = np.zeros(self.slots.shape, object)
         require(not (counted and cliques), "slots are counted only without cliques")
+        reserve(bool(counted) * sum(map(len, rounded.values)) * MAX_COUNTS, "the windows", each=8)
         windows = [Windows(x, width, top) for x in rounded.values] if counted else []
         for r, sites, reduced, _ in self._reduced(np.array(counted, int)):
             for run in strips(np.arange(len(sites)), windows[r].moves.size // 8):
@@ -157,6 +161,7 @@ class Screen:
         """For runs of slots, the groups' reduced costs, and the least of each class or else 0."""
         rounded, order = self.rounded, np.argsort(self.classes, kind="stable")
         starts = np.flatnonzero(np.diff(self.classes[order], prepend=-1))
+        alone = np.array_equal(self.classes, np.arange(len(order)))
         for run in strips(sites, rounded.found.node.problem.n):
             costs, fits = rounded.costs(run)
             for r, table in enumerate(self.multipliers):
@@ -166,13 +171,15 @@ class Screen:
                 reduced += table[run][:, used] @ rounded.values[r][used] if used.any() else 0
                 reduced[~(fits & rounded.found.joining[r])] = 8 * rounded.top
                 best = np.minimum(reduced, 0)
-                if len(starts) < len(order):
+                if not alone:
                     best = np.minimum.reduceat(best[:, order], starts, axis=1)
                 yield r, run, reduced, best
 
     def kept(self, cutoff: int) -> list[tuple[Array, Array]]:
         """The slots and groups that a cheaper solution may use, as `site_program` takes them."""
-        room = cutoff - 1 - self.total - (self.slots - self.least)
+        gap = cutoff - 1 - self.total
+        reserve(self.slots.size, "the slots' room", gap.bit_length())
+        room = gap - (self.slots - self.least)
         wanted, groups = (room >= self.extra) & ~self.rounded.found.closed, len(self.prices)
         within_limit(int(wanted.sum()) * groups, MAX_CELLS, "pairs of a slot and a group")
         room = np.clip(room, -1, 16 * self.rounded.top).astype(np.int64)

@@ -129,3 +129,12 @@ def test_numbers_that_could_overflow_are_rejected(certificate, field):
     packed = forged["proof"][0]["screen"][field]
     (packed if field == "prices" else packed[0])["shift"] = 40
     assert "too large" in cc.check(forged).reason
+
+
+@pytest.mark.parametrize("cliques", [[], [[0]], [[1], [0]]])
+def test_a_clique_of_one_group_does_not_change_what_is_kept(cliques):
+    """Both rows are at the only site, so they cost nothing there, whatever their prices."""
+    found = Facilities(Node(cc.Problem([0, 0], 1, objective="kmedoids", sites=[0])))
+    prices, duals, table = (np.array(x, object) for x in ([100, 0], [0, 0, 0], [[0, 0]]))
+    screen = Screen(Rounded(found, Fraction(1), 0), cliques, prices, duals, [table], 0, [])
+    assert screen.kept(1)[0][1].tolist() == [[True, True]]
