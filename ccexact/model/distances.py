@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ccexact.model.arrays import over
-from ccexact.model.budget import reserve
-from ccexact.model.matrix import RationalMatrix, magnitude, reduced, widened
+from ccexact.model.budget import expect, reserve
+from ccexact.model.matrix import RationalMatrix, bit_size, magnitude, reduced, widened
 from ccexact.model.numbers import Array
 from ccexact.model.reals.radicals import Term, floor_roots
 from ccexact.model.stopping import poll
@@ -33,7 +33,10 @@ def places(problem: Problem) -> RationalMatrix:
         return problem.points
     if (joined := vars(problem).get("_places")) is None:
         bottom = math.lcm(problem.points.denominator, table.denominator)
-        both = np.concatenate([over(problem.points, bottom), over(table, bottom)])
+        parts = problem.points, table
+        bits = max(bit_size(x.numerators) + (bottom // x.denominator).bit_length() for x in parts)
+        reserve(2 * (problem.n + len(table)) * problem.d, "the rows and sites", bits, 8)
+        both = np.concatenate([over(x, bottom) for x in parts])
         joined = vars(problem)["_places"] = reduced(both, bottom)
     return joined
 
@@ -166,6 +169,8 @@ def _measured(a: Array, b: Array, bottom: int, metric: str, rounding: str | None
     power = 1 if metric == "cityblock" else 2
     reach = a.shape[1] * (2 * max(magnitude(a), magnitude(b))) ** power
     reserve(2 * len(a) * len(b), "the distances", reach.bit_length(), 8)
+    # A product for each coordinate, and the root that may follow.
+    expect(len(a) * len(b) * (a.shape[1] + 3) * (reach.bit_length() / 3e6) ** 2)
     a, b = widened(a, reach), widened(b, reach)
     # Doubles hold such products exactly, and multiply many times faster.
     across = b.T.astype(float) if reach < 2**53 and a.shape[1] > 3 else b.T

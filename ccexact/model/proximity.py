@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ccexact.model.budget import expect, reserve
 from ccexact.model.distances import keys, measured, places, strips, weighted_keys, whole_roots
 from ccexact.model.matrix import bit_size, magnitude, widened
 from ccexact.model.numbers import Array
@@ -87,6 +88,8 @@ def near(problem: Problem, rows: Array, columns: Array, level: int) -> Array:
     """The table `weighted_keys(problem, rows, columns) < level`."""
     weights = problem.weight_numerators[rows] if problem.weights else np.ones(1, int)
     factors = weights.astype(object) ** (1 if problem.rational_distances else 2)
+    reserve(4 * len(factors), "the rows' levels", level.bit_length())
+    expect(len(factors) * level.bit_length() * bit_size(factors) / 500_000**2)
     return at_most(problem, rows, columns, (level - 1) // factors)
 
 

@@ -33,7 +33,48 @@ EMPTY, N = [{"rule": "empty"}], 20_000
 CUT = {"signs": [1], "level": 0, "members": packed(400_000)}
 SPECTRAL = {"rule": "spectral", "unit": 1, "above": packed(90_000, 1, 100_000)}
 LEVEL = {"rule": "threshold", "whole": False, "order": [0], "cliques": [], "steps": []}
+COVER = {"rule": "cover", "level": 1, "order": [0], "classes": packed(1), "steps": []}
+HUGE = "1" + "0" * 99_999
+
+
+def sited(points, leaf, objective="kmedoids", problem=(), **sites):
+    sites = {"candidates": [0]} | sites
+    return certificate(points, [leaf], objective=objective, sites=sites, **dict(problem))
+
+
+def screened(count, lines=2, problem=(), sites=(), **screen):
+    """One row, and so many sites."""
+    fields = {"unit": None, "shift": 0, "prices": packed(1), "duals": packed(3), "width": 0}
+    fields |= {"multipliers": [packed(lines * count)], "counted": [], "cutoff": None} | screen
+    leaf = {"rule": "sites", "cliques": [], "screen": fields, "steps": []}
+    return sited([0], leaf, problem=problem, candidates=[0] * count, **dict(sites))
+
+
 LONG = {
+    "radii": sited([0] * N, COVER, "kcenter", radii=HUGE),
+    "capacities": screened(N, 3, sites={"capacity": HUGE}),
+    "opening costs": screened(N, sites={"opening_cost": HUGE}),
+    "rows and sites": sited([0] * 3 * N, COVER, "kcenter", candidates=["-" + HUGE]),
+    "rows' levels": sited(
+        [0] * 4 * N,
+        COVER | {"level": HUGE[:19_000], "classes": packed(1, 255)},
+        "kcenter",
+        {"weights": [2] * 4 * N},
+    ),
+    "duals": screened(3 * N, duals=packed(3, 1, 100_000)),
+    "cutoff": screened(3 * N, unit=1, cutoff=HUGE),
+    "products": sited(
+        [HUGE] + [0] * 99,
+        {"rule": "sites", "cliques": [], "screen": None, "steps": []},
+        candidates="rows",
+    ),
+    "slots": sited(
+        [0] * 2000,
+        LEVEL | {"level": 0, "whole": True},
+        "kcenter",
+        {"constraints": rule("prior", labels=[*range(40)] * 50)},
+        candidates="rows",
+    ),
     "colours": certificate(
         [0] * N, EMPTY, None, constraints=rule("distinct_diversity", colors=[0] * N, level=1)
     ),
@@ -67,6 +108,21 @@ def test_it_is_refused_by_an_estimate(name):
     report = cc.check(LONG[name])
     assert not report.checked and not report
     assert any(words in report.reason for words in ("GB", "more than", "out of proportion"))
+
+
+def test_the_colourings_that_wait_count_towards_the_memory():
+    """Each row after the first 200 may take any of their colours."""
+    rows = list(range(300))
+    leaf = {"rule": "colors", "level": 1, "order": rows, "tree": rows + [0] * 30_000}
+    table = [[int(i != j and max(i, j) < 200) for j in rows] for i in rows]
+    forged = certificate(table, [leaf], 200, objective="diameter", precomputed=True)
+    assert "the colourings would take" in cc.check(forged, memory_limit="0.03").reason
+
+
+def test_the_windows_count_towards_the_memory():
+    limits = {"constraints": rule("max_load", loads=[1], capacity=1) * 200}
+    forged = screened(1, 202, limits, counted=[0])
+    assert "the windows would take" in cc.check(forged, memory_limit="0.03").reason
 
 
 def test_a_long_search_ends_with_the_budget_or_the_time_limit(monkeypatch):

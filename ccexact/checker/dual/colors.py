@@ -14,7 +14,7 @@ from ccexact.checker.programs.levels import (
     read_order,
 )
 from ccexact.checker.tree import Bound
-from ccexact.model.budget import earn
+from ccexact.model.budget import earn, reserve
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.metric import Diameter
 from ccexact.model.stopping import poll
@@ -66,8 +66,10 @@ def bound(node: Node, leaf: Step) -> Bound:
     graph = graph_of(node, sample, conflicts(node, sample, read_level(problem, leaf)))
     tree = indices(get(leaf, "tree"), len(sample))
     waiting = [Partial(0, (), problem.outliers)]
+    state_bytes = 300 + 8 * min(graph.colors, len(sample))
     for place, v in enumerate(tree):
         poll()
+        reserve(len(waiting), "the colourings", 2 * len(sample), state_bytes)
         require(waiting, "the tree is already complete")
         state = waiting.pop()
         require(not state.done >> v & 1, "a group is decided twice")

@@ -94,6 +94,10 @@ def site_program(
     bottom = unit.denominator * problem.weight_denominator
     scale = math.lcm(bottom, *{x.denominator for x in (*found.opening, found.fixed_cost)})
     steps = scale * master.denominator
+    # Tables have a cell for each slot and group, however few of those get a column.
+    bits = bit_size(master.leaving) + scale.bit_length() if problem.penalties else 0
+    reserve(sum(x.size for _, x in kept), "the slots' tables", bits, 24)
+    reserve(sum(len(x) for x, _ in kept), "the opening costs", steps.bit_length())
     builder, out = master.start(master.leaving * scale)
     paid = {
         j: Fraction(x, master.denominator)
