@@ -96,7 +96,7 @@ def _with_sums(limits: Sequence[Limit]) -> Iterator[tuple[Array, int]]:
     tables = [(np.array(x.values, object), x.cap) for x in limits]
     yield from ((integers(values), cap) for values, cap in tables)
     for (a, first), (b, second) in combinations(tables if len(tables) <= FEW_LIMITS else [], 2):
-        p, q = np.ptp(b), np.ptp(a)
+        p, q = b.max() - b.min(), a.max() - a.min()
         yield integers(p * a + q * b), p * first + q * second
 
 

@@ -133,3 +133,11 @@ def test_no_tree_passes_the_least_diameter():
         except Rejected:
             continue
     assert accepted == {Fraction(1)}
+
+
+@pytest.mark.parametrize("unit", [10**10, 10**17, 10**30])
+def test_sums_of_limits_on_long_loads_close_no_centre_of_a_feasible_cluster(unit):
+    loads = [1, unit, 3 * unit]
+    rules = [cc.MaxLoad(loads, 7 * unit), cc.MinLoad(loads, 1)]
+    node = Node(cc.Problem([0, 1, 2], 1, rules, "kcenter"))
+    assert can_open(node, np.ones((3, 1), bool)).all()
