@@ -16,7 +16,6 @@ from ccexact.solvers.engine.tree import _Tree
 from tests.benchmarks.harness import write_table
 
 
-
 def timed(problem, **options):
     start = time.perf_counter()
     result = cc.solve(problem, **options)

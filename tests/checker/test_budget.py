@@ -2,6 +2,7 @@
 
 import base64
 import math
+import tracemalloc
 
 import pytest
 
@@ -132,6 +133,51 @@ def test_a_long_search_ends_with_the_budget_or_the_time_limit(monkeypatch):
         report = cc.check(ENDLESS, time_limit=limit)
         assert not report.checked and not report and words in report.reason
         assert report.rules == ("exhaust",) and report.searches
+
+
+def centers(n, depth, constraints, **tree):
+    nodes = {"data": base64.b64encode(bytes([2] * (2**depth - 1) + [0] * 2**depth)).decode()}
+    tree = {"nodes": packed(0) | nodes, "planes": [], "limits": [], "multipliers": packed(0)} | tree
+    leaf = {"rule": "centers", "axes": [[1]], "exponent": 0, "prices": packed(n), "margin": 0}
+    leaf |= {"cliques": [], "regions": [], "matches": [], "steps": None, "infeasible": False}
+    return certificate(list(range(n)), [leaf | {"trees": [tree]}], constraints=constraints)
+
+
+# Each makes tables far larger than its points' numerators and its multipliers suggest.
+TINY, PRICED = [f"{i}/{7**3000}" for i in range(60)], matrix(60)["proof"][0]
+PRICED |= {"prices": packed(60, 1)}
+LOADS = rule("max_load", loads=[*range(64)], capacity=2000)
+WIDE = {
+    "denominator": certificate(TINY, [PRICED]),
+    "weights": certificate([*range(60)], [PRICED], weights=[TINY[1]] * 60, objective="pairwise"),
+    "penalty": certificate(
+        [*range(60)],
+        [{"split": "match", "on": [0, 0]}, PRICED, *EMPTY],
+        1,
+        constraints=rule("prior", labels=[0, 1] * 30, penalty=str(7**5000)),
+    ),
+    "spectral": certificate(
+        [[TINY[1]] * 60, [0] * 60],
+        [SPECTRAL | {"above": packed(3600, 1), "below": packed(3600)}],
+    ),
+    "classes": centers(64, 9, LOADS, classes=True),
+}
+
+
+@pytest.mark.parametrize("name", WIDE)
+def test_tables_are_refused_before_they_outgrow_the_memory_limit(name):
+    assert cc.check(WIDE[name]).checked
+    tracemalloc.start()
+    report = cc.check(WIDE[name], memory_limit="0.0025")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "memory limit" in report.reason and peak < 2_500_000
+
+
+def test_many_limits_need_no_table_of_their_pairs():
+    limits = [x for i in range(1, 1000) for x in rule("max_load", loads=[1, i], capacity=i)]
+    wide = centers(2, 0, limits, limits=[*range(1000)], multipliers=packed(1000))
+    assert cc.check(wide, memory_limit="0.002")
 
 
 def test_limits_that_are_given_replace_the_defaults(monkeypatch):

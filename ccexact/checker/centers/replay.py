@@ -10,7 +10,7 @@ from ccexact.checker.centers.costs import Costs, tilted_peaks
 from ccexact.checker.centers.items import CountedType
 from ccexact.checker.centers.regions import Region
 from ccexact.checker.fields import Step, get, indices, require, unshifted, within_limit
-from ccexact.model.budget import earn, reserve
+from ccexact.model.budget import earn, expect, reserve
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
@@ -22,6 +22,7 @@ MAX_CLASSES = 64
 _PAIRS = 2**17
 _CELLS = 2**22
 _PAIR_SECONDS = 1e-6
+_PRODUCT_SECONDS = 2e-9
 _WHOLE = 1 << SHARE_BITS
 
 
@@ -46,8 +47,8 @@ class ListedSet:
 class Forest:
     """Trees in level order: the roots come first, and then two children for each inner node.
 
-    The lines that may have multipliers are `lines @ values`. With classes, `values` marks the items
-    of each class. Otherwise it has the lines in use.
+    With classes, `values` marks the items of each class, and the lines that may have multipliers
+    are `lines @ values`. Otherwise `values` has the lines in use, and `lines` is None.
     """
 
     def __init__(self, fields: Step, costs: Costs, cluster_type: CountedType) -> None:
@@ -72,7 +73,7 @@ class Forest:
         require(not (sloped and costs.lines), "slopes need costs that are bounded by planes")
         self.multipliers = self._multipliers(fields, used, priced, sloped)
         # The range of what `values` is multiplied by below each node, and whether a leaf lists.
-        factors = self.lines.T @ self.multipliers
+        factors = self.factors(self.multipliers)
         sway = abs(factors[1:]).sum(axis=0)
         self.least = np.where(priced, factors[0] - sway, TOP)
         self.most = np.where(priced, factors[0] + sway, -TOP)
@@ -91,18 +92,21 @@ class Forest:
         within_limit(count := len(self.class_sizes), MAX_CLASSES, "classes of items")
         used = indices(get(fields, "limits"), len(ctype.values) + count)
         require(len(set(used)) == len(used), "a limit is repeated")
-        height = len(ctype.values) + count if counted else len(used)
-        reserve(
-            height * (4 * len(self.codes) + height + ctype.values.shape[1]), "the trees", each=8
-        )
+        reserve(count * (len(self.codes) + ctype.values.shape[1]), "the classes", each=16)
         self.ends: Array = np.array([ctype.low, ctype.high])
         if counted:
             self.values: Array = (ctype.classes[1] == np.arange(count)[:, None]).astype(np.int64)
-            self.lines: Array = np.vstack([ctype.classes[0], np.eye(count, dtype=np.int64)])
+            self.lines: Array | None = np.vstack([ctype.classes[0], np.eye(count, dtype=np.int64)])
             return used
-        self.values, self.lines = ctype.values[used], np.eye(len(used), dtype=np.int64)
-        self.ends = self.ends[:, used]
+        self.values, self.lines, self.ends = ctype.values[used], None, self.ends[:, used]
         return list(range(len(used)))
+
+    def factors(self, multipliers: Array) -> Array:
+        """What these multipliers of the lines amount to for each line of `values`."""
+        if self.lines is None:
+            return multipliers
+        expect(multipliers.size * len(self.values) * _PRODUCT_SECONDS)
+        return np.asarray(self.lines.T @ multipliers)
 
     def _levels(self, roots: int, inner: Array) -> list[Array]:
         """The inner nodes of each level."""
@@ -136,18 +140,21 @@ class Forest:
 
         The first table has them at the middle of the box, and the others their slopes.
         """
-        reserve((1 + axes) * len(self.lines) * len(priced), "the multipliers", each=24)
+        lines, width = self.values if self.lines is None else self.lines, len(self.values)
+        # With them come their factors, and each node's ranges of those.
+        cells = 2 * (1 + axes) * (len(lines) + width) + 6 * width
+        reserve(cells * len(priced), "the multipliers", each=8)
         count = len(used) * (leaves := int(priced.sum()))
         given = read_integers(get(fields, "multipliers"), count)
         if axes:
             given = np.append(given, read_integers(get(fields, "slopes"), axes * count))
-        given, largest = given.reshape(1 + axes, len(used), leaves), abs(self.values).max(axis=1)
-        sizes = [magnitude(self.lines[t] * largest) or 1 for t in used]
+        given = given.reshape(1 + axes, len(used), leaves)
+        sizes = [magnitude(lines[t]) or 1 for t in used]
         reach = sum(
             magnitude(x) * size for table in given for x, size in zip(table, sizes, strict=True)
         )
         require(reach <= TOP, "a multiplier is huge")
-        tables = np.zeros((1 + axes, len(self.lines), len(priced)), np.int64)
+        tables = np.zeros((1 + axes, len(lines), len(priced)), np.int64)
         tables[:, np.array(used, int)[:, None], np.flatnonzero(priced)] = given
         return tables
 
@@ -298,7 +305,8 @@ class Replay:
         peaks = gains = self.costs.peaks(boxes, shares)
         used = boxes.sums(self.values[:, boxes.item] * shares)
         used += boxes.sure[self.costs.lines :] << SHARE_BITS if self.costs.lines else 0
-        used, (least, most) = forest.lines @ used, forest.ends_at(boxes.nodes) << SHARE_BITS
+        used = used if forest.lines is None else forest.lines @ used
+        least, most = forest.ends_at(boxes.nodes) << SHARE_BITS
         room = (np.where(multipliers[0] > 0, most, least) - used).astype(object)
         if len(slopes):
             # Where a multiplier changes its sign, the line's other end holds.
@@ -323,9 +331,10 @@ class Replay:
 
     def _tilted_ranges(self, boxes: Boxes) -> tuple[Array, Array]:
         """For each pair, bounds on f less the multipliers, which vary over the box as f does."""
-        factors = self.forest.lines.T @ self.forest.multipliers[:, :, boxes.nodes]
+        factors = self.forest.factors(self.forest.multipliers[:, :, boxes.nodes])
         state = boxes.state.copy()
         for t, values in enumerate(self.values):
+            poll()
             state -= factors[:, t].take(boxes.box, axis=1) * values[boxes.item]
         return self.costs.ranges(replace(boxes, state=state))
 

@@ -21,7 +21,7 @@ from ccexact.checker import fields
 from ccexact.checker.fields import Step, get, multipliers, require, unpack, unshifted, whole
 from ccexact.checker.node import Node
 from ccexact.checker.tree import Bound, excluded_in
-from ccexact.model.budget import reserve
+from ccexact.model.budget import expect, reserve
 from ccexact.model.labels import outliers_alone
 from ccexact.model.matrix import bit_size
 from ccexact.model.numbers import Array
@@ -156,6 +156,9 @@ def bound(node: Node, leaf: Step) -> Bound:
         second, products, scale = costs_of(node, block)
         up, down = (scale / unit).as_integer_ratio()
         own = second * up + (block.fees // unit - prices[members]) * down
+        strip, longest = len(v) * min(len(v), STRIP), max(bit_size(own), down.bit_length())
+        reserve(4 * strip, "the costs", longest)
+        expect(strip * (longest / 2_000_000) ** 2)
         for product, *others in zip(products, *squares, strict=True):
             rows = slice((end := product.shape[1]) - len(product), end)
             # This becomes M + Mᵀ. Rounding the costs down is safe, because Z is not negative.
@@ -199,11 +202,12 @@ def _subtract(rest: Array, block: Block, part: Step, w: Array) -> tuple[Fraction
         worth -= (w * np.array([x.astype(object) @ x for x in stretch], object)).sum() * 4**shift
 
     for entry in get(part, "limits", list):
-        poll()
         values, caps = block.limits[whole(get(entry, "limit"), 0, len(block.limits) - 1)]
         duals = multipliers(get(entry, "multipliers"), size)
         used = np.flatnonzero(values)
-        rest[:, used] += np.outer(duals, values[used])
+        for g in np.flatnonzero(duals):
+            poll()
+            rest[g, used] += duals[g] * values[used]
         rest[diagonal] -= duals * caps
 
     if "products" in part:

@@ -56,9 +56,10 @@ def outlier_block(node: Node, fees: Array) -> tuple[Array, range, Array, int, li
 def subtract_products(rest: Array, limits: list[tuple[Array, Array]], entries: list[Step]) -> None:
     """Two sums that are at most 0 in every cluster have a product of at least 0."""
     for entry in entries:
-        poll()
         (first, caps), (second, more) = (
             limits[t] for t in indices(get(entry, "limits"), len(limits), 2)
         )
         require(not caps.any() and not more.any(), "a product needs two limits with the cap 0")
-        rest -= np.outer(first * multipliers(get(entry, "multipliers"), 1)[0], second)
+        for g, factor in enumerate(first * multipliers(get(entry, "multipliers"), 1)[0]):
+            poll()
+            rest[g] -= factor * second

@@ -6,6 +6,7 @@ import numpy as np
 
 from ccexact.checker.fields import Step, get, require, table_unit, unpack, within_limit
 from ccexact.checker.node import Node
+from ccexact.model.budget import reserve
 from ccexact.model.decimal_matrix import bits_of
 from ccexact.model.gram import gram
 from ccexact.model.matrix import bit_size, magnitude, widened
@@ -40,6 +41,7 @@ def bound(node: Node, leaf: Step) -> Fraction:
     above, below = (gram(unpack(get(leaf, key), d * d).reshape(d, d)) for key in ("above", "below"))
     spread, worth = scatter(problem)
     ratio = worth / unit
+    reserve(4 * d * d, "its tables", ratio.denominator.bit_length())
     rest = spread * ratio.numerator - (above - below) * ratio.denominator
     # By Gershgorin's theorem, no eigenvalue of the rest exceeds this.
     radii = np.abs(rest).sum(axis=1) - np.abs(rest.diagonal())
