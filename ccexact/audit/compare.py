@@ -33,7 +33,7 @@ from ccexact.model.numbers import Array, Number, sequence
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.stopping import limited, seconds_allowed
-from ccexact.solvers.methods import choose_method
+from ccexact.solvers.auto import choose_method
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import solve
 

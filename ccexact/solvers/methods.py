@@ -1,31 +1,29 @@
-"""The methods of `solve`: what each covers, how it starts, and how `auto` chooses.
+"""The methods of `solve`: what each covers, and how it starts.
 
 Solvers are imported only when they run, since some take a second to load.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from ccexact.checker.centers import regions
 from ccexact.checker.dual import plane, split
 from ccexact.checker.enumerating import exhaust
 from ccexact.checker.line import program as line
 from ccexact.checker.node import Node
-from ccexact.checker.programs import pricing, subsets
+from ccexact.checker.programs import pricing
 from ccexact.checker.programs.clusters import size_range
 from ccexact.checker.programs.slots import center_refusal
 from ccexact.model.ceiling import ceiling
 from ccexact.model.cluster_types import cluster_counts
-from ccexact.model.constraints.copies import FaultTolerant
 from ccexact.model.decimal_matrix import row_chunks
 from ccexact.model.errors import InputError, shown
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.objectives.metric import Diameter, KCenter, KMedoids
-from ccexact.model.problem import Problem, require_problem
+from ccexact.model.problem import Problem
 from ccexact.model.stopping import limited, seconds_left
 from ccexact.solvers.engine.closing import solve_by_count
 from ccexact.solvers.engine.search import Search
@@ -63,6 +61,10 @@ class Method:
 
 def _at_most(problem: Problem, rows: int) -> str | None:
     return f"it takes at most {rows:,} rows" if problem.n > rows else None
+
+
+def few_rows(problem: Problem) -> bool:
+    return problem.n <= MAX_MILP_ROWS
 
 
 def _line(search: Search) -> None:
@@ -126,7 +128,7 @@ def _branch_and_price(search: Search, trial: bool = False) -> None:
     return branch_and_price(search, Patience(tests, 0.01 * (n > 1000)))
 
 
-def _priced(problem: Problem) -> bool:
+def priced(problem: Problem) -> bool:
     """Whether the pricers see every constraint. The others are only branched on."""
     others = [x.name for x in problem.constraints if not x.viewed(problem)]
     return set(others) <= {"outliers", "prior"} and others.count("prior") <= 1
@@ -151,7 +153,7 @@ def _medoids_refusal(problem: Problem) -> str | None:
 
 
 def _sites_refusal(problem: Problem) -> str | None:
-    if not _priced(problem):
+    if not priced(problem):
         return "the pricer does not see its constraints"
     return _at_most(problem, MAX_SITES) or _too_many_columns(problem)
 
@@ -187,12 +189,12 @@ def _price_refusal(problem: Problem) -> str | None:
         return _at_most(problem, pricing.MAX_GROUPS)
     if not problem.objective.regular and ceiling(problem) is None:
         return "the objective states no ceiling on its cost"
-    if _largest_cluster(problem) > pricing.MAX_DEPTH:
+    if largest_cluster(problem) > pricing.MAX_DEPTH:
         return f"it takes clusters of at most {pricing.MAX_DEPTH} rows"
     return None
 
 
-def _largest_cluster(problem: Problem) -> int:
+def largest_cluster(problem: Problem) -> int:
     return size_range(Node(problem))[1]
 
 
@@ -213,7 +215,7 @@ def _threshold(search: Search) -> None:
     solve_by_count(search, close_node)
     problem = search.problem
     if not (search.finished or search.bounds_meet or problem.sites):
-        if problem.penalties and _few_rows(problem):
+        if problem.penalties and few_rows(problem):
             forget_tree(search)
             enumerate_partitions(search)
         elif not search.best:
@@ -226,21 +228,15 @@ def _sdp_refusal(problem: Problem) -> str | None:
     if problem.objective.name == "pairwise":
         if any(1 in ctype.sizes for ctype in types):
             return "for pairwise, it needs a least size for the clusters"
-    elif not _squares(problem):
+    elif not sums_squares(problem):
         return "the matrix bound is for kmeans, mahalanobis and pairwise"
     linked = all(c.name in ("must_link", "cannot_link") for c in problem.constraints)
     entries = MAX_SDP_ENTRIES if linked else MAX_SDP_ENTRIES // 4
     return _at_most(problem, math.isqrt(entries // (len(types) + bool(problem.outliers) or 1)))
 
 
-def _squares(problem: Problem) -> bool:
+def sums_squares(problem: Problem) -> bool:
     return problem.objective.name in split.OBJECTIVES
-
-
-def _tight(problem: Problem) -> bool:
-    """Whether the matrix bound can reach the optimum. Pairwise needs each cluster's weight."""
-    fixed = all(len(ctype.sizes) == 1 for ctype in problem.cluster_types)
-    return _squares(problem) or (fixed and not problem.weights)
 
 
 def _sdp(search: Search) -> None:
@@ -258,7 +254,7 @@ def _sdp_root(search: Search) -> None:
 
 
 def _split_refusal(problem: Problem) -> str | None:
-    if not _squares(problem):
+    if not sums_squares(problem):
         return "the split bound is for kmeans and mahalanobis"
     if problem.n * (cluster_counts(problem).stop - 1) > MAX_SPLIT_CELLS:
         return f"it takes n·k up to {MAX_SPLIT_CELLS:,}"
@@ -279,7 +275,8 @@ def _milp_refusal(problem: Problem) -> str | None:
 
 def _linear(problem: Problem) -> str | None:
     """The method whose linear programs suit an objective other than k-means."""
-    return next((x.name for x in _covering(problem, ("medoids", "threshold", "price"))), None)
+    names = "medoids", "threshold", "price"
+    return next((x for x in names if not method_refusal(x, problem)), None)
 
 
 def _milp(search: Search) -> None:
@@ -303,7 +300,7 @@ def _ask_highs(search: Search) -> None:
             search.offer(labels)
 
 
-def _first_bounds(search: Search, seconds: float = 0.05) -> None:
+def _first_bounds(search: Search, seconds: float = 0) -> None:
     from ccexact.solvers.heuristics.start import good_clustering
     from ccexact.solvers.neighbors import prove_neighbors_bound
 
@@ -314,7 +311,9 @@ def _first_bounds(search: Search, seconds: float = 0.05) -> None:
     else:
         good_clustering(search)
     if not search.finished:
-        prove_neighbors_bound(search, seconds)
+        # In few dimensions the bound is very weak, and a far better one is soon to come.
+        worth = search.problem.n * (search.problem.d - 4) * 1e-6
+        prove_neighbors_bound(search, max(seconds, min(worth, 3), 0.05))
 
 
 def _heuristic(search: Search) -> None:
@@ -346,96 +345,6 @@ METHODS = {
 }
 
 
-def _always(problem: Problem) -> bool:
-    return True
-
-
-def _tiny(problem: Problem) -> bool:
-    # Only enumeration sees through the ties between fault-tolerant copies.
-    copies = any(isinstance(rule, FaultTolerant) for rule in problem.constraints)
-    return problem.n <= TINY * (1 + copies)
-
-
-def _few_rows(problem: Problem) -> bool:
-    return problem.n <= MAX_MILP_ROWS
-
-
-class Choice(NamedTuple):
-    name: str
-    condition: Callable[[Problem], object] = _always
-    trial: bool = False
-    # It is left out if an earlier line has a whole method for the problem.
-    last_resort: bool = False
-
-
-# `auto` runs the lines whose method covers the problem and whose condition holds, until one of them
-# has settled it. A method that makes no progress returns, and its clustering and bound carry over.
-AUTO = (
-    Choice("line"),
-    Choice("plane", lambda p: p.d > 1),
-    Choice("coloring", lambda p: p.apart or p.soft_links),
-    Choice("feasibility"),
-    # Under a largest cost most clusterings tie, which makes enumeration slow.
-    Choice("enumerate", lambda p: _tiny(p) and (p.n <= 8 or p.penalties or _threshold_refusal(p))),
-    Choice("price", lambda p: _largest_cluster(p) <= pricing.SMALL_CLUSTER),
-    Choice("plane"),
-    Choice("threshold"),
-    Choice("sites", lambda p: not p.objective.bottleneck or (p.n <= TINY and p.penalties)),
-    Choice("heuristic", lambda p: p.n > subsets.MAX_GROUPS, trial=True),
-    # Among few rows, set partitioning tests each cluster whole, whatever the constraints.
-    Choice("medoids", lambda p: _priced(p) or p.n > subsets.MAX_GROUPS),
-    # So small a root often closes, and sooner than the pricer is compiled on a first run.
-    Choice("sdp", lambda p: p.n <= 250 and _priced(p) and not _boxes_refusal(p), trial=True),
-    Choice("boxes", lambda p: _priced(p) and _squares(p), trial=True),
-    # On so many rows, the first bound of `sdp` is long in coming.
-    Choice("split", lambda p: p.n > 1500 and not _sdp_refusal(p), trial=True),
-    Choice("sdp", _tight),
-    Choice("sdp", lambda p: p.n > 24, trial=True),
-    Choice("boxes", lambda p: not _squares(p) and p.n > subsets.MAX_GROUPS and _priced(p)),
-    Choice("price", lambda p: p.n <= 24),
-    Choice("medoids"),
-    Choice("split", lambda p: p.n > 24),
-    Choice("boxes", lambda p: not _few_rows(p), last_resort=True),
-    Choice("price", _few_rows, last_resort=True),
-    Choice("milp", last_resort=True),
-    Choice("boxes", last_resort=True),
-    Choice("coloring", last_resort=True),
-    Choice("enumerate", _few_rows, last_resort=True),
-    Choice("heuristic"),
-)
-
-
-def choose_method(problem: Problem, method: str = "auto") -> str:
-    """The method that `solve` starts with. Raises InputError if it does not cover the problem."""
-    return next(x.name for x in plan(problem, method) if not (x.trial and x.name == "heuristic"))
-
-
-def plan(problem: Problem, method: str = "auto") -> Iterator[Choice]:
-    """The methods to run in turn, until one has settled the problem."""
-    require_problem(problem, sites=True)
-    if method == "auto":
-        return _covering(problem, tuple(METHODS))
-    if refusal := method_refusal(method, problem):
-        cause = f"method {method} does not cover this problem: {refusal}"
-        raise InputError(f"{cause}; use {choose_method(problem)}")
-    return iter([Choice(method)])
-
-
-def run(search: Search, choice: Choice) -> None:
-    method, key = METHODS[choice.name], ["tried", choice.name]
-    earlier, search.reason = search.reason, None
-    if not (choice.trial and method.trial):
-        method.run(search)
-    elif not search.checkpoint.load(key):
-        method.trial(search)
-    else:
-        return
-    if not search.finished:
-        search.reason = earlier if choice.trial else search.reason or earlier
-        search.checkpoint.save(key, choice.trial or search.checkpoint.load(key))
-        forget_tree(search)
-
-
 def method_refusal(name: str, problem: Problem) -> str | None:
     """Why the method does not cover the problem."""
     if not isinstance(name, str) or name not in METHODS:
@@ -445,13 +354,3 @@ def method_refusal(name: str, problem: Problem) -> str | None:
     if problem.sites and not METHODS[name].sites:
         return "it does not handle sites"
     return METHODS[name].refusal(problem)
-
-
-def _covering(problem: Problem, names: tuple[str, ...]) -> Iterator[Choice]:
-    """A line is looked at only when it is asked for, since some tests take a pass over the rows."""
-    whole: set[str] = set()
-    for x in AUTO:
-        wanted = x.name in names and x.name not in whole and not (x.last_resort and whole)
-        if wanted and not method_refusal(x.name, problem) and x.condition(problem):
-            whole |= set() if x.trial else {x.name}
-            yield x

@@ -5,10 +5,10 @@ from ccexact.model.errors import InputError
 from ccexact.model.numbers import Number
 from ccexact.model.problem import Problem
 from ccexact.model.stopping import stopped
+from ccexact.solvers.auto import choose_method
 from ccexact.solvers.engine.interrupts import interruptible
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.line.solver import LineSolver
-from ccexact.solvers.methods import choose_method
 from ccexact.solvers.obstructions import obstructed
 from ccexact.solvers.result import Result
 

@@ -10,11 +10,11 @@ from ccexact.model.labels import Labels
 from ccexact.model.numbers import Number, exact, integer
 from ccexact.model.problem import Problem, require_problem
 from ccexact.model.stopping import seconds_allowed, stopped
+from ccexact.solvers.auto import choose_method, plan, run
 from ccexact.solvers.engine.checkpoint import open_checkpoint
 from ccexact.solvers.engine.executors import available_cores, connect
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.engine.stalling import STALLED, while_moving
-from ccexact.solvers.methods import choose_method, plan, run
 from ccexact.solvers.obstructions import obstructed
 from ccexact.solvers.result import Progress, Result
 

@@ -43,7 +43,7 @@ LARGE = [
     ("pcb3038", "-k 10 --objective kmedian", 15),
 ]
 MEDOID_TARGETS = {"rl1304": 5, "pcb3038": 5, "rl5934": 15, "usa13509": 40}
-PEER_SECONDS = 30
+PEER_SECONDS = 20
 
 
 def references(data):
@@ -182,7 +182,7 @@ def gaps(data, limit):
         ("20,000 × 4, k = 5, `kmedoids`", cc.Problem(four, 5, objective="kmedoids"), "0.01"),
         ("20,000 × 4, k = 5, 200 outliers", cc.Problem(four, 5, [cc.Outliers(200)]), "0.01"),
         *(
-            (f"20,000 × 50, k = 5, `{name}`", cc.Problem(fifty, 5, objective=name), "0.9")
+            (f"20,000 × 50, k = 5, `{name}`", cc.Problem(fifty, 5, objective=name), "0.7")
             for name in ("kmedian", "kmedoids", "pairwise")
         ),
     ]

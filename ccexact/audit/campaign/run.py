@@ -23,7 +23,7 @@ from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import Number, integer
 from ccexact.model.stopping import seconds_allowed
 from ccexact.parameters import flag
-from ccexact.solvers.methods import choose_method
+from ccexact.solvers.auto import choose_method
 
 MAX_RUNS = 10**6
 

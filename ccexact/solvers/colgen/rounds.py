@@ -180,9 +180,9 @@ class Rounds:
         """None if it took too long. The next bound is then a coarser one."""
         root, priced, tests = not self.node.node.path, None, self.patience.tests
         # The check takes several times as long, and a user should not wait for ever for a bound.
-        seconds = share(1 / 6) if root else math.inf
-        if root and self.proved < 0:
-            seconds = min(seconds, max(FIRST_SECONDS, time.monotonic() - self.started))
+        seconds = share(0.3) if root else math.inf
+        if root and self.proved < 0 and slack < COARSE * self.goal / 2:
+            seconds = min(share(0.15), max(FIRST_SECONDS, time.monotonic() - self.started))
         with limited(max(seconds, 0.5)):
             priced = price_exactly(
                 self.node, worst, slack / self.clusters, depth, tests, MAX_LISTED
@@ -190,7 +190,7 @@ class Rounds:
             late = stopped()
         if priced and priced.tests < tests and (priced.complete or not late):
             return priced
-        self.least_slack = max(5 * slack, COARSE * self.goal * (self.proved < 0))
+        self.least_slack = max(3 * slack, COARSE * self.goal * (self.proved < 0))
         exhausted = priced and priced.tests >= tests and self.proved > 0
         if not stopped() and (exhausted or self.least_slack > self.patience.coarsest * self.goal):
             raise GaveUp(TOO_MANY_BOXES)

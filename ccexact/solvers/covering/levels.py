@@ -147,8 +147,8 @@ class Levels:
                 floor = level
         # Among many rows the levels above got no proof, and the tree for the optimum may not end.
         for percent in (93, 80) if many else ():
-            if self._open and 4 * self.low < 3 * (high := self._high or 0):
-                self._try(high * percent // 100 + 1, 1)
+            if self._open and 4 * self.low < 3 * (best := self._high or 0):
+                self._try(best * percent // 100 + 1, 1)
 
     def _climb(self, nodes: int) -> None:
         """Raise the bound by levels whose trees are small."""

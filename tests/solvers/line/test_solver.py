@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import ccexact as cc
 from ccexact.model.clustering import compare
 from ccexact.model.objectives.pnorm import PNorm
+from ccexact.solvers.auto import choose_method
 from ccexact.solvers.line import narrowing, prices, solver
-from ccexact.solvers.methods import choose_method
 from ccexact.solvers.series import solve_each_k
 from tests.brute import obeys
 from tests.line_reference import brute_optimum, cluster_cost, interval_optimum, line_cases

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import ccexact as cc
+from ccexact.solvers.auto import choose_method
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.methods import METHODS, choose_method
+from ccexact.solvers.methods import METHODS
 from ccexact.solvers.plane import solver
 
 POINTS = np.random.default_rng(0).integers(0, 1000, (60, 4))
