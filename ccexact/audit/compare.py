@@ -23,7 +23,7 @@ from ccexact.audit.campaign.tasks import (
     read_seeds,
     read_timeout,
 )
-from ccexact.audit.pricing import PricedAt
+from ccexact.audit.priced import PricedAt
 from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge
 from ccexact.io.documents import Instance
 from ccexact.io.reading import naming

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ccexact.audit.pricing import Priced, at_best_centers, cost_of, terms_of
+from ccexact.audit.priced import Priced, at_best_centers, cost_of, terms_of
 from ccexact.model.clustering import compare, cost
 from ccexact.model.numbers import Array, decimal_text, fraction_text
 from ccexact.model.objectives.metric import Metric

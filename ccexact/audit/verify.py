@@ -14,15 +14,8 @@ import numpy as np
 
 from ccexact.audit.allowance import STRICT, Allowance, Stated, read_allowance
 from ccexact.audit.answers import read_answer
-from ccexact.audit.pricing import (
-    Centers,
-    Priced,
-    PricedAt,
-    cost_of,
-    largest_amounts,
-    named_centers,
-    price,
-)
+from ccexact.audit.priced import Centers, Priced, PricedAt, cost_of, largest_amounts, named_centers
+from ccexact.audit.pricing import price
 from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge
 from ccexact.audit.sites import labelled
 from ccexact.audit.witness import witnessed

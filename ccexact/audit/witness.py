@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from ccexact.approx.streaming.metric import traversal
-from ccexact.audit.pricing import Priced, terms_of
+from ccexact.audit.priced import Priced, terms_of
 from ccexact.checker.dual.witness import MAX_ROWS, level
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import integer, sequence

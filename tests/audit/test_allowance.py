@@ -154,7 +154,7 @@ def test_a_spare_centre_need_not_serve_a_row(monkeypatch, constraints):
     options = {"centers": [0.5, 1000, 10.5], "allow_centers": 3, "jobs": 1}
     found = cc.verify(problem, **options)
     assert (found.verdict, found.cost, found.labels) == ("holds", 1, [0, 0, 1, 1])
-    monkeypatch.setattr("ccexact.audit.pricing.MAX_CHOICES", 1)
+    monkeypatch.setattr("ccexact.audit.at_centers.MAX_CHOICES", 1)
     assert cc.verify(problem, **options).verdict == "undecided"
 
 

@@ -179,7 +179,7 @@ def test_pricing_that_is_stopped_keeps_the_violations(monkeypatch, interrupt, la
         while True:
             poll()
 
-    monkeypatch.setattr("ccexact.audit.pricing.cost", endless)
+    monkeypatch.setattr("ccexact.audit.priced.cost", endless)
     monkeypatch.setattr("ccexact.model.stopping.GRACE_SECONDS", 0)
     report = verify(LINE, list(labels), time_limit=None if interrupt else 0)
     assert (report.verdict, report.cost) == (verdict, None)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ccexact.audit.answers import Answer
-from ccexact.audit.pricing import Centers, Priced, PricedAt, named_centers
+from ccexact.audit.priced import Centers, Priced, PricedAt, named_centers
 from ccexact.audit.ratios import Ratio, judge
 from ccexact.audit.sites import labelled
 from ccexact.checker.certificate import check

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ccexact.audit.campaign.optimum import Run
 from ccexact.audit.campaign.promise import Case
-from ccexact.audit.pricing import PRICED_AT
+from ccexact.audit.priced import PRICED_AT
 from ccexact.audit.ratios import range_text
 from ccexact.audit.sites import labelled
 from ccexact.io.documents import Instance, instance_to_json

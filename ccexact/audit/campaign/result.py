@@ -12,7 +12,7 @@ from ccexact.audit.campaign.instances import NamedInstance, path_argument
 from ccexact.audit.campaign.optimum import Optimum, Run
 from ccexact.audit.campaign.promise import Case, Conclusion, Promise, badness
 from ccexact.audit.campaign.store import make_folder
-from ccexact.audit.pricing import PRICED_AT, amounts_text, largest_amounts, violation_json
+from ccexact.audit.priced import PRICED_AT, amounts_text, largest_amounts, violation_json
 from ccexact.audit.ratios import Ratio, range_text, ratio_json
 from ccexact.audit.sites import labelled
 from ccexact.io.documents import write_certificate, write_instance, write_json

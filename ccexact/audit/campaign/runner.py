@@ -20,7 +20,7 @@ from ccexact.audit.campaign.tasks import (
     prepare,
     price_within,
 )
-from ccexact.audit.pricing import Priced
+from ccexact.audit.priced import Priced
 from ccexact.io.reading import Source
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem

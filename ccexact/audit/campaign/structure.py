@@ -15,7 +15,7 @@ from itertools import combinations
 import numpy as np
 
 from ccexact.audit.campaign.distances import COST, DistanceProgram
-from ccexact.audit.pricing import Priced
+from ccexact.audit.priced import Priced
 from ccexact.model.clustering import numbered, violations
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array

@@ -16,7 +16,8 @@ from ccexact.audit.answers import Answer, read_answer
 from ccexact.audit.campaign.algorithms import Algorithm, Failure, Function
 from ccexact.audit.campaign.sandbox import Died, Sandbox, borrowed
 from ccexact.audit.campaign.sources import Sources, trace
-from ccexact.audit.pricing import Priced, price
+from ccexact.audit.priced import Priced
+from ccexact.audit.pricing import price
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Number, integer
 from ccexact.model.problem import Problem

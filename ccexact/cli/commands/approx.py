@@ -16,7 +16,7 @@ from ccexact.approx.run import (
     requirements,
 )
 from ccexact.audit.answers import chosen_by, has_centers
-from ccexact.audit.pricing import violation_json
+from ccexact.audit.priced import violation_json
 from ccexact.cli.assignments import add_param_option, with_params
 from ccexact.cli.lines import keep_going, list_text, violation_lines, write_if_any
 from ccexact.cli.output import Exit, Report, number_text

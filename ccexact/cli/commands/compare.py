@@ -10,7 +10,7 @@ from dataclasses import asdict
 from fractions import Fraction
 
 from ccexact.audit.compare import OPTIMUM, ComparedRun, Comparison, Summary, compare
-from ccexact.audit.pricing import PRICED_AT
+from ccexact.audit.priced import PRICED_AT
 from ccexact.audit.ratios import range_text
 from ccexact.cli.assignments import add_param_option, parameters_by_algorithm
 from ccexact.cli.constraints import listed

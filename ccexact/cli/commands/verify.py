@@ -7,7 +7,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
 from typing import Any
 
-from ccexact.audit.pricing import PRICED_AT, amounts_text, violation_json
+from ccexact.audit.priced import PRICED_AT, amounts_text, violation_json
 from ccexact.audit.ratios import CLOSE, range_text, ratio_json
 from ccexact.audit.verify import Verification, verify
 from ccexact.cli.allowance import add_allowance_options

@@ -89,7 +89,7 @@ class BoxPricer(Pricer):
             np.cumsum([0, *sizes, *[1] * filler]),
             scaled_floats(grid.origin, grid.bits) if form >= KL else np.zeros(self.d),
         )
-        self.blocks = self._blocks()
+        self.blocks, self.check_ratio = self._blocks(), 2.0 if form == SQUARES else 1.2
         self.radii = np.full(self.d, 0.1)
 
     def _blocks(self) -> climbing.Blocks:

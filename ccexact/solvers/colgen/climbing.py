@@ -6,6 +6,7 @@ import numpy as np
 
 from ccexact.model.numbers import Array
 from ccexact.solvers.colgen.bitsets import FULL, ONE, WORD, lowest
+from ccexact.solvers.colgen.box_search import grow
 from ccexact.solvers.colgen.box_tree import (
     BEST,
     CEILING,
@@ -17,7 +18,6 @@ from ccexact.solvers.colgen.box_tree import (
     TOLERANCE,
     WAITING,
     BoxTree,
-    grow,
     plant,
 )
 from ccexact.solvers.colgen.limits import ABOVE, Limits

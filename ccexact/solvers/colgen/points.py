@@ -63,6 +63,15 @@ def tangent(points: Points, item: int, box: Array, features: Array) -> float:
     rises from there to the end of each axis.
     """
     total, d = 0.0, points.positions.shape[1]
+    if points.form == EUCLIDEAN and len(points.weights) == len(features):
+        # Each item is one point, which is by far the commonest case.
+        square, weight = TINY, points.weights[item]
+        for a in range(d):
+            square += (box[0, a] - points.positions[item, a]) ** 2
+        slope = weight / np.sqrt(square)
+        for a in range(d):
+            features[item, 2 + a] = (box[0, a] - points.positions[item, a]) * box[1, a] * slope
+        return float(slope * square)
     for a in range(d):
         features[item, 2 + a] = 0
     for row in range(points.starts[item], points.starts[item + 1]):

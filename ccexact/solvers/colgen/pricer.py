@@ -15,7 +15,7 @@ from ccexact.checker.centers.sites import neighbourhoods
 from ccexact.model.constraints.colors import ColorCounts
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import stopped
-from ccexact.solvers.colgen import box_tree
+from ccexact.solvers.colgen import box_search, box_tree
 from ccexact.solvers.colgen.bitsets import WORD
 from ccexact.solvers.colgen.box_tree import BoxTree
 from ccexact.solvers.colgen.climbing import best_sets
@@ -80,6 +80,8 @@ class Pricer(ABC):
     tangents = False
     # How many times the usual number of climbs start in a round.
     effort = 1.0
+    # About how many times longer than the exact pricer its check takes.
+    check_ratio = 2.0
     # The largest number that the checker has to hold, and how far its rounding may lower a bound.
     largest: float
     noise: float
@@ -216,7 +218,7 @@ class Pricer(ABC):
                 raise GaveUp(TOO_MANY_BOXES)
             tree = box_tree.with_room(tree)
             until = counts[box_tree.TESTS] + SLICE // (1 + tree.found_centers.shape[1] // 4)
-            box_tree.grow(points, self.limits_of(c), regions, prices, tree, until)
+            box_search.grow(points, self.limits_of(c), regions, prices, tree, until)
         return tree
 
     def searched(self, tree: BoxTree, roots: Array, found: Columns, planes: Any = ()) -> Searched:

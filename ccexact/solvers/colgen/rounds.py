@@ -28,6 +28,7 @@ from ccexact.solvers.floats import capped_float
 STALL, WINDOW = 0.05, 10
 MAX_ROUNDS = 5000
 MAX_LISTED = 20_000
+MANY_ITEMS = 5000
 # It is also divided after so many attempts at a proof that brought neither a proof nor a column.
 MAX_FAILURES = 4
 # With this few groups, enumeration can take over from a master that is stuck.
@@ -132,6 +133,10 @@ class Rounds:
         if self.least_slack:
             ripe = now.value - now.bound < self.least_slack < (now.value - self.proved) / 3
             return self._bound(now.worst, gap, 0) if ripe or due else None
+        # Where a pass is dear and a gap is allowed, a few more rounds let it be a coarser one.
+        early = self.pricer.size > MANY_ITEMS and now.turn < 3 * WINDOW and not due
+        if early and now.value - now.bound > (now.value - self.goal) / 4 > self.reach:
+            return None
         if gap < self.reach and now.turn >= self.closing:
             self.closing = now.turn + 2
             return self._close(now.worst, gap)
@@ -180,7 +185,7 @@ class Rounds:
         """None if it took too long. The next bound is then a coarser one."""
         root, priced, tests = not self.node.node.path, None, self.patience.tests
         # The check takes several times as long, and a user should not wait for ever for a bound.
-        seconds = share(0.3) if root else math.inf
+        seconds = share(1 / (1.5 + self.pricer.check_ratio)) if root else math.inf
         if root and self.proved < 0 and slack < COARSE * self.goal / 2:
             seconds = min(share(0.15), max(FIRST_SECONDS, time.monotonic() - self.started))
         with limited(max(seconds, 0.5)):
