@@ -11,6 +11,7 @@ from ccexact.solvers.engine.search import Search
 from ccexact.solvers.engine.tree import forget_tree
 from ccexact.solvers.enumeration.partitions import TINY
 from ccexact.solvers.methods import (
+    MAX_MILP_ROWS,
     METHODS,
     few_rows,
     largest_cluster,
@@ -32,6 +33,15 @@ def _tight(problem: Problem) -> bool:
     """Whether the matrix bound can reach the optimum. Pairwise needs each cluster's weight."""
     fixed = all(len(ctype.sizes) == 1 for ctype in problem.cluster_types)
     return sums_squares(problem) or (fixed and not problem.weights)
+
+
+def _packing(problem: Problem) -> bool:
+    """Whether capacities keep the clusters of a small problem to about five rows or fewer."""
+    small = 24 < problem.n <= MAX_MILP_ROWS
+    if not (small and problem.named("max_load") and sums_squares(problem)):
+        return False
+    limits = (x for x in problem.cluster_types[0].limits if x.cap > 0)
+    return any(5 * sum(x.values) >= problem.n * x.cap for x in limits)
 
 
 def _tiny(problem: Problem) -> bool:
@@ -68,6 +78,8 @@ AUTO = (
     Choice("medoids", lambda p: priced(p) or p.n > subsets.MAX_GROUPS),
     # So small a root often closes, and sooner than the pricer is compiled on a first run.
     Choice("sdp", lambda p: p.n <= 250 and priced(p) and _covers("boxes", p), trial=True),
+    Choice("heuristic", _packing),
+    Choice("price", _packing),
     Choice("boxes", lambda p: priced(p) and sums_squares(p), trial=True),
     # On so many rows, the first bound of `sdp` is long in coming.
     Choice("split", lambda p: p.n > 1500 and _covers("sdp", p), trial=True),

@@ -54,3 +54,11 @@ def test_a_pricer_that_is_too_slow_for_a_proof_first_gives_a_coarse_bound(monkey
     problem = cc.Problem(BLOBS, 3, objective="kmedian")
     result = cc.solve(problem, "boxes", jobs=2)
     assert abandoned and 0 < result.gap < 0.01 and cc.check(result.certificate)
+
+
+def test_medians_on_a_line_are_proved_beside_far_outliers():
+    near = [*RNG.integers(3560, 3600, 300), *RNG.integers(10_800, 10_860, 300)]
+    problem = cc.Problem([*near, 4_000_000, 9_000_000], 2, [cc.Outliers(2)], "kmedian")
+    result, without = cc.solve(problem), cc.solve(cc.Problem(near, 2, objective="kmedian"))
+    assert (result.status, result.objective) == ("optimal", without.objective)
+    assert cc.check(result.certificate)

@@ -187,7 +187,7 @@ class Euclidean(Costs):
         slopes = self.weights * scale.numerator // scale.denominator
         reach = (math.isqrt(len(grid.high)) + 1) << GRID_BITS
         require(items.total(slopes).max() * reach <= TOP, TOO_COARSE)
-        self.slopes = slopes.astype(np.int64)
+        self.slopes, self.error = slopes.astype(np.int64), int(not grid.whole_line)
 
     def load(self, boxes: Boxes) -> int:
         single = len(self.items.rows) == self.items.count
@@ -201,10 +201,11 @@ class Euclidean(Costs):
             box = box[pair]
         gaps = middle.take(box, axis=1) - self.positions.take(rows, axis=1)
         # Rounded towards 0, this vector is no longer than the row's slope.
-        pull = self.slopes[rows] * abs(gaps) // (whole_roots((gaps * gaps).sum(axis=0)) + 1)
+        lengths = np.maximum(whole_roots((gaps * gaps).sum(axis=0)) + self.error, 1)
+        pull = self.slopes[rows] * abs(gaps) // lengths
         state = np.empty((len(gaps) + 1, len(rows)), np.int64)
-        # The row may be up to 1 above its position on each axis.
-        state[0] = (pull * (1 - abs(gaps))).sum(axis=0)
+        # The row may be up to `error` above its position on each axis.
+        state[0] = (pull * (self.error - abs(gaps))).sum(axis=0)
         state[1:] = -np.sign(gaps) * pull * (high - middle).take(box, axis=1)
         if not single and len(item):
             state = np.add.reduceat(state, np.searchsorted(pair, np.arange(len(item))), axis=1)

@@ -1,7 +1,7 @@
 """Where centres lie: a grid for free centres, and regions of that grid or of the rows."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -84,6 +84,11 @@ class Grid:
     origin: Array
     bits: int
     high: Array
+
+    @cached_property
+    def whole_line(self) -> bool:
+        """Whether there is one axis, and every position on it is an integer."""
+        return len(self.high) == 1 and not ((self.offsets << GRID_BITS) % (1 << self.bits)).any()
 
 
 @lru_cache(maxsize=1)

@@ -69,9 +69,8 @@ class BoxPricer(Pricer):
         weights = self.row_weights * capped_float(worth * self.weight_unit / scale)
         masses = items.total(weights)
         self.largest = float(masses.max()) * (self.d + 1) if form <= EUCLIDEAN else 0.0
-        self.noise = (
-            0.0 if form == SQUARES else float(weights.sum()) * 4 * CELL * (form == EUCLIDEAN)
-        )
+        rounded = form == EUCLIDEAN and not grid.whole_line
+        self.noise = float(weights.sum()) * 4 * CELL * rounded
         if form == SQUARES:
             means = items.total(positions * weights[:, None]) / np.maximum(masses, 1e-300)[:, None]
             gaps = positions - np.repeat(means, items.sizes, axis=0)

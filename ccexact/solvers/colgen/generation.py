@@ -23,7 +23,7 @@ from ccexact.solvers.covering.assignment import refute_assignment
 from ccexact.solvers.engine.nodes import Report
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.floats import float_distances
-from ccexact.solvers.heuristics.start import local_search
+from ccexact.solvers.heuristics.start import good_clustering
 from ccexact.solvers.lp.branch import BranchAndCut
 from ccexact.solvers.lp.highs import Solver
 from ccexact.solvers.lp.relaxation import TOLERANCE
@@ -41,7 +41,7 @@ class GaveUp(Exception):
 def close_node(search: Search, node: Node, report: Report) -> None:
     clusters = clusters_at(node)
     if clusters.largest > SMALL_CLUSTER:
-        local_search(search, node.count[-1]).run(effort=2)
+        good_clustering(search, 2)
         if search.best is None and refute_assignment(search, node, report):
             return
     try:
