@@ -122,10 +122,10 @@ def _branch_and_price(search: Search, trial: bool = False) -> None:
     large = bool(_sdp_refusal(problem)) and n > 100
     tests = max(6e8, 3000 * n) if large else 4e7 + 40 * n * n
     # The semidefinite bound takes part of a row to meet a share, and its branching is slow to help.
-    if problem.named("fair", "shares", "diversity"):
+    if shares := bool(problem.named("fair", "shares", "diversity")):
         tests = max(tests, 6e6 * n)
     tests = min(tests, 2e7 * max(seconds_left(), 0.1)) / (1 + problem.d / 8)
-    return branch_and_price(search, Patience(tests, 0.01 * (n > 1000)))
+    return branch_and_price(search, Patience(tests, 0.01 * (n > 1000 or shares)))
 
 
 def priced(problem: Problem) -> bool:

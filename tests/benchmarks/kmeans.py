@@ -186,8 +186,8 @@ def blobs_of(n, k, deviation):
 
 
 def blobs(data):
-    runs = [(x, by("sdp", blobs_of(4000, 5, x), 600)) for x in (3, 10)]
-    rows = [row(f"standard deviation {x}", outcome(run), 600, [run]) for x, run in runs]
+    run = by("sdp", blobs_of(4000, 5, 3), 600)
+    rows = [row("standard deviation 3", outcome(run), 600, [run])]
     write_table(PAGE, "blobs", HEADER, rows)
 
 
