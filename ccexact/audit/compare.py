@@ -30,10 +30,9 @@ from ccexact.io.reading import naming
 from ccexact.model.errors import InputError, counted, notify, shown
 from ccexact.model.infeasibility import infeasibility
 from ccexact.model.numbers import Array, Number, sequence
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.stopping import limited, seconds_allowed
-from ccexact.solvers.auto import choose_method
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import solve
 
@@ -251,7 +250,7 @@ def _cases(
             (x.problem, x.known.get("classes")) if isinstance(x, Instance) else (x, None)
         )
         with naming(title):
-            choose_method(problem)
+            require_problem(problem, sites=True)
             given = known if classes is None else sequence(classes.get(title), "classes")
             cases.append((title, problem, None if given is None else _truth(problem, given)))
     if any(truth is not None for *_, truth in cases) and find_spec("sklearn") is None:

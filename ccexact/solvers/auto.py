@@ -11,7 +11,6 @@ from ccexact.solvers.engine.search import Search
 from ccexact.solvers.engine.tree import forget_tree
 from ccexact.solvers.enumeration.partitions import TINY
 from ccexact.solvers.methods import (
-    MAX_MILP_ROWS,
     METHODS,
     few_rows,
     largest_cluster,
@@ -37,7 +36,7 @@ def _tight(problem: Problem) -> bool:
 
 def _packing(problem: Problem) -> bool:
     """Whether capacities keep the clusters of a small problem to about five rows or fewer."""
-    small = 24 < problem.n <= MAX_MILP_ROWS
+    small = problem.n > 24 and few_rows(problem)
     if not (small and problem.named("max_load") and sums_squares(problem)):
         return False
     limits = (x for x in problem.cluster_types[0].limits if x.cap > 0)
@@ -126,7 +125,8 @@ def run(search: Search, choice: Choice) -> None:
         return
     if not search.finished:
         search.reason = earlier if choice.trial else search.reason or earlier
-        search.checkpoint.save(key, choice.trial or search.checkpoint.load(key))
+        if choice.trial:
+            search.checkpoint.save(key, True)
         forget_tree(search)
 
 
@@ -136,5 +136,6 @@ def _covering(problem: Problem) -> Iterator[Choice]:
     for x in AUTO:
         wanted = x.name not in whole and not (x.last_resort and whole)
         if wanted and _covers(x.name, problem) and x.condition(problem):
-            whole |= set() if x.trial else {x.name}
+            if not x.trial:
+                whole.add(x.name)
             yield x

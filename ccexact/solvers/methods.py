@@ -113,10 +113,10 @@ def _branch_and_price(search: Search, trial: bool = False) -> None:
         # That is done before the pricer has loaded.
         return enumerate_partitions(search)
     from ccexact.solvers.colgen.prover import branch_and_price
-    from ccexact.solvers.colgen.rounds import Patience
+    from ccexact.solvers.colgen.rounds import PricingBudget
 
     if not trial:
-        return branch_and_price(search, Patience())
+        return branch_and_price(search, PricingBudget())
     # About the work of the method that would follow, which is `split` beyond the others' reach.
     n = problem.n
     large = bool(_sdp_refusal(problem)) and n > 100
@@ -125,7 +125,7 @@ def _branch_and_price(search: Search, trial: bool = False) -> None:
     if shares := bool(problem.named("fair", "shares", "diversity")):
         tests = max(tests, 6e6 * n)
     tests = min(tests, 2e7 * max(seconds_left(), 0.1)) / (1 + problem.d / 8)
-    return branch_and_price(search, Patience(tests, 0.01 * (n > 1000 or shares)))
+    return branch_and_price(search, PricingBudget(tests, 0.01 * (n > 1000 or shares)))
 
 
 def priced(problem: Problem) -> bool:

@@ -19,7 +19,7 @@ from ccexact.model.stopping import limited
 from ccexact.solvers.colgen.boxes import BoxPricer, principal_axes
 from ccexact.solvers.colgen.pricer import Pricer
 from ccexact.solvers.colgen.restricted import Restricted, Warm
-from ccexact.solvers.colgen.rounds import Patience, Rescaled, Rounds
+from ccexact.solvers.colgen.rounds import PricingBudget, Rescaled, Rounds
 from ccexact.solvers.colgen.sites import SitePricer
 from ccexact.solvers.engine.executors import one_blas_thread
 from ccexact.solvers.engine.nodes import Branching, Explore, Report
@@ -35,24 +35,24 @@ MAX_TRIALS = 250
 SEARCH_AFTER, SEARCH_SHARE = 4, 0.15
 
 
-def branch_and_price(search: Search, patience: Patience) -> None:
+def branch_and_price(search: Search, budget: PricingBudget) -> None:
     with one_blas_thread():
         good_clustering(search, _first_effort(search.problem))
         if not search.finished:
-            branch_and_bound(search, partial(_prepare, patience))
+            branch_and_bound(search, partial(_prepare, budget))
 
 
 def _first_effort(problem: Problem) -> int:
     return max(min(EFFORT, MAX_TRIALS // max(cluster_counts(problem).stop - 1, 1)), 1)
 
 
-def _prepare(patience: Patience, search: Search) -> Explore:
-    return _Prover(search, patience).explore
+def _prepare(budget: PricingBudget, search: Search) -> Explore:
+    return _Prover(search, budget).explore
 
 
 class _Prover:
-    def __init__(self, search: Search, patience: Patience) -> None:
-        self.search, self.problem, self.patience = search, search.problem, patience
+    def __init__(self, search: Search, budget: PricingBudget) -> None:
+        self.search, self.problem, self.budget = search, search.problem, budget
         self._thread = threading.local()
         self._pricers: dict[object, Pricer] = {}
         self._started, self._searching = time.monotonic(), threading.Lock()
@@ -69,7 +69,7 @@ class _Prover:
             restricted = Restricted(node, self._pricer(node, scale))
             restricted.start(warm, best.labels if best else None)
             try:
-                return Rounds(self.search, restricted, report, self._suggest, self.patience).run()
+                return Rounds(self.search, restricted, report, self._suggest, self.budget).run()
             except Rescaled:
                 warm = None
         return None

@@ -43,7 +43,7 @@ class Rescaled(Exception):
 
 
 @dataclass(frozen=True)
-class Patience:
+class PricingBudget:
     """The method gives up when one call of the exact pricer makes more than `tests` tests of items,
     or takes too long, even for a bound that is short by the share `coarsest` of the cost."""
 
@@ -70,10 +70,10 @@ class Rounds:
         node: Restricted,
         report: Report,
         suggest: Callable[[Array], None],
-        patience: Patience,
+        budget: PricingBudget,
     ) -> None:
         self.search, self.node, self.report, self.suggest = search, node, report, suggest
-        self.patience, self.master, self.pricer = patience, node.master, node.pricer
+        self.budget, self.master, self.pricer = budget, node.master, node.pricer
         self.clusters, count = node.node.count[-1], self.pricer.items.count
         self.started = time.monotonic()
         # Clusters are listed once the bound is this near. A few items of each are then in doubt.
@@ -183,7 +183,7 @@ class Rounds:
 
     def _price(self, worst: Array, slack: float, depth: float = 0) -> Priced | None:
         """None if it took too long. The next bound is then a coarser one."""
-        root, priced, tests = not self.node.node.path, None, self.patience.tests
+        root, priced, tests = not self.node.node.path, None, self.budget.tests
         # The check takes several times as long, and a user should not wait for ever for a bound.
         seconds = share(1 / (1.5 + self.pricer.check_ratio)) if root else math.inf
         if root and self.proved < 0 and slack < COARSE * self.goal / 2:
@@ -197,7 +197,7 @@ class Rounds:
             return priced
         self.least_slack = max(3 * slack, COARSE * self.goal * (self.proved < 0))
         exhausted = priced and priced.tests >= tests and self.proved > 0
-        if not stopped() and (exhausted or self.least_slack > self.patience.coarsest * self.goal):
+        if not stopped() and (exhausted or self.least_slack > self.budget.coarsest * self.goal):
             raise GaveUp(TOO_MANY_BOXES)
         return None
 

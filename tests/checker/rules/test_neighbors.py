@@ -82,3 +82,13 @@ def test_the_budget_is_asked_often(monkeypatch, step, groups):
     with budgeted(None, None):
         bound(problem, groups)
     assert len(asked) >= 50
+
+
+def test_a_false_claim_is_rejected():
+    certificate = cc.solve(cc.Problem([0, 2, 4, 6], 2, objective="kmedian")).certificate
+    certificate["proof"] = [{"rule": "neighbors", "groups": 1, "used": 1}]
+    # The optimum is 4, and the rule shows 2.
+    claim = {"status": "feasible", "lower_bound": "2", "upper_bound": "4", "labels": [0, 0, 1, 1]}
+    assert cc.check(certificate | {"claim": claim})
+    false = {"status": "optimal", "lower_bound": "8", "upper_bound": "8", "labels": [0, 1, 0, 1]}
+    assert "does not reach" in cc.check(certificate | {"claim": false}).reason
