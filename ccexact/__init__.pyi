@@ -4,6 +4,7 @@ from .audit.verify import Verification, verify
 from .checker.certificate import CheckReport, check
 from .io import (
     Instance,
+    example,
     frame_table,
     read_centers,
     read_certificate,
@@ -128,6 +129,7 @@ __all__ = [
     "compare",
     "dead_end",
     "divisive_linkage",
+    "example",
     "export_model",
     "fault_tolerant",
     "feasible",

@@ -6,6 +6,7 @@ from .documents import Instance as Instance
 from .documents import read_instance as read_instance
 from .documents import write_certificate as write_certificate
 from .documents import write_instance as write_instance
+from .examples import example as example
 from .formats.dataset import Dataset as Dataset
 from .formats.registry import read_data as read_data
 from .formats.registry import read_table as read_table

@@ -1,6 +1,5 @@
 """Every lesson confirms its claims and draws them, and a wrong or unproved claim shows."""
 
-import filecmp
 import pickle
 import re
 from dataclasses import replace
@@ -112,11 +111,6 @@ def test_iris_fails_on_a_wrong_last_digit_and_is_undecided_without_a_proof(monke
     monkeypatch.setattr(iris, "PUBLISHED", {3: Decimal("78.85144142"), 4: Decimal("57.22847321")})
     verdicts = [claim.verdict for claim in reproduce("iris", time_limit=None).claims]
     assert verdicts == ["confirmed", "failed", "undecided"]
-
-
-def test_iris_is_a_plain_copy_of_the_instance():
-    assert not iris.DATA.is_symlink()
-    assert filecmp.cmp(iris.DATA, Path(__file__).parents[2] / "instances" / "iris.csv")
 
 
 def test_an_optimum_counts_only_if_its_certificate_checks(monkeypatch):

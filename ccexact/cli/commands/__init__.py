@@ -30,12 +30,35 @@ COMMANDS = (
     "approx",
     "generate",
     "reproduce",
+    "example",
 )
 
 if TYPE_CHECKING:
-    from . import approx, audit, check, compare, feasible, generate, reproduce, solve, verify
+    from . import (
+        approx,
+        audit,
+        check,
+        compare,
+        example,
+        feasible,
+        generate,
+        reproduce,
+        solve,
+        verify,
+    )
 
-    _: list[Module] = [solve, check, feasible, verify, audit, compare, approx, generate, reproduce]
+    _: list[Module] = [
+        solve,
+        check,
+        feasible,
+        verify,
+        audit,
+        compare,
+        approx,
+        generate,
+        reproduce,
+        example,
+    ]
 
 
 def load_command(name: str) -> Module:

@@ -12,11 +12,10 @@ The first run also compiles the solver. What the time limit leaves unproved is u
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
-from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from ccexact.io import read_table
+from ccexact.io import example, read_table
 from ccexact.lessons.claims import Claim, Experiment
 from ccexact.lessons.prover import ProvedOptimum, Prover, Unproved
 from ccexact.model.constraints.sizes import Sizes
@@ -25,8 +24,6 @@ from ccexact.plot import plot_clustering
 from ccexact.plot.canvas import COLORS, FAULT, label, legend
 
 SOURCE = "Gallagher, Euclidean Sum of Squares Clustering Problems; the README of cc-sos-sdp"
-# A copy of instances/iris.csv, since a wheel lacks that folder and some checkouts lack links.
-DATA = Path(__file__).parents[1] / "iris.csv"
 EQUAL_SIZES = Decimal("81.2778")
 PUBLISHED = {
     2: Decimal("152.3479518"),
@@ -42,7 +39,7 @@ PUBLISHED = {
 
 
 def run(prover: Prover) -> Experiment:
-    points = read_table(DATA).points()
+    points = read_table(example("iris.csv")).points()
     equal = Problem(points, 3, [Sizes([50, 50, 50])])
     best = prover.optimum(equal)
     optima: dict[int, ProvedOptimum] = {}
