@@ -15,7 +15,7 @@ def public_names():
     for path in sorted(DOCUMENTED, key=len):
         module = import_module(path)
         for name in sorted({*getattr(module, "__all__", ()), *DOCUMENTED[path].split()}):
-            value = getattr(module, name)
+            value = getattr(module, name, None)  # A subpackage may not be loaded yet.
             if inspect.isfunction(inspect.unwrap(value)) or isinstance(value, type):
                 found.setdefault(value, f"{path}.{name}")
     return {path: value for value, path in found.items()}
