@@ -49,7 +49,10 @@ def decode(data: bytes, name: str) -> str:
 
 
 def check_outputs(outputs: Iterable[Source | None], inputs: Iterable[Source | None] = ()) -> None:
-    """Refuse, before any work, a path that cannot be written or that would replace another."""
+    """Refuse, before any work, a path that cannot be written or that would replace another.
+
+    It leaves nothing behind: a missing folder is made only when its file is written.
+    """
     taken = [(path, "an input") for path in inputs if path is not None]
     for path in outputs:
         if path is None:
@@ -62,13 +65,18 @@ def check_outputs(outputs: Iterable[Source | None], inputs: Iterable[Source | No
                 raise InputError(f"{path}: cannot write it: it is also {role} of this command")
         if stream:
             continue
-        with _draft(path):
-            taken.append((path, "another output"))
+        with _writing(path):
+            existing = next(folder for folder in _target(path).parents if folder.exists())
+            with _draft(existing, path):
+                taken.append((path, "another output"))
 
 
 @contextmanager
 def replacing(path: Source) -> Iterator[Path]:
-    """A path to write to, with the same extension, that becomes `path` once it is complete."""
+    """A path to write to, with the same extension, that becomes `path` once it is complete.
+
+    Missing folders are made.
+    """
     if _is_stream(path):
         with _writing(path), tempfile.TemporaryDirectory() as folder:
             yield (whole := Path(folder, Path(path).name))
@@ -77,11 +85,15 @@ def replacing(path: Source) -> Iterator[Path]:
             with open(path if number is None else os.dup(number), "wb") as stream:
                 stream.write(whole.read_bytes())
         return
-    with _draft(path) as draft:
-        yield draft
-        if os.path.exists(path):
-            shutil.copymode(path, draft)
-        os.replace(draft, os.path.realpath(path))
+    with _writing(path):
+        target = _target(path)
+        if not target.parent.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+        with _draft(target.parent, path) as draft:
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
 
 
 def write_text(path: Source, text: str) -> None:
@@ -104,20 +116,24 @@ def _writing(path: Source) -> Iterator[None]:
         raise InputError(f"{path}: cannot write it: {error.strerror or error}") from None
 
 
-@contextmanager
-def _draft(path: Source) -> Iterator[Path]:
-    if os.path.isdir(path) or os.fspath(path).endswith(os.sep):
+def _target(path: Source) -> Path:
+    """The file that a write to `path` replaces, past any links."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir() or os.fspath(path).endswith(os.sep):
         raise InputError(f"{path}: cannot write it: it is a folder")
-    if os.path.exists(path) and not os.access(path, os.W_OK):
+    if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"{path}: cannot write it: it is read-only")
-    with _writing(path):
-        folder = Path(os.path.realpath(path)).parent
-        draft = folder / f".{secrets.token_hex(4)}.{Path(path).name}"
-        draft.touch(exist_ok=False)
-        try:
-            yield draft
-        finally:
-            draft.unlink(missing_ok=True)
+    return target
+
+
+@contextmanager
+def _draft(folder: Path, path: Source) -> Iterator[Path]:
+    draft = folder / f".{secrets.token_hex(4)}.{Path(path).name}"
+    draft.touch(exist_ok=False)
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _is_stream(path: Source) -> bool:

@@ -166,7 +166,7 @@ def test_models_and_pictures_are_written(run):
         ("solve a -k 2 --objective kmeans --p 3", "--p belongs"),
         ("solve a -k 2 --links b", "b, line 1"),
         ("solve a -k 2 --labels-out a", "also an input"),
-        ("solve a -k 2 --certificate nowhere/c", "cannot write"),
+        ("solve a -k 2 --certificate a/c", "cannot write"),
         ("solve a -k 2 --plot p.bmp", "must end in"),
         ("solve a -k 2 --plot p.gif", "bitangent"),
         ("solve a -k 2 --export-model m.txt", "m.txt: "),

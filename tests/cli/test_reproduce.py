@@ -59,7 +59,6 @@ def test_no_time_gives_no_claim_and_no_figure(run):
         ("gather", "choose from r-gather, l-diversity"),
         ("iris --all", "not allowed"),
         ("iris --plot a.gif", "must end in"),
-        ("iris --plot missing/a.png", "missing"),
         ("iris --time-limit soon", "time limit"),
         ("--all --plot a.png", "needs one lesson"),
         ("--plot-dir .", "needs a lesson"),

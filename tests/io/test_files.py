@@ -26,11 +26,25 @@ def test_a_write_keeps_links_and_permissions(saved, tmp_path):
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
 
 
+def test_every_writer_makes_its_folders(tmp_path):
+    problem = cc.Problem([0, 1, 5], 2, objective="kmedoids")
+    writers = {
+        "a.json": lambda path: cc.write_instance(path, problem),
+        "a.txt": lambda path: write_text(path, "text"),
+        "a.lp": lambda path: cc.export_model(problem, path),
+        "a.db": lambda path: cc.solve(problem, checkpoint=path),
+    }
+    for name, write in writers.items():
+        write(path := tmp_path / f"for {name}" / "deeper" / name)
+        assert os.listdir(path.parent) == [name] and path.stat().st_size
+
+
 def test_bad_outputs_are_refused_up_front(saved, tmp_path):
     data = saved("1")
     (tmp_path / "link").symlink_to(data)
     for outputs, cause in (
-        ([tmp_path / "missing" / "a"], "No such file"),
+        ([data / "below" / "a"], "Not a directory"),
+        ([tmp_path / "new" / "a", tmp_path / "new" / ".." / data.name], "also an input"),
         ([tmp_path], "folder"),
         ([tmp_path / "link"], "also an input"),
         ([tmp_path / "a", tmp_path / "a"], "another output"),

@@ -80,10 +80,12 @@ def open_checkpoint(path: str | os.PathLike[str] | None, problem: Problem) -> It
         raise InputError(f"the checkpoint is the name of a file, not {shown(path)}")
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"{path}: a checkpoint must be a regular file")
+    # An absolute path, since SQLite gives names such as :memory: a meaning of their own.
+    file = os.path.abspath(path)
     try:
-        # An absolute path, since SQLite gives names such as :memory: a meaning of their own.
-        database = sqlite3.connect(os.path.abspath(path), timeout=1, check_same_thread=False)
-    except sqlite3.Error as error:
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        database = sqlite3.connect(file, timeout=1, check_same_thread=False)
+    except (OSError, sqlite3.Error) as error:
         raise InputError(f"{path}: cannot use it as a checkpoint: {error}") from None
     with closing(database):
         try:
