@@ -201,7 +201,7 @@ def test_a_matrix_leaf_never_exceeds_the_cheapest_clustering_that_it_covers(seed
     engine.exclude(excluded)
     for turn in range(8):
         engine.advance()
-        blocks = relaxation.blocks_in(engine.solution() * relaxation.to_z)
+        blocks = relaxation.z_blocks(engine.solution())
         engine.add_cuts(separate(blocks, relaxation.roots, relaxation.shares, 200, turn))
     leaf = relaxation.leaf(engine.dual(), excluded)
     least = ranked[len(leaf["except"])][0]

@@ -65,7 +65,7 @@ def test_a_small_problem_gets_its_optimum(objective, rules):
 def test_float_costs_follow_the_objective(objective):
     problem = cc.Problem(POINTS / 4, 2, weights=np.arange(1, 9) / 2, **OBJECTIVES[objective])
     space = Space.of(problem)
-    floats = space.costs(space.sites(np.array([3])))[0] * space.weights * float(space.unit)
+    floats = space.costs(space.as_centers(np.array([3])))[0] * space.weights * float(space.unit)
     exact = [problem.objective.point_cost(problem, i, problem.points[3]).high for i in range(8)]
     assert floats == pytest.approx(list(map(float, exact)), abs=1e-9)
 
@@ -151,7 +151,7 @@ def test_wide_costs_keep_their_digits_beside_a_far_row(objective):
     points[20:] += 10**9
     space = Space.of(cc.Problem(points, 2, objective=objective))
     squares = ((points[:, None] - points).astype(float) ** 2).sum(axis=2)
-    floats = space.costs(space.sites(np.arange(40))) * float(space.unit)
+    floats = space.costs(space.as_centers(np.arange(40))) * float(space.unit)
     assert space.wide and floats == pytest.approx(squares ** (1 if objective == "kmeans" else 0.5))
 
 
@@ -228,7 +228,7 @@ def test_very_many_sized_clusters_are_found_in_parts(outliers):
     bounds = np.repeat([[7], [8]], 401, axis=1)
     whole = Relocation(Space(points, np.ones(3000)), bounds, outliers)
     assert whole.too_large(401)
-    layout = whole.divide(401, np.random.default_rng(0))
+    layout = whole.start(401, np.random.default_rng(0))
     out, *sizes = np.bincount(layout.labels + 1)
     assert out == outliers and len(sizes) == 401 and set(sizes) == {7, 8}
     paid = ((points.T - layout.centers[layout.labels]) ** 2).sum(axis=1) * (layout.labels >= 0)

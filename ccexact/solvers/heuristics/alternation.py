@@ -47,7 +47,7 @@ class Alternation:
         count = -(-patience // 10)
         if self.large:
             count = max(count * MAX_VARIABLES // (len(self.space) * self.k), not self.search.best)
-        self._descend(self.space.seed(self.k, self.rng) for _ in range(count))
+        self._descend(self.space.kmeans_plus_plus(self.k, self.rng) for _ in range(count))
 
     def suggest(self, labels: Array, centers: Array) -> None:
         start = time.monotonic()

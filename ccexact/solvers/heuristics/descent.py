@@ -22,7 +22,8 @@ WORK = 10**8
 # On large inputs only about this many items are tried for pushing out, so the time stays linear.
 SAMPLE = 1000
 # The first and last temperature, in the cost of a typical item, and the number of temperatures.
-HEATS, STAGES = (4.0, 0.3), 50
+TEMPERATURES, STAGES = (4.0, 0.3), 50
+# The violation that annealing tolerates at first, and the factor by which its price follows that.
 TOLERANCE, RISE = 0.5, 1.25
 # The lists of cannot-links and of partners, each after its offsets; the partners' prices; the
 # table of `Items.extra`; and the number of clusters in which links count.
@@ -47,7 +48,7 @@ class Items:
     # What each item pays in each cluster, besides.
     listed: Array | None = None
     # The last cluster holds the outliers, among which no link counts.
-    spare: bool = False
+    has_outliers: bool = False
 
     def extra(self, labels: Array) -> Array:
         """What each item would pay in each cluster, apart from scatter. Empty if nothing."""
@@ -55,7 +56,7 @@ class Items:
         if not self.pairs.nnz:
             return np.zeros((0, k)) if self.listed is None else self.listed
         paid: Array = self.pairs @ (labels[:, None] == np.arange(k)).astype(float)
-        paid[:, k - self.spare :] = 0
+        paid[:, k - self.has_outliers :] = 0
         return paid if self.listed is None else paid + self.listed
 
     def links(self, labels: Array) -> Links:
@@ -63,7 +64,8 @@ class Items:
         starts = np.searchsorted(self.apart[:, 0], np.arange(size + 1))
         neighbors = np.concatenate([starts + size + 1, self.apart[:, 1]])
         partners = np.concatenate([pairs.indptr + size + 1, pairs.indices], dtype=np.int64)
-        return neighbors, partners, pairs.data, self.extra(labels), len(self.caps) - self.spare
+        linked = len(self.caps) - self.has_outliers
+        return neighbors, partners, pairs.data, self.extra(labels), linked
 
     def sums(self, labels: Array) -> Array:
         return np.column_stack([np.bincount(labels, x, len(self.caps)) for x in self.table.T])
@@ -81,11 +83,11 @@ class Items:
                 total += table[np.arange(len(labels)), labels].sum() / 2
         return max(float(total), 0.0)
 
-    def breach(self, labels: Array, sums: Array) -> float:
+    def violation(self, labels: Array, sums: Array) -> float:
         total = self.misfit[np.arange(len(sums)), sums[:, SIZE].astype(int)].sum()
         total += np.maximum(sums[:, VALUES : VALUES + self.caps.shape[1]] - self.caps, 0).sum()
         a, b = labels[self.apart.T]
-        return round(float(total + ((a == b) & (a < len(sums) - self.spare)).sum() / 2), 8)
+        return round(float(total + ((a == b) & (a < len(sums) - self.has_outliers)).sum() / 2), 8)
 
 
 def descend(items: Items, labels: Array, ejecting: bool = True) -> tuple[float, float]:
@@ -114,12 +116,12 @@ def descend(items: Items, labels: Array, ejecting: bool = True) -> tuple[float, 
         # Once stopped, only a clustering that meets the constraints is of use.
         rise = 15 if stopped() else rise
         sweep(0.01 * typical * 4**rise, 1e-9 * typical, ejecting and rise > 7)
-        if not items.breach(labels, sums):
+        if not items.violation(labels, sums):
             sweep(1e6 * typical, 1e-8 * typical, ejecting)
             break
         if rise == 15:
             break
-    return items.breach(labels, sums), items.cost(labels, sums)
+    return items.violation(labels, sums), items.cost(labels, sums)
 
 
 def anneal(items: Items, labels: Array, near: Array, steps: int, rng: np.random.Generator) -> Array:
@@ -129,16 +131,16 @@ def anneal(items: Items, labels: Array, near: Array, steps: int, rng: np.random.
     cluster of one of them, or swaps the two.
     """
     labels, best, sums = labels.copy(), labels.copy(), items.sums(labels)
-    cost, breach = items.cost(labels, sums), items.breach(labels, sums)
-    state, typical = np.array([cost, breach, FAR]), cost / len(labels) + 1e-40
+    cost, violation = items.cost(labels, sums), items.violation(labels, sums)
+    state, typical = np.array([cost, violation, FAR]), cost / len(labels) + 1e-40
     arrays = items.table, sums, items.misfit, items.caps, items.links(labels), labels
     penalty = 1.0
-    for stage, heat in until_stopped(enumerate(np.geomspace(*HEATS, STAGES))):
+    for stage, temperature in until_stopped(enumerate(np.geomspace(*TEMPERATURES, STAGES))):
         # What the first stages meet is only the start over again.
         state[2] = FAR if stage < STAGES // 5 else state[2]
         draws = rng.random((steps // STAGES, 4))
-        _anneal(*arrays, near, draws, heat * typical, penalty * typical, state, best)
-        # The price of a breach follows a tolerance that falls to nothing.
+        _anneal(*arrays, near, draws, temperature * typical, penalty * typical, state, best)
+        # The price of a violation follows a tolerance that falls to nothing.
         tolerance = 1e-7 + TOLERANCE * max(1 - stage / (0.8 * STAGES), 0) ** 2
         penalty *= RISE if state[1] > tolerance else 1 / RISE
     return best if state[2] < FAR else labels
@@ -155,17 +157,17 @@ def _change(
     g: int,
     c: int,
 ) -> tuple[float, float]:
-    """What it adds to the cost and the breach if item g joins cluster c, or leaves it."""
+    """What it adds to the cost and the violation if item g joins cluster c, or leaves it."""
     neighbors, _, _, extra, linked = links
     sign, limits = -1.0 if c == labels[g] else 1.0, caps.shape[1]
     size = sums[c, SIZE] + sign * table[g, SIZE]
-    breach = misfit[c, int(size)] - misfit[c, int(sums[c, SIZE])]
+    violation = misfit[c, int(size)] - misfit[c, int(sums[c, SIZE])]
     for t in range(limits):
         over = sums[c, VALUES + t] - caps[c, t]
         after = over + sign * table[g, VALUES + t]
-        breach += after * (after > 0) - over * (over > 0)
+        violation += after * (after > 0) - over * (over > 0)
     for e in range(neighbors[g], neighbors[g + 1]):
-        breach += sign * (labels[neighbors[e]] == c and c < linked)
+        violation += sign * (labels[neighbors[e]] == c and c < linked)
     cost, weight, mass = 0.0, table[g, WEIGHT], sums[c, WEIGHT]
     if size > 0 and sums[c, SIZE] > 0:
         for axis in range(VALUES + limits, table.shape[1]):
@@ -174,7 +176,7 @@ def _change(
         cost *= sign / (abs(weight * mass * (mass + sign * weight)) + 1e-250)
     if len(extra):
         cost += sign * extra[g, c]
-    return cost, breach
+    return cost, violation
 
 
 @subkernel
@@ -198,11 +200,11 @@ def _price_moves(
     leaving_cost = leaving = out[home, 0] = out[home, 1] = 0.0
     for turn in range(len(sums)):
         c = home + turn - len(sums) * (home + turn >= len(sums))
-        cost, breach = _change(table, sums, misfit, caps, links, labels, g, c)
+        cost, violation = _change(table, sums, misfit, caps, links, labels, g, c)
         if turn == 0:
-            leaving_cost, leaving = cost, cost + penalty * breach
+            leaving_cost, leaving = cost, cost + penalty * violation
         else:
-            out[c, 0], out[c, 1] = leaving_cost + cost, leaving + cost + penalty * breach
+            out[c, 0], out[c, 1] = leaving_cost + cost, leaving + cost + penalty * violation
             if out[c, 1] < least:
                 best, least = c, out[c, 1]
     return int(best)
@@ -271,29 +273,29 @@ def _anneal(
     labels: Array,
     near: Array,
     draws: Array,
-    heat: float,
+    temperature: float,
     penalty: float,
     state: Array,
     best: Array,
 ) -> None:
-    """A step for each line of `draws`. `state` is the cost, the breach and the cost of `best`."""
+    """A step for each line of `draws`. `state` is the cost, the violation and `best`'s cost."""
     for step in range(len(draws)):
         line = int(draws[step, 0] * len(near))
         g, h = near[line, 0], near[line, int(draws[step, 1] ** 2 * near.shape[1])]
         a, b, swap = labels[g], labels[h], draws[step, 2] < 0.6
         if a == b or (not swap and sums[a, SIZE] == table[g, SIZE]):
             continue
-        cost = breach = 0.0
+        cost = violation = 0.0
         for turn in range(4 if swap else 2):
             if turn == 2:
                 _move(table, sums, links, labels, g, b)
             item, c = g if turn < 2 else h, b if turn == 1 or turn == 2 else a
             more, worse = _change(table, sums, misfit, caps, links, labels, item, c)
-            cost, breach = cost + more, breach + worse
-        if cost + penalty * breach < -heat * math.log(1 - draws[step, 3]):
+            cost, violation = cost + more, violation + worse
+        if cost + penalty * violation < -temperature * math.log(1 - draws[step, 3]):
             _move(table, sums, links, labels, h if swap else g, a if swap else b)
             state[0] += cost
-            state[1] += breach
+            state[1] += violation
             if state[1] < 1e-7 and state[0] < state[2]:
                 state[2] = state[0]
                 for i in range(len(labels)):

@@ -13,6 +13,13 @@ from ccexact.solvers.floats import centered_floats, scaled_floats
 from ccexact.solvers.heuristics.lloyd import means
 
 
+def scaled_weights(problem: Problem) -> tuple[Array, int]:
+    """The numerators of the weights over a power of two, and its exponent."""
+    weights = problem.weight_numerators
+    bits = (sum(weights.tolist()) // problem.n).bit_length() - 1 if problem.weights else 0
+    return np.maximum(scaled_floats(weights, bits), 1e-60), bits
+
+
 @dataclass(frozen=True)
 class Geometry:
     """Points within the unit cube, and weights whose mean is near 1."""
@@ -26,15 +33,8 @@ class Geometry:
     @classmethod
     def of(cls, problem: Problem) -> "Geometry":
         points, point_bits = centered_floats(problem.points)
-        masses, weight_bits = cls.masses(problem)
-        return cls(problem, points, masses, point_bits, weight_bits)
-
-    @staticmethod
-    def masses(problem: Problem) -> tuple[Array, int]:
-        """The numerators of the weights over a power of two, and its exponent."""
-        weights = problem.weight_numerators
-        bits = (sum(weights.tolist()) // problem.n).bit_length() - 1 if problem.weights else 0
-        return np.maximum(scaled_floats(weights, bits), 1e-60), bits
+        weights, weight_bits = scaled_weights(problem)
+        return cls(problem, points, weights, point_bits, weight_bits)
 
     @property
     def length(self) -> Fraction:

@@ -16,9 +16,9 @@ from ccexact.solvers.heuristics.space import Space
 MAX_PRICE = 1e30
 
 
-def items_of(root: Node, space: Space, k: int, points: Array, spare: bool = False) -> Items:
-    """The groups of the node, at these points. With `spare`, cluster k is for the outliers."""
-    n, count = root.problem.n, k + spare
+def items_of(root: Node, space: Space, k: int, points: Array, has_outliers: bool = False) -> Items:
+    """The groups of the node, at these points. If it `has_outliers`, cluster k is theirs."""
+    n, count = root.problem.n, k + has_outliers
     misfit, group_sizes = np.zeros((count, n + 1)), np.arange(n + 1)
     misfit[k:] = _price(np.maximum(group_sizes - root.problem.outliers, 0))
     values, caps = [], []
@@ -43,7 +43,7 @@ def items_of(root: Node, space: Space, k: int, points: Array, spare: bool = Fals
         misfit,
         np.array(caps).reshape(-1, count).T.copy(),
         *_soft_links(root, space),
-        spare=spare,
+        has_outliers=has_outliers,
     )
 
 
@@ -72,7 +72,7 @@ def with_priors(items: Items, root: Node, space: Space, labels: Array) -> Items:
         overlap = np.zeros((len(prior.classes), count), int)
         np.add.at(overlap, (classes, labels[group]), 1)
         moved = np.repeat(np.bincount(group, minlength=size)[:, None], count, axis=1)
-        for a, c in cheapest_matching((-overlap[:, : count - items.spare]).tolist()):
+        for a, c in cheapest_matching((-overlap[:, : count - items.has_outliers]).tolist()):
             moved[:, c] -= np.bincount(group[classes == a], minlength=size)
         paid = moved * min(capped_float(prior.penalty / space.unit), MAX_PRICE)
         items = replace(items, listed=paid if items.listed is None else items.listed + paid)

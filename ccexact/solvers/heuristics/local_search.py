@@ -27,7 +27,7 @@ from ccexact.solvers.heuristics.summaries import merged, pooled, summary
 TRIALS = 4
 # The first clustering is offered after at most this many trials.
 FIRST_TRIALS = 30
-# A unit of effort has this number over k of starts, and at most the second number.
+# A unit of effort makes STARTS / k fresh starts, and at most MAX_STARTS.
 STARTS, MAX_STARTS = 48, 9
 # The distances that a unit of effort may spend on trying every point as a medoid.
 SWAP_WORK = 10**8
@@ -46,8 +46,8 @@ SHARE = 0.6
 
 
 class LocalSearch:
-    """Relocation of centres finds the shape. Under other constraints, moves of single
-    rows and the partition step go on from there."""
+    """Relocation of centres finds good clusters under bounds on sizes and outliers. Under other
+    constraints, moves of single rows and the partition step go on from its result."""
 
     def __init__(self, search: Search, k: int) -> None:
         self.search, self.k, problem = search, k, search.problem
@@ -63,30 +63,31 @@ class LocalSearch:
             bounds[:, list(ctype.clusters)] = [[ctype.sizes[0]], [ctype.sizes[-1]]]
         self.possible &= bounds[0].sum() <= n <= bounds[1].sum() + problem.outliers
         sized = bounds[0].max() > 1 or bounds[1].min() <= n - k
-        # Whether relocation knows all the constraints.
-        self.simple = (
+        # Relocation knows bounds on sizes and outliers. Are those all the constraints?
+        self.only_sizes = (
             all(c.viewed(problem) or isinstance(c, Outliers) for c in problem.constraints)
             and all(isinstance(ctype.sizes, range) for ctype in types)
             and not (any(ctype.limits for ctype in types) or problem.together or problem.apart)
         )
-        self._shares = any(isinstance(c, ColorCounts) for c in problem.constraints)
-        self.bounds, self.paired = bounds, problem.objective.name == "pairwise"
-        self.listed = self.paired and n <= pairs.MAX_ROWS
+        self._counts_colors = any(isinstance(c, ColorCounts) for c in problem.constraints)
+        self.bounds, self.pairwise = bounds, problem.objective.name == "pairwise"
+        self.pairs_listed = self.pairwise and n <= pairs.MAX_ROWS
         if self.possible and problem.outliers and problem.named("balanced"):
-            bounds, sized = self._near((n - problem.outliers) // k + np.array([0, 1])), True
-        elif self.possible and self.paired and not problem.outliers:
+            size = (n - problem.outliers) // k
+            bounds, sized = self._narrowed(size, size + 1), True
+        elif self.possible and self.pairwise and not problem.outliers:
             # Pairs grow with the square of a cluster's size, which keeps the sizes close.
-            bounds, sized = self._near(np.array([0.8 * n // k, 1.2 * n // k + 1], int)), True
-        self.counted, self.places = sized or problem.outliers > 0, np.arange(n)
-        if n > SMALL and not self.counted and len((distinct := merged(space))[0]) >= k:
-            space, self.places = distinct
-        swapped = self.simple and space.medoids and not self.paired
-        if swapped and space.wide and len(space) <= MAX_TABLED:
+            bounds, sized = self._narrowed(int(0.8 * n // k), int(1.2 * n // k + 1)), True
+        self.counts_rows, self.point_of = sized or problem.outliers > 0, np.arange(n)
+        if n > SMALL and not self.counts_rows and len((distinct := merged(space))[0]) >= k:
+            space, self.point_of = distinct
+        swaps = self.only_sizes and space.medoids and not self.pairwise
+        if swaps and space.wide and len(space) <= MAX_TABLED:
             space = space.tabled()
         self.whole = Relocation(space, bounds if sized else None, min(problem.outliers, n - k))
         self.best: Placement | None = None
-        # The costs on a summary of the layouts that were taken to the points themselves.
-        self.lifted: set[float] = set()
+        # The costs on a summary of the placements that were refined on the points themselves.
+        self.refined: set[float] = set()
 
     def run(self, effort: int) -> None:
         """Search until `effort` is spent in all. The time is about linear in it."""
@@ -94,19 +95,19 @@ class LocalSearch:
             return
         problem = self.search.problem
         if not self.spent and (problem.objective.bottleneck or problem.named("max_radius")):
-            self._traverse()
+            self._offer_farthest_first()
         effort, self.spent = effort - self.spent, effort
         # Among few rows, moves under all constraints are quick, and a relaxation adds nothing.
-        if self.simple or not self._means or problem.outliers or problem.n > SMALL:
+        if self.only_sizes or not self._means or problem.outliers or problem.n > SMALL:
             for stage in (self._begin, self._restart, self._regroup, self._refine):
                 if stage == self._begin or not self.search.finished:
                     with limited(share(SHARE)):
                         stage(effort)
                     # Other costs take longer to price exactly than to search for.
                     if self._means:
-                        self._finish()
-            self._finish()
-        for other in () if problem.n > MANY_ROWS and stopped() else self._needed():
+                        self._offer_best()
+            self._offer_best()
+        for other in () if problem.n > MANY_ROWS and stopped() else self._constrained_searches():
             other.run(effort * min(self.k, 20))
 
     def suggest(self, labels: Array) -> None:
@@ -114,34 +115,34 @@ class LocalSearch:
         if not self.possible:
             return
         labels = np.where(np.asarray(labels) < self.k, labels, -1).astype(np.int64)
-        if self.simple and not self.whole.too_large(self.k):
+        if self.only_sizes and not self.whole.too_large(self.k):
             distinct = np.empty(len(self.whole.space), np.int64)
-            distinct[self.places] = labels
+            distinct[self.point_of] = labels
             centers = self.whole.space.centers(distinct, self.k)
             self._keep(self.whole.descend(centers, np.zeros(self.k)))
-            self._finish()
-        others = list(self._needed())
+            self._offer_best()
+        others = list(self._constrained_searches())
         # A share that is just met lets no single row move, so the partition step does better.
-        if self._shares and not self._alternation.large and self._alternation not in others:
+        if self._counts_colors and not self._alternation.large and self._alternation not in others:
             others.append(self._alternation)
         for other in others:
             other.suggest(labels, self.space.centers(labels, self.k))
 
-    def _near(self, sizes: Array) -> Array:
+    def _narrowed(self, low: int, high: int) -> Array:
         """The bounds narrowed to these two sizes, if that leaves room for the rows."""
-        problem, bounds = self.search.problem, np.clip(sizes[:, None], *self.bounds)
+        problem, bounds = self.search.problem, np.clip([[low], [high]], *self.bounds)
         fits = bounds[0].sum() <= problem.n <= bounds[1].sum() + problem.outliers
         return np.asarray(bounds if fits else self.bounds)
 
-    def _traverse(self) -> None:
+    def _offer_farthest_first(self) -> None:
         """Farthest-first, which is within twice the optimum if there are no constraints."""
         space = self.space
 
         def distances(row: int) -> Array:
-            return np.asarray(space.costs(space.sites(np.array([row])))[0])
+            return np.asarray(space.costs(space.as_centers(np.array([row])))[0])
 
         rows = np.array(list(islice(farthest_first(distances(0), distances), self.k)))
-        labels = space.two_nearest(space.sites(rows))[0][0]
+        labels = space.two_nearest(space.as_centers(rows))[0][0]
         labels[rows] = np.arange(self.k)
         self.search.offer(labels)
 
@@ -149,13 +150,14 @@ class LocalSearch:
     def _means(self) -> bool:
         return self.space.form == SQUARES and not self.space.medoids
 
-    def _needed(self) -> Iterator[Moves | Alternation]:
-        """Moves know only means and pairs, and no outlier or distinct colours."""
-        if self.simple and not self.listed:
+    def _constrained_searches(self) -> Iterator[Moves | Alternation]:
+        """The searches that go on from relocation. Moves know only the costs of means and of
+        pairs, and neither outliers nor distinct colours."""
+        if self.only_sizes and not self.pairs_listed:
             return
         problem = self.search.problem
-        small, known = problem.n * self.k <= MAX_VARIABLES, self._means or self.listed
-        rough = small and not (problem.precomputed or self.paired)
+        small, known = problem.n * self.k <= MAX_VARIABLES, self._means or self.pairs_listed
+        rough = small and not (problem.precomputed or self.pairwise)
         if moving := (known or rough) and not problem.outliers:
             yield self._moves
         plain = all(c.viewed(problem) and not isinstance(c, Distinct) for c in problem.constraints)
@@ -176,7 +178,7 @@ class LocalSearch:
         whole, k = self.whole, self.k
         n, size = len(whole.space), max(POINTS * k, SMALL)
         sizes = [size * GROWTH**i for i in range(3) if size * GROWTH**i * 3 < n]
-        levels = (whole.scaled(summary(whole.space, x, self.counted, self.rng)) for x in sizes)
+        levels = (whole.scaled(summary(whole.space, x, self.counts_rows, self.rng)) for x in sizes)
         usable = [] if whole.too_large(k) else levels
         return [*(x for x in usable if len(x.space) >= k + x.outliers), whole]
 
@@ -189,19 +191,19 @@ class LocalSearch:
         from one cluster to another."""
         whole, k, rng = self.whole, self.k, self.rng
         space, count = whole.space, 2 * k + PIECES
-        if self.counted or space.medoids or len(space.points) < 4 or len(space) < 8 * count:
+        if self.counts_rows or space.medoids or len(space.points) < 4 or len(space) < 8 * count:
             return
         # These trials take about as long as cutting the pieces does.
         trials = min(max(space.points.size // 3000, PIECES), 5 * PIECES)
         for turn in until_stopped(range(effort * (1 + (k <= STARTS // 3)))):
             if (best := self.best) is None:
                 return
-            sites = space.sites(rng.choice(len(space), count, replace=False))
+            sites = space.as_centers(rng.choice(len(space), count, replace=False))
             fine = whole.descend(sites, np.zeros(count), goal=-math.inf).labels
             pieces = Relocation(pooled(space, fine if turn % 2 else fine * k + best.labels))
             if len(pieces.space) < k:
                 return
-            found = pieces.divide(k, rng) if turn % 2 else pieces.descend(best.centers, best.prices)
+            found = pieces.start(k, rng) if turn % 2 else pieces.descend(best.centers, best.prices)
             found = pieces.anneal(found, max(TRIALS * k // 2, trials), rng, heat=1)
             self._keep(whole.descend(found.centers, found.prices, best.cost))
 
@@ -216,15 +218,15 @@ class LocalSearch:
             # A summary may favour the wrong one of two close optima, so some starts do not anneal.
             self._start(0 if turn % 3 else 2 * self.k, 1)
             if self._means:
-                self._finish()
+                self._offer_best()
 
     def _start(self, trials: int, heat: float) -> None:
         """Anneal on the smallest summary, and descend on finer ones up to the points themselves."""
         coarse, *finer = self._levels
-        found = coarse.anneal(coarse.divide(self.k, self.rng), trials, self.rng, heat)
-        if found.cost in self.lifted:
+        found = coarse.anneal(coarse.start(self.k, self.rng), trials, self.rng, heat)
+        if found.cost in self.refined:
             return
-        self.lifted.add(found.cost)
+        self.refined.add(found.cost)
         for level in finer:
             if level is self.whole or not stopped():
                 goal = self.best.cost if self.best and level is self.whole else math.inf
@@ -252,17 +254,17 @@ class LocalSearch:
         if self.best is None or found.cost < self.best.cost:
             self.best = found
 
-    def _finish(self) -> None:
-        """Offer the best layout if it is new. Under other constraints, go on from it."""
+    def _offer_best(self) -> None:
+        """Offer the best placement if it is new. Under other constraints, go on from it."""
         if (found := self.best) is None or found.cost >= self.offered * (1 - 1e-12):
             return
-        labels, self.offered = found.labels[self.places], found.cost
-        fill_empty(labels, found.paid[self.places], self.k)
-        if self.paired and self.simple and not self.listed and labels.min() >= 0:
+        labels, self.offered = found.labels[self.point_of], found.cost
+        fill_empty(labels, found.paid[self.point_of], self.k)
+        if self.pairwise and self.only_sizes and not self.pairs_listed and labels.min() >= 0:
             with limited(share(SHARE)):
                 labels = pairs.descend_pairs(self.space, labels, self.bounds)
-        if not self.search.offer(labels) or self.search.problem.penalties or self.paired:
+        if not self.search.offer(labels) or self.search.problem.penalties or self.pairwise:
             if len(labels) > MANY_ROWS and stopped():
                 return
-            for other in self._needed():
+            for other in self._constrained_searches():
                 other.suggest(labels, found.centers)

@@ -77,25 +77,27 @@ class Moves:
                 items = with_priors(self.items, self.root, self.space, labels)
                 trial = anneal(items, labels, near, SWEEPS * len(near), rng)
                 sums = items.sums(trial)
-                breach, cost = items.breach(trial, sums), items.cost(trial, sums)
-                self._keep(trial, breach, cost)
-                idle = 0 if (breach, cost * (1 + 1e-9)) < least else idle + 1
-                least = min(least, (breach, cost))
-                if (breach, cost / (1 + DRIFT / self.k)) <= least:
+                violation, cost = items.violation(trial, sums), items.cost(trial, sums)
+                self._keep(trial, violation, cost)
+                idle = 0 if (violation, cost * (1 + 1e-9)) < least else idle + 1
+                least = min(least, (violation, cost))
+                if (violation, cost / (1 + DRIFT / self.k)) <= least:
                     labels = trial
                 yield SWEEPS * len(near)
-            labels = self.groups.costs(self.groups.seed(self.k, rng)).argmin(axis=0)
+            labels = self.groups.costs(self.groups.kmeans_plus_plus(self.k, rng)).argmin(axis=0)
             self._polish(labels)
 
     def _region(self, labels: Array) -> Array | None:
         """The items of the clusters around a random one, each followed by those near it."""
         groups, rng = self.groups, self.rng
-        around = labels[groups.costs(groups.sites(rng.integers(len(groups), size=1)))[0].argsort()]
+        around = labels[
+            groups.costs(groups.as_centers(rng.integers(len(groups), size=1)))[0].argsort()
+        ]
         clusters = around[np.sort(np.unique(around, return_index=True)[1])]
         rows = np.flatnonzero(np.isin(labels, clusters[: rng.integers(*REGION)]))
         if len(rows) > MAX_ANNEALED:
             return None
-        table = groups.take(rows).costs(groups.sites(rows))
+        table = groups.take(rows).costs(groups.as_centers(rows))
         np.fill_diagonal(table, -1)
         return np.ascontiguousarray(
             rows[table.argsort(axis=1)[:, : 1 + NEAR * len(groups) // self.k]]
@@ -112,14 +114,14 @@ class Moves:
                 return
             if labels is None or stale > patience // 3:
                 score = math.inf, math.inf
-                centers = self.groups.seed(self.k, rng)
+                centers = self.groups.kmeans_plus_plus(self.k, rng)
             else:
                 centers = groups.centers(labels, self.k)
                 a, b = rng.integers(self.k, size=2)
                 if len(self.root.cluster_types) > 1 and a != b and rng.random() < 0.5:
                     centers[[a, b]] = centers[[b, a]]
                 else:
-                    centers[a] = groups.sites(rng.integers(len(groups), size=1))[0]
+                    centers[a] = groups.as_centers(rng.integers(len(groups), size=1))[0]
             before, trial = self.score, groups.costs(centers).argmin(axis=0)
             found = self._polish(trial)
             stale = 0 if found < (score[0], score[1] * (1 - 1e-9)) else stale + 1
@@ -140,12 +142,12 @@ class Moves:
     def _descend(self, labels: Array, ejecting: bool) -> tuple[float, float]:
         poll()
         items = with_priors(self.items, self.root, self.space, labels)
-        breach, cost = descend(items, labels, ejecting)
-        self._keep(labels, breach, cost)
-        return breach, cost
+        violation, cost = descend(items, labels, ejecting)
+        self._keep(labels, violation, cost)
+        return violation, cost
 
-    def _keep(self, labels: Array, breach: float, cost: float) -> None:
-        if (breach, cost * (1 + 1e-12)) < self.score:
-            self.score, self.best = (breach, cost), labels.copy()
-            if not breach:
+    def _keep(self, labels: Array, violation: float, cost: float) -> None:
+        if (violation, cost * (1 + 1e-12)) < self.score:
+            self.score, self.best = (violation, cost), labels.copy()
+            if not violation:
                 self.search.offer(labels[self.root.group_of])

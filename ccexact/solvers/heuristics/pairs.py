@@ -17,7 +17,7 @@ def pair_costs(space: Space, group_of: Array) -> csr_array:
     """What each two groups of rows pay for sharing a cluster."""
     rows = np.arange(len(space))
     members = csr_array((space.weights, (group_of, rows)))
-    table = members @ (members @ space.costs(space.sites(rows))).T
+    table = members @ (members @ space.costs(space.as_centers(rows))).T
     np.fill_diagonal(table, 0)
     return csr_array(table)
 
@@ -55,5 +55,5 @@ def _changed(space: Space, table: Array, old: Array, new: Array) -> Array:
             break
         rows = movers[start : start + size]
         signs = (new[rows] == clusters) * 1.0 - (old[rows] == clusters)
-        change += (signs * space.weights[rows]) @ space.costs(space.sites(rows))
+        change += (signs * space.weights[rows]) @ space.costs(space.as_centers(rows))
     return np.asarray(table + change * space.weights)

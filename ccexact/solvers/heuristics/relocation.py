@@ -16,11 +16,11 @@ from ccexact.solvers.heuristics.space import BLOCK, Space
 
 STEPS = 200
 # A trial is given up when this many more steps like its last would not reach the goal.
-HOPE = 4
+LOOKAHEAD = 4
 # This share of the trials moves a centre only a little, which finds the optima close by.
 NUDGES = 0.15
 # The first temperature, as a share of a cluster's cost.
-HEAT = 0.06
+TEMPERATURE = 0.06
 # Among more points than this, medoids are so near free centres that repairs need no swaps.
 MAX_SWAPPING = 1500
 # A repair by swaps tries at most this many points for each cluster.
@@ -105,13 +105,13 @@ class Relocation:
 
         def recenter(labels: Array) -> Array:
             if means and not self.outliers and 4 * BORDER * moved < n:
-                return self._settle(found[0])
+                return self._descend_on_border(found[0])
             return space.recenter(labels, found[0].centers, fresh=step == 0)
 
         for step, _ in enumerate(lloyd(centers, assign, recenter, STEPS)):
             gain, cost = cost - (now := found[0].cost), now
             # On many points, the last steps take long and gain next to nothing.
-            if step > 1 and (cost - HOPE * gain > goal or gain < cost * n * 1e-11):
+            if step > 1 and (cost - LOOKAHEAD * gain > goal or gain < cost * n * 1e-11):
                 break
         return found[0]
 
@@ -136,7 +136,7 @@ class Relocation:
         table[labels, rows] = kernels.FAR
         return labels, paid, table.min(axis=0) - paid - prices[labels]
 
-    def _settle(self, now: Placement) -> Array:
+    def _descend_on_border(self, now: Placement) -> Array:
         """The means after a descent in which all but the points near a border stay together."""
         space, k, size = self.space, len(now.centers), len(self.space) // BORDER
         near = (now.margins / space.weights).argpartition(size)[:size]
@@ -175,7 +175,7 @@ class Relocation:
             # Points near a medoid come first, since relocation makes the long moves.
             if len(rows) > size:
                 rows = rows[costs[0, rows].argpartition(size)[:size]]
-            touched[rows], taken, sites = False, np.full(k, -1), space.sites(rows)
+            touched[rows], taken, sites = False, np.full(k, -1), space.as_centers(rows)
             offers = space.costs(sites)
             kernels.swap_medoids(
                 offers, space.weights, table, ranked, costs, touched, taken, losses
@@ -184,21 +184,22 @@ class Relocation:
         paid, second = costs * space.weights
         return Placement(centers, np.zeros(k), ranked[0], paid, second - paid)
 
-    def divide(self, k: int, rng: np.random.Generator) -> Placement:
-        """A first layout. Very many clusters are found in halves of the points, recursively."""
+    def start(self, k: int, rng: np.random.Generator) -> Placement:
+        """A first placement. Very many clusters are found in halves of the points, recursively."""
         space, bounds, n = self.space, self.bounds, len(self.space)
         if bounds is None or not self.too_large(k):
-            return self.descend(space.seed(k, rng, 2 + int(math.log(k))), np.zeros(k))
+            return self.descend(space.kmeans_plus_plus(k, rng, 2 + int(math.log(k))), np.zeros(k))
         left, right = bounds[:, : k // 2], bounds[:, k // 2 :]
-        first = space.costs(space.sites(space.costs(space.sites(np.array([0]))).argmax(axis=1)))
-        order = (first - space.costs(space.sites(first.argmax(axis=1))))[0].argsort()
+        far = space.costs(space.as_centers(np.array([0]))).argmax(axis=1)
+        first = space.costs(space.as_centers(far))
+        order = (first - space.costs(space.as_centers(first.argmax(axis=1))))[0].argsort()
         kept = max(n - self.outliers, bounds[0].sum())
         size = np.clip(kept * (k // 2) // k, *left.sum(axis=1))
         size = int(np.clip(size, *(kept - right.sum(axis=1))[::-1]))
         out = int(n - kept) // 2
         a, b = (
-            Relocation(space.take(rows), part.copy(), spare).divide(part.shape[1], rng)
-            for rows, part, spare in (
+            Relocation(space.take(rows), part.copy(), outliers_of_part).start(part.shape[1], rng)
+            for rows, part, outliers_of_part in (
                 (order[: size + out], left, out),
                 (order[size + out :], right, int(n - kept) - out),
             )
@@ -210,7 +211,7 @@ class Relocation:
     def anneal(
         self, now: Placement, trials: int, rng: np.random.Generator, heat: float
     ) -> Placement:
-        """The best layout that these trials meet. `heat` is 1 for a search from scratch."""
+        """The best placement that these trials meet. `heat` scales the temperature."""
         space, k, best, changed = self.space, len(now.centers), now, True
         # How many clusters touch one place.
         reach = min(3 + 2 * len(space.points), 16)
@@ -225,25 +226,23 @@ class Relocation:
             if changed:
                 odds = np.cumsum(np.sqrt(now.paid * space.weights))
                 losses = np.bincount(now.labels + 1, now.margins, k + 1)[1:]
-                hubs, useless = (
-                    replace(space, points=now.centers.T.copy(), weights=losses),
-                    losses.argsort(),
-                )
-                warmth = heat * HEAT * now.cost / k
-            place, move, rank, luck = rng.random(4).tolist()
-            site = space.sites(odds.searchsorted([place * odds[-1]]))
-            around = hubs.costs(site)[0].argsort()
-            a = around[int(rank * min(k, 3))] if move < 0.5 else useless[int(rank**3 * k)]
+                center_space = replace(space, points=now.centers.T.copy(), weights=losses)
+                by_loss = losses.argsort()
+                temperature = heat * TEMPERATURE * now.cost / k
+            place, move, rank, acceptance = rng.random(4).tolist()
+            site = space.as_centers(odds.searchsorted([place * odds[-1]]))
+            around = center_space.costs(site)[0].argsort()
+            a = around[int(rank * min(k, 3))] if move < 0.5 else by_loss[int(rank**3 * k)]
             inside = np.zeros(k + 1, bool)
             inside[around[:reach]] = inside[a] = inside[k] = True
-            inside[hubs.costs(now.centers[a : a + 1])[0].argsort()[:reach]] = True
+            inside[center_space.costs(now.centers[a : a + 1])[0].argsort()[:reach]] = True
             centers = now.centers.copy()
             centers[a] = site[0]
             if move < NUDGES and not space.medoids:
                 centers[a] += (now.centers[a] - site[0]) * 0.8
             if self.bounds is not None and move > 0.75 and np.ptp(self.bounds, axis=1).any():
                 centers[[a, around[0]]] = now.centers[[around[0], a]]
-            slack = -warmth * (1 - trial / trials) * math.log(1 - luck)
+            slack = -temperature * (1 - trial / trials) * math.log(1 - acceptance)
             found = self._repair(now, centers, inside, slack)
             if changed := found is not now:
                 now = found
@@ -260,11 +259,8 @@ class Relocation:
             return now
         bounds = None if self.bounds is None else self.bounds.take(clusters, axis=1)
         part, paid = Relocation(self.space.take(rows), bounds, self.outliers), now.paid[rows]
-        labels, prices, cost = (
-            clusters.searchsorted(now.labels[rows]),
-            now.prices[clusters],
-            paid.sum(),
-        )
+        labels = clusters.searchsorted(now.labels[rows])
+        prices, cost = now.prices[clusters], paid.sum()
         old = Placement(now.centers[clusters], prices, labels, paid, paid)
         new = part.descend(centers[clusters], prices, cost + slack, old)
         if new.cost > cost + slack or new.cost == cost:

@@ -17,7 +17,7 @@ from ccexact.model.problem import Problem
 from ccexact.model.stopping import stopped, until_stopped
 from ccexact.solvers.floats import below_one, capped_float
 from ccexact.solvers.heuristics import kernels
-from ccexact.solvers.heuristics.geometry import Geometry
+from ccexact.solvers.heuristics.geometry import Geometry, scaled_weights
 from ccexact.solvers.heuristics.kernels import EUCLIDEAN, ITAKURA_SAITO, KL, POWERS, SQUARES
 
 # A medoid moves among this many of the points that are nearest to it.
@@ -71,23 +71,23 @@ class Space:
     def of(cls, problem: Problem) -> "Space":
         """An objective without centres gets medoids if it needs only distances, or else means."""
         objective = problem.objective
-        weights, heavy = Geometry.masses(problem)
-        heavy_unit = Fraction(1 << heavy, problem.weight_denominator)
+        weights, weight_bits = scaled_weights(problem)
+        weight_unit = Fraction(1 << weight_bits, problem.weight_denominator)
         if problem.precomputed:
             table = keys(problem, rows := np.arange(problem.n), rows)
-            unit = Fraction(1 << magnitude(table).bit_length(), denominator(problem)) * heavy_unit
+            unit = Fraction(1 << magnitude(table).bit_length(), denominator(problem)) * weight_unit
             return cls(rows[None] * 1.0, weights, medoids=True, matrix=below_one(table), unit=unit)
         if objective.name in ("kl", "itakura_saito"):
             numerators = problem.points.numerators
             top = Fraction(1 << magnitude(numerators).bit_length(), problem.points.denominator)
             form, unit = (KL, top) if objective.name == "kl" else (ITAKURA_SAITO, Fraction(1))
             points = np.maximum(below_one(numerators), 1e-60).T.copy()
-            return cls(points, weights, form, unit=unit * heavy_unit)
+            return cls(points, weights, form, unit=unit * weight_unit)
         if objective.name == "preference":
             sums = coordinate_sums(problem, np.arange(problem.n)).astype(object)
             sums -= sums[0]
             scale = problem.points.denominator * (problem.k or 1)
-            unit = Fraction(1 << magnitude(sums).bit_length(), scale) * heavy_unit
+            unit = Fraction(1 << magnitude(sums).bit_length(), scale) * weight_unit
             return cls(below_one(sums)[None], weights, POWERS, unit=unit, averaged=True)
         geometry = Geometry.of(problem)
         points, length, form, p, rounding = geometry.points, geometry.length, SQUARES, 1.0, None
@@ -105,7 +105,7 @@ class Space:
         if problem.round and unit < 2**50:
             step = capped_float(1 / unit)
             rounding = step, step * (1e-9 + (problem.round == "nearest") / 2)
-        return cls(points.T, weights, form, p, objective.metric, None, rounding, unit * heavy_unit)
+        return cls(points.T, weights, form, p, objective.metric, None, rounding, unit * weight_unit)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -117,9 +117,9 @@ class Space:
     def tabled(self) -> "Space":
         """The same, with every distance worked out once."""
         rows = np.arange(len(self))
-        return replace(self, points=rows[None] * 1.0, matrix=self.costs(self.sites(rows)))
+        return replace(self, points=rows[None] * 1.0, matrix=self.costs(self.as_centers(rows)))
 
-    def sites(self, rows: Array) -> Array:
+    def as_centers(self, rows: Array) -> Array:
         """These points as centres."""
         return self.points.T[rows]
 
@@ -155,7 +155,7 @@ class Space:
 
     def centers(self, labels: Array, k: int) -> Array:
         """A centre for each cluster. Points labelled −1 are in none."""
-        return self.recenter(labels, self.sites(np.arange(k) * len(self) // k), fresh=True)
+        return self.recenter(labels, self.as_centers(np.arange(k) * len(self) // k), fresh=True)
 
     def recenter(self, labels: Array, centers: Array, fresh: bool = False) -> Array:
         """Better centres for these clusters. With `fresh`, the old ones are no guide.
@@ -178,7 +178,7 @@ class Space:
                     # Without coordinates, no mean has led the way.
                     far = rows[:: 1 + len(part) // 200]
                     rows = near if self.matrix is None else np.append(near, far)
-                sites = part.sites(rows)
+                sites = part.as_centers(rows)
                 centers[c] = sites[(part.costs(sites) @ part.weights).argmin()]
         return centers
 
@@ -190,8 +190,8 @@ class Space:
             work = np.empty((3, max(len(self), len(centers))))
             kernels.step_centers(self.points, self.weights, labels, centers, form, self.p, work)
 
-    def seed(self, k: int, rng: np.random.Generator, draws: int = 1) -> Array:
-        """k-means++: each centre is the best of some points, drawn by what they pay so far."""
+    def kmeans_plus_plus(self, k: int, rng: np.random.Generator, draws: int = 1) -> Array:
+        """Each centre is the best of `draws` points, drawn by what they pay so far."""
         chosen, paid = np.zeros(k, np.int64), np.ones(len(self))
         for c in range(k):
             if stopped():
@@ -199,7 +199,7 @@ class Space:
                 break
             odds = np.cumsum(self.weights * paid)
             rows = odds[:-1].searchsorted(rng.random(draws if c else 1) * odds[-1])
-            table = np.minimum(self.costs(self.sites(rows)), paid if c else np.inf)
+            table = np.minimum(self.costs(self.as_centers(rows)), paid if c else np.inf)
             best = (table @ self.weights).argmin()
             chosen[c], paid = rows[best], table[best]
-        return self.sites(chosen)
+        return self.as_centers(chosen)

@@ -20,11 +20,11 @@ def stricter(problem: Problem) -> Problem | None:
         kept = [x for x in kept if x.viewed(problem) and not isinstance(x, DistanceConstraint)]
         score = np.rint(Geometry.of(problem).points.sum(axis=1) * 2**30).astype(np.int64)
         return Problem(score, problem.k, kept, weights=problem.weights)
-    for rule in hidden:
-        near = rule.neighbors(problem)
-        mates = np.where(near, float_distances(problem), np.inf).argmin(axis=1).tolist()
-        linked = [(i, j) for i, j in enumerate(mates) if near[i, j]]
-        kept += [MustLink(linked), CannotLink(rule.apart(problem))]
+    for constraint in hidden:
+        near = constraint.neighbors(problem)
+        nearest = np.where(near, float_distances(problem), np.inf).argmin(axis=1).tolist()
+        linked = [(i, j) for i, j in enumerate(nearest) if near[i, j]]
+        kept += [MustLink(linked), CannotLink(constraint.apart(problem))]
     return problem.replace(constraints=kept) if hidden else None
 
 

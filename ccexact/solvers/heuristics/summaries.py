@@ -1,4 +1,4 @@
-"""Fewer points that stand for many."""
+"""Summaries of a large input: a few weighted points that stand for many."""
 
 from dataclasses import replace
 
@@ -22,12 +22,12 @@ def merged(space: Space) -> tuple[Space, Array]:
     return replace(space.take(rows), weights=np.bincount(places, space.weights)), places
 
 
-def summary(space: Space, size: int, counted: bool, rng: np.random.Generator) -> Space:
-    """About `size` weighted means of small cells. If points are `counted`, an even sample."""
+def summary(space: Space, size: int, counts_rows: bool, rng: np.random.Generator) -> Space:
+    """About `size` weighted means of small cells. An even sample if a constraint `counts_rows`."""
     # In many dimensions, small cells are hardly narrower than the clusters.
     sampled = space.matrix is not None or space.wide
     most = size if sampled else max(MAX_VALUES // len(space.points), size)
-    if len(space) > most and counted:
+    if len(space) > most and counts_rows:
         space = space.take(rng.choice(len(space), most, replace=False))
     elif len(space) > most:
         draws = rng.multinomial(most, space.weights / space.weights.sum())
@@ -35,7 +35,7 @@ def summary(space: Space, size: int, counted: bool, rng: np.random.Generator) ->
     if len(space) <= size:
         return space
     cells = _cells(space, size)
-    if counted:
+    if counts_rows:
         return space.take(np.argsort(cells)[(2 * np.arange(size) + 1) * len(space) // (2 * size)])
     return pooled(space, cells)
 

@@ -17,33 +17,33 @@ from ccexact.solvers.compiled import kernel, subkernel
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.sdp.cone import Cone
 from ccexact.solvers.sdp.cuts import NO_CUTS, Cuts
-from ccexact.solvers.sdp.hildreth import Boxes, Exclusions, Sweep
+from ccexact.solvers.sdp.hildreth import DiagonalBounds, Exclusions, Sweep
 from ccexact.solvers.sdp.relaxation import Dual, MatrixRelaxation, Rows
-from ccexact.solvers.sdp.warm import Warm
+from ccexact.solvers.sdp.warm import WarmStart
 
 OVER_RELAXATION = 1.3
 # Passes over the cuts in a step, and steps in a round.
 PASSES = 3
 STEPS = 30
-# How much a diagonal entry that a size row holds still moves.
-GIVE = 0.07
+# The share of a move that still counts for a diagonal entry that a size row holds.
+SOFTNESS = 0.07
 # The newest multipliers' share in their blend with the best so far.
 BLEND = 0.35
-# The penalty follows BALANCE·(dual travel / primal travel)**RESPONSE at the rate FOLLOW.
-# A response of 1 would feed back, since a low penalty makes the primal travel more.
+# The penalty follows BALANCE·(dual change / primal change)**RESPONSE at the rate ADAPTATION.
+# A response of 1 would feed back, since a low penalty makes the primal change more.
 BALANCE = 0.5
 RESPONSE = 0.75
-FOLLOW = 0.3
-# From this many entries on, the steps are in single precision until the gap is below FINE.
+ADAPTATION = 0.3
+# From this many entries on, the steps are in single precision until the gap is this small.
 MANY_ENTRIES = 300**2
-FINE = 3e-6
-# The steps of a brisk start, and their length.
-BRISK_STEPS, BRISK_RELAXATION = 180, 1.6
+SINGLE_PRECISION_GAP = 3e-6
+# A fast start takes this many steps, with this over-relaxation.
+FAST_STEPS, FAST_RELAXATION = 180, 1.6
 
 
 @dataclass(frozen=True)
 class _Multipliers:
-    """A dual point: multipliers, what they and X ≥ 0 leave of the costs, and their worth."""
+    """A dual point: multipliers, the slack matrices that they leave, and their dual value."""
 
     dense: list[Array]
     cuts: Cuts
@@ -64,12 +64,14 @@ class _Multipliers:
 
 class Admm:
     window: ClassVar[int] = 6
-    # From this many entries on, a root without dense rows starts with long steps in short rounds.
-    brisk_entries = MANY_ENTRIES
-    # The share for `_first_slack`. Where clusters touch, less than all of it is nearer the end.
+    # From this many entries on, a root without dense rows starts fast: long steps, short rounds.
+    fast_start_entries = MANY_ENTRIES
+    # The share for `_first_slack`. Where clusters touch, the solution has less than all of it.
     first_trace = 0.5
 
-    def __init__(self, search: Search, relaxation: MatrixRelaxation, warm: Warm | None) -> None:
+    def __init__(
+        self, search: Search, relaxation: MatrixRelaxation, warm: WarmStart | None
+    ) -> None:
         self.relaxation = relaxation
         blocks, size = relaxation.blocks, len(relaxation.costs)
         # With one block, the cone's projection takes care of the row sums.
@@ -79,11 +81,12 @@ class Admm:
             for root, block in zip(relaxation.roots, blocks, strict=True)
         ]
         self.state, self.x = np.zeros((2, size), np.float32 if size > MANY_ENTRIES else float)
-        self.boxes = Boxes(relaxation)
-        self.brisk = self.single and not (relaxation.families or warm) and size > self.brisk_entries
-        self.cuts_per_group = 45 if self.brisk else 30
+        self.diagonal = DiagonalBounds(relaxation)
+        plain_root = self.single and not (relaxation.families or warm)
+        self.fast_start = plain_root and size > self.fast_start_entries
+        self.cuts_per_group = 45 if self.fast_start else 30
         # The dual shrinks with the share of one cluster in the cost.
-        start = min(2 / blocks[0].count[-1], 1.0) if self.brisk else 1.0
+        start = min(2 / blocks[0].count[-1], 1.0) if self.fast_start else 1.0
         self.penalty = warm.penalty if warm else start
         self.cuts = NO_CUTS
         self.excluded: list[Array] = []
@@ -98,7 +101,7 @@ class Admm:
         self.cut_sweep = self._sweep(relaxation.cut_rows(self.cuts), self.cuts.multipliers)
         self.previous: tuple[Array, Array] | None = None
         self.best: tuple[float, _Multipliers] | None = None
-        self.give = GIVE
+        self.softness = SOFTNESS
         self.primals: list[float] = []
         self.latest = 0.0
         self.iterations = 0
@@ -114,7 +117,7 @@ class Admm:
             local = of_group[block.members]
             state[:] = np.equal.outer(local, local) * np.outer(root, root / totals[local])
             state /= len(relaxation.blocks)
-            if self.brisk:
+            if self.fast_start:
                 (costs,) = relaxation.blocks_in(relaxation.costs)
                 state -= _first_slack(costs, root, local, self.first_trace) / self.penalty
 
@@ -124,7 +127,7 @@ class Admm:
         return np.bincount(self.relaxation.node.group_of, self.remembered[key])[groups]
 
     def _sweep(self, rows: Rows, multipliers: Array) -> Sweep:
-        return Sweep.of(rows, multipliers, self.penalty, self.boxes)
+        return Sweep.of(rows, multipliers, self.penalty, self.diagonal)
 
     def exclude(self, excluded: Sequence[Array]) -> None:
         self._remember_exclusions()
@@ -158,7 +161,7 @@ class Admm:
             [sweep.steps * self.penalty for sweep in self._all_rows[:-1]],
             self.cuts.where(self.cuts.multipliers > 0),
             slacks,
-            self.penalty * sum(sweep.worth for sweep in self._all_rows),
+            self.penalty * sum(sweep.dual_value for sweep in self._all_rows),
         )
         # The iterates circle the solution, and the bound is concave, so a blend often beats both.
         candidates = [latest, self.best[1].blend(latest, BLEND)] if self.best else [latest]
@@ -168,35 +171,37 @@ class Admm:
         self.best = max([*scored, self.best or scored[0]], key=lambda pair: pair[0])
         self.primals.append(relaxation.cost_of(self.x))
         self.latest = scored[0][0]
-        if self.x.dtype != float and np.ptp([self.latest, *self.primals[-2:]]) < FINE:
+        gap = np.ptp([self.latest, *self.primals[-2:]])
+        if self.x.dtype != float and gap < SINGLE_PRECISION_GAP:
             self.state, self.x = self.state.astype(float), self.x.astype(float)
         if self.latest < -0.5 and self.iterations > 4 * STEPS:
             # Holding the diagonal is no exact ascent. If the multipliers run away, let it go.
-            self.give = 1.0
+            self.softness = 1.0
         return self.best[0]
 
     @property
     def _all_rows(self) -> list[Sweep | Exclusions]:
         return [*self.sweeps, self.exclusions, self.cut_sweep]
 
-    def _pull(self) -> Array:
+    def _reduced_costs(self) -> Array:
         """The costs plus the multiplied rows, in the lower triangles and in double precision."""
-        pull = self.relaxation.costs.copy()
+        reduced = self.relaxation.costs.copy()
         for sweep in self._all_rows:
-            sweep.apply(pull, self.penalty)
-        return pull
+            sweep.apply(reduced, self.penalty)
+        return reduced
 
     def _iterate(self, steps: int) -> list[Array]:
         """Take the steps of a round, and return the slacks of the last."""
-        split, held = self.relaxation.blocks_in, self.boxes.held
-        pull, free = self._pull().astype(self.x.dtype, copy=False), np.zeros_like(self.x)
-        pull /= self.penalty
-        by_block = list(zip(*map(split, (self.state, self.x, pull, free)), strict=True))
+        split, held = self.relaxation.blocks_in, self.diagonal.held
+        reduced = self._reduced_costs().astype(self.x.dtype, copy=False)
+        free = np.zeros_like(self.x)
+        reduced /= self.penalty
+        by_block = list(zip(*map(split, (self.state, self.x, reduced, free)), strict=True))
         sizes = [s for f, s in zip(self.families, self.sweeps, strict=True) if f.is_size]
         for cone in self.cones:
             cone.restart()
         slacks: list[Array] = []
-        early = self.brisk and self.iterations < BRISK_STEPS
+        early = self.fast_start and self.iterations < FAST_STEPS
         last = self.iterations + (steps or (STEPS // 2 if early else STEPS))
         while not slacks:
             self.iterations += 1
@@ -204,18 +209,18 @@ class Admm:
                 cone.project(*block[:2])
                 _reflect(*block)
             if len(self.cuts):
-                held[:] = self.boxes.open
+                held[:] = self.diagonal.unbounded
                 for sweep in sizes:
                     sweep.hold(free, held)
-                self.cut_sweep.ascend(free, held, self.give, PASSES)
+                self.cut_sweep.ascend(free, held, self.softness, PASSES)
             for dense in self._all_rows[:-1]:
-                dense.ascend(free, self.boxes.open)
+                dense.ascend(free, self.diagonal.unbounded)
             if self.iterations == last or stopped():
-                slacks = split(self._pull())
+                slacks = split(self._reduced_costs())
                 for (state, x, *_), slack in zip(by_block, slacks, strict=True):
                     _slack(state, x, self.penalty, slack)
-            for state, x, pulled, moved in by_block:
-                _step(state, x, pulled, moved, BRISK_RELAXATION if early else OVER_RELAXATION)
+            for state, x, reduced_block, moved in by_block:
+                _step(state, x, reduced_block, moved, FAST_RELAXATION if early else OVER_RELAXATION)
         return slacks
 
     def _value(self, multipliers: _Multipliers) -> float:
@@ -223,16 +228,16 @@ class Admm:
         return multipliers.constant + sum(cone.least_value(slack) for cone, slack in slacks)
 
     def _adapt_penalty(self) -> None:
-        """Move the penalty towards the ratio of the dual's recent travel to the primal's."""
+        """Move the penalty towards the ratio of the dual's recent change to the primal's."""
         if not self.iterations:
             return
         dual = (self.state - self.x) * self.penalty
         before, self.previous = self.previous, (self.x.copy(), dual)
         if before is None:
             return
-        travels = np.linalg.norm(dual - before[1]), np.linalg.norm(self.x - before[0])
-        wanted = BALANCE * ((travels[0] + 1e-12) / (travels[1] + 1e-12)) ** RESPONSE
-        factor = np.clip((wanted / self.penalty) ** FOLLOW, 0.5, 2)
+        changes = np.linalg.norm(dual - before[1]), np.linalg.norm(self.x - before[0])
+        wanted = BALANCE * ((changes[0] + 1e-12) / (changes[1] + 1e-12)) ** RESPONSE
+        factor = np.clip((wanted / self.penalty) ** ADAPTATION, 0.5, 2)
         # Once the primal has settled above the bound, only the dual's error is left, and that
         # falls with the penalty. Rows of loads or links converge slowly, and only look settled.
         simple = all(family.is_size for family in self.relaxation.families)
@@ -260,7 +265,7 @@ class Admm:
         self.best = best.constant + sum(value for *_, value in parts), best
         return Dual(multipliers, exclusions, best.cuts, [spectrum for spectrum, *_ in parts])
 
-    def warm(self) -> Warm:
+    def warm(self) -> WarmStart:
         relaxation, node = self.relaxation, self.relaxation.node
         self._remember_exclusions()
         for family, sweep in zip(self.families, self.sweeps, strict=True):
@@ -268,7 +273,7 @@ class Admm:
             multipliers[family.groups] = sweep.steps * self.penalty
             self.remembered[family.key] = (multipliers / node.group_sizes)[node.group_of]
         states = relaxation.blocks_in(self.state.astype(np.float32))
-        bare = Warm.of(relaxation, self.cuts)
+        bare = WarmStart.of(relaxation, self.cuts)
         return replace(bare, states=states, penalty=self.penalty, multipliers=self.remembered)
 
 
@@ -297,28 +302,28 @@ def _first_slack(costs: Array, root: Array, labels: Array, share: float) -> Arra
 
 
 @kernel
-def _slack(state: Array, x: Array, penalty: float, pull: Array) -> None:
-    """Lower the pull off the diagonal by the multipliers of Y ≥ 0."""
+def _slack(state: Array, x: Array, penalty: float, reduced: Array) -> None:
+    """Turn the reduced costs into the slack, by taking off the multipliers of Y ≥ 0."""
     for i in range(len(x)):
         for j in range(i):
-            pull[i, j] = min(pull[i, j], (2 * x[i, j] - state[i, j]) * penalty)
-    _mirror(pull)
+            reduced[i, j] = min(reduced[i, j], (2 * x[i, j] - state[i, j]) * penalty)
+    _mirror(reduced)
 
 
 @kernel
-def _reflect(state: Array, x: Array, pull: Array, free: Array) -> None:
+def _reflect(state: Array, x: Array, reduced: Array, free: Array) -> None:
     for i in range(len(x)):
         for j in range(i + 1):
-            free[i, j] = x[i, j] + x[i, j] - state[i, j] - pull[i, j]
+            free[i, j] = x[i, j] + x[i, j] - state[i, j] - reduced[i, j]
 
 
 @kernel
-def _step(state: Array, x: Array, pull: Array, free: Array, length: float) -> None:
-    """Keep what the sweeps added to the pull, and move T."""
+def _step(state: Array, x: Array, reduced: Array, free: Array, length: float) -> None:
+    """Keep what the sweeps added to the reduced costs, and move T."""
     zero, share = x.dtype.type(0), x.dtype.type(length)
     for i in range(len(x)):
         for j in range(i + 1):
-            pull[i, j] = x[i, j] + x[i, j] - state[i, j] - free[i, j]
+            reduced[i, j] = x[i, j] + x[i, j] - state[i, j] - free[i, j]
         for j in range(i):
             state[i, j] += share * (max(free[i, j], zero) - x[i, j])
         state[i, i] += share * (free[i, i] - x[i, i])

@@ -14,9 +14,10 @@ from ccexact.model.numbers import Array
 from ccexact.solvers.sdp.relaxation import MatrixRelaxation
 
 FRACTIONAL = 0.1
-# How much more a pair of heavy groups is worth asking about.
-HEFT = 0.5
-# Up to this many twins, the exclusion row and branching on pairs cope with their ties.
+# A pair's score grows with the product of its weights to this power.
+WEIGHT_EXPONENT = 0.5
+# Twins are equal rows that may trade places. Up to this many, the exclusion row and
+# branching on pairs cope with their ties.
 MANY_TWINS = 2
 
 
@@ -52,7 +53,7 @@ def _on_match(relaxation: MatrixRelaxation, blocks: list[Array]) -> Disjunction 
 
 
 def _on_neighbor(relaxation: MatrixRelaxation, z: Array) -> Disjunction | None:
-    """A row that the relaxation puts in company, but with too little of any neighbour."""
+    """A row that the relaxation clusters with others, but with too little of any neighbour."""
     node, group = relaxation.node, relaxation.node.group_of
     for row, mates in sorted(unmated(node).items(), key=lambda pair: len(pair[1])):
         g = group[row]
@@ -132,13 +133,13 @@ def _on_type(relaxation: MatrixRelaxation, blocks: list[Array]) -> Disjunction |
     if doubt.max() < FRACTIONAL:
         return None
     firsts = node.firsts
-    news = np.zeros(len(firsts))
+    information = np.zeros(len(firsts))
     for block, z, share in zip(relaxation.blocks, blocks, shares, strict=True):
         x, weights = share[block.members], relaxation.weights[block.members]
         # The covariance of the memberships, when the block is read as a mixture of clusters.
         covariance = (z * (x @ weights) - np.outer(x, x)) * weights
-        news[block.members] += (covariance**2).sum(axis=1) / np.maximum(x * (1 - x), 0.05)
-    g = ((news + 1e-30) * (doubt >= FRACTIONAL)).argmax()
+        information[block.members] += (covariance**2).sum(axis=1) / np.maximum(x * (1 - x), 0.05)
+    g = ((information + 1e-30) * (doubt >= FRACTIONAL)).argmax()
     row, s = int(firsts[g]), int(shares[:, g].argmax())
     # The last block may be the outliers'. A row is together with itself unless it is left out.
     return (
@@ -171,7 +172,8 @@ def _on_pair(relaxation: MatrixRelaxation, z: Array) -> Disjunction | None:
     score[np.diag_indices(len(z))] = -np.inf
     for pair in node.apart:
         score[pair] = -np.inf
-    g, h = np.unravel_index((score * np.outer(weights, weights) ** HEFT).argmax(), score.shape)
+    weighted = score * np.outer(weights, weights) ** WEIGHT_EXPONENT
+    g, h = np.unravel_index(weighted.argmax(), score.shape)
     if score[g, h] < FRACTIONAL * z[g, g] and (chosen := _on_soft_link(relaxation, z, -1)):
         return chosen
     if score[g, h] == -np.inf:

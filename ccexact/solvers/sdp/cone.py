@@ -13,13 +13,13 @@ from ccexact.solvers.sdp.relaxation import Spectrum
 SPARE = 5
 # Up to this many rows, a full decomposition in each round costs little.
 SMALL = 130
-# Krylov steps for a fresh look at a spectrum, and such looks before a factorization.
-DEPTH, LOOKS = 3, 8
-# The slack often has a crowd of eigenvalues at its low end, and Krylov steps part them only if all
-# are held. So a look also keeps those within this share of the spectrum's width.
+# Krylov steps in one estimate of a spectrum's end, and the most estimates before a factorization.
+DEPTH, MAX_ESTIMATES = 3, 8
+# The slack often has close eigenvalues at its low end, and Krylov steps separate them only if all
+# are tracked. So an estimate also keeps those within this share of the spectrum's width.
 NEAR = 0.03
 # Every so many projections search among those again. Otherwise the bound would wander.
-RECALL = 4
+REVISIT = 4
 
 
 class Cone:
@@ -34,26 +34,26 @@ class Cone:
         self.low, self.high = float(count[0] - row_sums), float(count[-1] - row_sums)
         self.rng = np.random.default_rng(0)
         self.basis: Array = np.zeros((0, self.size))
-        # The vectors of the last look, and the projections since then.
+        # The vectors of the last estimate, and the projections since then.
         self.near, self.age = self.basis, 0
 
     def restart(self) -> None:
         """Make the next projection thorough, in case the tracked eigenvectors have missed one."""
         self.age = 0
 
-    def _deflated(self, matrix: Array, parked: float) -> Array:
-        """The matrix on the complement of the fixed vector, whose eigenvalue becomes `parked`."""
+    def _deflated(self, matrix: Array, shifted: float) -> Array:
+        """The matrix on the complement of the fixed vector, whose eigenvalue becomes `shifted`."""
         image = matrix @ self.fixed
-        image -= (image @ self.fixed + parked) / 2 * self.fixed
+        image -= (image @ self.fixed + shifted) / 2 * self.fixed
         pair = np.stack([image, self.fixed])
         return matrix - pair.T @ pair[::-1]
 
     def project(self, state: Array, out: Array) -> None:
         if not self.age or 3 * len(self.basis) >= self.size:
-            values, vectors = self._look(state, -1)
+            values, vectors = self._extreme_eigenpairs(state, -1)
         else:
-            recall = self.age % RECALL == 0 and self.size > SMALL
-            values, vectors = self._refine(state, -1, self.basis, 1, self.near if recall else None)
+            revisit = self.age % REVISIT == 0 and self.size > SMALL
+            values, vectors = self._refine(state, -1, self.basis, 1, self.near if revisit else None)
         weights = _fit_trace(values[: len(vectors)], self.low, self.high)
         rank = len(weights)
         half = np.empty((rank + 1, self.size), out.dtype)
@@ -62,20 +62,22 @@ class Cone:
         self.basis, self.age = np.ascontiguousarray(vectors[: rank + SPARE]), self.age + 1
 
     @property
-    def _crowded(self) -> bool:
-        """Whether a thorough look would cost as much as a full decomposition."""
+    def _decompose_fully(self) -> bool:
+        """Whether a thorough estimate would cost as much as a full decomposition."""
         width = max(len(self.basis), int(self.low), len(self.near)) + 2 * SPARE
         return self.size <= SMALL or 7 * width > self.size
 
-    def _look(self, matrix: Array, sign: int, again: bool = False) -> tuple[Array, Array]:
+    def _extreme_eigenpairs(
+        self, matrix: Array, sign: int, again: bool = False
+    ) -> tuple[Array, Array]:
         """The least eigenvalues, or with sign −1 the greatest, and the vectors of the first ones.
 
-        The fixed vector is left out. `again` goes on from the last look, at a similar matrix.
+        The fixed vector is left out. `again` continues the last estimate, at a similar matrix.
         """
         rank = max(len(self.basis), int(self.low) + SPARE)
-        if self._crowded:
-            parked = sign * (2 * float(np.linalg.norm(matrix)) + self.high + 1)
-            values, vectors = np.linalg.eigh(self._deflated(matrix, parked))
+        if self._decompose_fully:
+            shifted = sign * (2 * float(np.linalg.norm(matrix)) + self.high + 1)
+            values, vectors = np.linalg.eigh(self._deflated(matrix, shifted))
             count = self.size - self.row_sums or 1
             values, vectors = values[::sign][:count], vectors.T[::sign][:count]
         else:
@@ -126,20 +128,21 @@ class Cone:
 
         That makes the value fall with the square of the solver's error, not with the error.
         """
-        if self._crowded:
-            parked = 2 * float(np.linalg.norm(slack)) + 1
-            values = np.linalg.eigvalsh(self._deflated(slack, parked))
+        if self._decompose_fully:
+            shifted = 2 * float(np.linalg.norm(slack)) + 1
+            values = np.linalg.eigvalsh(self._deflated(slack, shifted))
         else:
-            values, _ = self._look(slack, 1)
+            values, _ = self._extreme_eigenpairs(slack, 1)
         return self._best_trace(values)[0] + float(self.fixed @ slack @ self.fixed)
 
     def factorize(self, slack: Array, tolerance: float = 0) -> tuple[Spectrum, Array, float]:
         """Write the slack as the spectrum plus (prices·rootᵀ + root·pricesᵀ)/2, and give the value
         that this shows, which is about `tolerance` short of the best."""
         norm, value = float(np.linalg.norm(slack)), np.inf
-        for turn in range(LOOKS):
+        for turn in range(MAX_ESTIMATES):
             poll()
-            exact, (values, vectors) = self._crowded, self._look(slack, 1, again=turn > 0)
+            exact = self._decompose_fully
+            values, vectors = self._extreme_eigenpairs(slack, 1, again=turn > 0)
             before, (value, trace) = value, self._best_trace(values)
             if (margin := 0 if exact else abs(before - value)) <= tolerance / (self.high + 1):
                 break

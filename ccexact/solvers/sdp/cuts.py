@@ -50,7 +50,7 @@ class Cuts:
         multipliers = np.concatenate([self.multipliers, other.multipliers])
         return Cuts(table[first], np.bincount(inverse, multipliers, len(first)).astype(float))
 
-    def families(self) -> Iterator[tuple[int, int, list[int], Array, Array]]:
+    def by_shape(self) -> Iterator[tuple[int, int, list[int], Array, Array]]:
         """The block, level, signs, positions and members of each set of cuts of one shape."""
         lengths = (self.table[:, 2:] >= 0).sum(axis=1)
         shapes = (self.table[:, 0] * 2 + self.table[:, 1]) * (WIDTH + 1) + lengths
@@ -92,7 +92,7 @@ def separate(
 @kernel
 def _separate(
     z: Array,
-    lightness: Array,
+    inverse_weights: Array,
     share: float,
     turn: int,
     starts: int,
@@ -117,26 +117,26 @@ def _separate(
                 for p in range(size):
                     gains[1, p] = z[p, p]
                 gains[1, i] = -1.0
-                violation, j = z[i, i] - share, _lower(gains[1], z[i], gains[0])
+                violation, j = z[i, i] - share, _subtract_argmax(gains[1], z[i], gains[0])
             else:
                 if start < stride:
                     for p in range(size):
                         gains[0, p] = z[i, p] if p != i else -1.0
                 violation, j = -z[i, i], near[start]
-            norm, best, best_length = lightness[i] ** 2, TOLERANCE, 0
+            norm, best, best_length = inverse_weights[i] ** 2, TOLERANCE, 0
             for t in range(1, WIDTH):
                 if j < 0:
                     break
                 gain, members[t] = gains[t - 1, j], j
                 violation += gain
                 for p in range(t):
-                    norm += 0.5 * lightness[j] * lightness[members[p]]
-                norm += level * lightness[j] ** 2
+                    norm += 0.5 * inverse_weights[j] * inverse_weights[members[p]]
+                norm += level * inverse_weights[j] ** 2
                 if violation > best * np.sqrt(norm):
                     best, best_length = violation / np.sqrt(norm), t + 1
                 if t + 1 < WIDTH:
                     gains[t - 1, j] = -1.0
-                    j = _lower(gains[t - 1], z[j], gains[t])
+                    j = _subtract_argmax(gains[t - 1], z[j], gains[t])
                     gains[t - 1, members[t]] = gain
             if best_length:
                 depths[count], table[count, 1] = best, level
@@ -147,7 +147,7 @@ def _separate(
 
 
 @subkernel
-def _lower(gains: Array, losses: Array, out: Array) -> int:
+def _subtract_argmax(gains: Array, losses: Array, out: Array) -> int:
     """Subtract, and return the place of nearly the largest result, or −1 if none is positive.
 
     Positive floats are ordered as their bits are, and a maximum of integers runs in vector steps.

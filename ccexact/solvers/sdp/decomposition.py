@@ -1,7 +1,7 @@
 """Lower bounds for large inputs: the sum of the matrix bounds of many small parts.
 
-The sum is close to the optimum when each part is a miniature of the whole. Parts are then joined
-in pairs and bounded again, for as long as that closes a fair share of the gap.
+The sum is close to the optimum when each part is a stratified sample of the rows. Parts are then
+joined in pairs and bounded again, for as long as that closes a fair share of the gap.
 """
 
 import contextvars
@@ -66,7 +66,7 @@ def _total(parts: Iterable[_Part]) -> Fraction:
 class _PartAdmm(Admm):
     """It starts where a single step settles a part whose clusters are well apart."""
 
-    brisk_entries, first_trace = 0, 1.0
+    fast_start_entries, first_trace = 0, 1.0
 
 
 def decompose(search: Search, once: bool = False) -> None:
@@ -90,12 +90,12 @@ def _tighten(search: Search, once: bool) -> None:
         return
     labels = search.best.labels if search.best else np.zeros(n, dtype=int)
     space, count = local_search(search, k).space, max(n // size, 1)
-    miniatures = search.checkpoint.load("parts") or [
-        rows.tolist() for rows in _miniatures(space, labels, count, search.seed)
+    first_parts = search.checkpoint.load("parts") or [
+        rows.tolist() for rows in _stratified_parts(space, labels, count, search.seed)
     ]
-    search.checkpoint.save("parts", miniatures)
+    search.checkpoint.save("parts", first_parts)
     # Each bundle is one future part, and the parts that now stand for its rows.
-    bundles, cuts = [[_Part(rows)] for rows in miniatures], False
+    bundles, cuts = [[_Part(rows)] for rows in first_parts], False
     for turn in itertools.count():
         worthwhile = _Pass(search, root, labels, turn, cuts, bundles).run()
         if search.finished or once or (cuts and not worthwhile):
@@ -189,23 +189,23 @@ def _bound_part(search: Search, tolerance: float, cuts: bool) -> None:
         return
     root = Node(search.problem)
     relaxation = MatrixRelaxation(Geometry.of(search.problem), root, cost)
-    engine, values = _PartAdmm(search, relaxation, None), [-math.inf] * 3
+    solver, values = _PartAdmm(search, relaxation, None), [-math.inf] * 3
     for turn in range(MAX_ROUNDS):
-        values.append(value := engine.advance(0 if turn else 1))
+        values.append(value := solver.advance(0 if turn else 1))
         if stopped():
             return
-        end = 1 if cuts or not turn else min(engine.primals[-1], 1)
+        end = 1 if cuts or not turn else min(solver.primals[-1], 1)
         slow = turn > 1 and 0 < value < values[-3 if cuts else -2] + tolerance
         if slow or abs(end - value) < tolerance:
             break
         if cuts:
-            blocks = relaxation.blocks_in(engine.solution() * relaxation.to_z)
-            limit = engine.cuts_per_group * search.problem.n
-            engine.add_cuts(separate(blocks, relaxation.roots, relaxation.shares, limit, turn))
-    search.prove([CheckedLeaf(root, relaxation.leaf(engine.dual(), [], tolerance / 2))])
+            blocks = relaxation.z_blocks(solver.solution())
+            limit = solver.cuts_per_group * search.problem.n
+            solver.add_cuts(separate(blocks, relaxation.roots, relaxation.shares, limit, turn))
+    search.prove([CheckedLeaf(root, relaxation.leaf(solver.dual(), [], tolerance / 2))])
 
 
-def _miniatures(space: Space, labels: Array, count: int, seed: int) -> list[Array]:
+def _stratified_parts(space: Space, labels: Array, count: int, seed: int) -> list[Array]:
     """Spread each cluster over the parts, so that each share has nearly the cluster's mean."""
     rng = np.random.default_rng(seed)
     centers = space.centers(labels, labels.max() + 1)

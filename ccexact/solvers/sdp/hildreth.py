@@ -16,7 +16,7 @@ from ccexact.solvers.sdp.relaxation import MatrixRelaxation, Rows
 _HUGE = 1e300
 
 
-class Boxes:
+class DiagonalBounds:
     """Bounds on the diagonal entries of Y, each of which has a slot from 1 on.
 
     Many cuts share a diagonal entry, and one size row holds it. Left alone, the first cut would
@@ -31,8 +31,8 @@ class Boxes:
             np.fill_diagonal(slots, np.arange(end - len(slots), end) + 1)
         # The cone keeps the diagonal from being negative. A floor here would hide from a size
         # row how far the cuts have pushed its entry down.
-        self.open = np.tile([-_HUGE, _HUGE], (sum(sizes) + 1, 1))
-        self.held = self.open.copy()
+        self.unbounded = np.tile([-_HUGE, _HUGE], (sum(sizes) + 1, 1))
+        self.held = self.unbounded.copy()
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,11 @@ class Sweep:
     steps: Array
 
     @classmethod
-    def of(cls, rows: Rows, multipliers: Array, penalty: float, boxes: Boxes) -> "Sweep":
+    def of(
+        cls, rows: Rows, multipliers: Array, penalty: float, diagonal: DiagonalBounds
+    ) -> "Sweep":
         matrix, steps = rows.matrix, multipliers / penalty
-        slots, norms, parts = boxes.slots[matrix.indices], np.zeros(len(steps)), []
+        slots, norms, parts = diagonal.slots[matrix.indices], np.zeros(len(steps)), []
         # An entry off the diagonal stands for two.
         for chosen, share in ((np.flatnonzero(slots == 0), 0.5), (np.flatnonzero(slots), 1)):
             starts, values = chosen.searchsorted(matrix.indptr), matrix.data[chosen]
@@ -58,7 +60,7 @@ class Sweep:
             norms[filled] += np.add.reduceat(values**2, starts[filled]) * share
             columns = matrix.indices[chosen].astype(np.uint32)
             parts.append((starts.astype(np.uint32), columns, values))
-        floors = np.where(rows.free, -_HUGE, 0.0)
+        floors = np.where(rows.equality, -_HUGE, 0.0)
         ceilings = np.minimum(rows.prices / penalty, np.full(len(steps), 1e200))
         table = np.column_stack([rows.rhs, floors, 1 / np.where(norms > 0, norms, 1), ceilings])
         steps = np.clip(steps, floors, ceilings)
@@ -70,21 +72,23 @@ class Sweep:
         self.table[:, 3] /= factor
 
     @property
-    def worth(self) -> float:
+    def dual_value(self) -> float:
         return -float(self.steps @ self.table[:, 0])
 
-    def apply(self, pull: Array, factor: float) -> None:
+    def apply(self, reduced: Array, factor: float) -> None:
         """Add the multiplied rows, times the factor."""
-        _apply(*self.off, self.steps * factor / 2, pull)
-        _apply(*self.on, self.steps * factor, pull)
+        _apply(*self.off, self.steps * factor / 2, reduced)
+        _apply(*self.on, self.steps * factor, reduced)
 
-    def ascend(self, free: Array, box: Array, give: float = 1.0, passes: int = 1) -> None:
-        """An entry outside its box counts with the share `give` of its excess."""
-        _ascend(*self.off, *self.on, self.slots, self.table, self.steps, free, box, give, passes)
+    def ascend(self, free: Array, bounds: Array, softness: float = 1.0, passes: int = 1) -> None:
+        """An entry outside its bounds counts with the share `softness` of its excess."""
+        _ascend(
+            *self.off, *self.on, self.slots, self.table, self.steps, free, bounds, softness, passes
+        )
 
-    def hold(self, free: Array, box: Array) -> None:
-        """Narrow the box of each row's one diagonal entry to what the row allows."""
-        _hold(*self.off, self.on[0], self.on[2], self.slots, self.steps, free, box)
+    def hold(self, free: Array, bounds: Array) -> None:
+        """Narrow the bounds of each row's one diagonal entry to what the row allows."""
+        _hold(*self.off, self.on[0], self.on[2], self.slots, self.steps, free, bounds)
 
 
 class Exclusions:
@@ -106,26 +110,26 @@ class Exclusions:
         self.steps /= factor
 
     @property
-    def worth(self) -> float:
+    def dual_value(self) -> float:
         return float(self.steps.sum()) * self.relaxation.least_crossing
 
     def _parts(self, r: int, flat: Array) -> list[tuple[Array, Array, Array]]:
         roots = (root.astype(flat.dtype) for root in self.relaxation.roots)
         return list(zip(self.relaxation.blocks_in(flat), roots, self.labels[r], strict=True))
 
-    def apply(self, pull: Array, factor: float) -> None:
+    def apply(self, reduced: Array, factor: float) -> None:
         for r in np.flatnonzero(self.steps).tolist():
-            for part in self._parts(r, pull):
-                _lift(*part, -self.steps[r] * factor)
+            for part in self._parts(r, reduced):
+                _add_crossing(*part, -self.steps[r] * factor)
 
-    def ascend(self, free: Array, box: Array) -> None:
+    def ascend(self, free: Array, bounds: Array) -> None:
         for r, step in enumerate(self.steps):
             parts = self._parts(r, free)
             excess = self.relaxation.least_crossing - 2 * sum(_crossing(*part) for part in parts)
             if change := max(excess / self.norms[r], -step):
                 self.steps[r] += change
                 for part in parts:
-                    _lift(*part, change)
+                    _add_crossing(*part, change)
 
 
 @kernel
@@ -140,7 +144,7 @@ def _crossing(free: Array, root: Array, labels: Array) -> float:
 
 
 @kernel
-def _lift(free: Array, root: Array, labels: Array, change: float) -> None:
+def _add_crossing(free: Array, root: Array, labels: Array, change: float) -> None:
     for i in range(len(root)):
         line, own, share = free[i], labels[i], free.dtype.type(change * root[i])
         for j in range(i):
@@ -148,11 +152,11 @@ def _lift(free: Array, root: Array, labels: Array, change: float) -> None:
 
 
 @kernel
-def _apply(starts: Array, columns: Array, values: Array, steps: Array, pull: Array) -> None:
+def _apply(starts: Array, columns: Array, values: Array, steps: Array, reduced: Array) -> None:
     for r in range(len(steps)):
         if steps[r]:
             for e in range(starts[r], starts[r + 1]):
-                pull[columns[e]] += steps[r] * values[e]
+                reduced[columns[e]] += steps[r] * values[e]
 
 
 @kernel
@@ -167,8 +171,8 @@ def _ascend(
     table: Array,
     steps: Array,
     free: Array,
-    box: Array,
-    give: float,
+    bounds: Array,
+    softness: float,
     passes: int,
 ) -> None:
     for turn in range(passes):
@@ -181,8 +185,8 @@ def _ascend(
                 excess += values[e] * max(free[columns[e]], 0.0)
             for e in range(own_starts[r], own_starts[r + 1]):
                 y = free[own_columns[e]]
-                held = min(max(y, box[slots[e], 0]), box[slots[e], 1])
-                excess += own_values[e] * (held + (y - held) * give)
+                held = min(max(y, bounds[slots[e], 0]), bounds[slots[e], 1])
+                excess += own_values[e] * (held + (y - held) * softness)
             change = max(excess * table[r, 2], table[r, 1] - steps[r])
             change = min(change, table[r, 3] - steps[r])
             if change != 0:
@@ -203,7 +207,7 @@ def _hold(
     slots: Array,
     steps: Array,
     free: Array,
-    box: Array,
+    bounds: Array,
 ) -> None:
     for r in range(len(steps)):
         rest = 0.0
@@ -211,6 +215,6 @@ def _hold(
             rest += values[e] * max(free[columns[e]], 0.0)
         for e in range(own_starts[r], own_starts[r + 1]):
             if own_values[e] < 0 or steps[r] != 0:
-                box[slots[e], 0] = -rest / own_values[e]
+                bounds[slots[e], 0] = -rest / own_values[e]
             if own_values[e] > 0 or steps[r] != 0:
-                box[slots[e], 1] = -rest / own_values[e]
+                bounds[slots[e], 1] = -rest / own_values[e]

@@ -44,21 +44,21 @@ class Incumbents:
         node, weights = relaxation.node, relaxation.weights
         trace = relaxation.cluster_count(blocks)
         k = min(max(round(trace), node.count[0]), node.count[-1])
-        pulls, unclaimed = np.zeros((len(weights), k)), np.ones(len(weights))
+        shares, unclaimed = np.zeros((len(weights), k)), np.ones(len(weights))
         for ctype, block, z in zip(node.cluster_types, relaxation.blocks, blocks, strict=False):
             members, diagonal = block.members, np.maximum(z.diagonal(), 1e-12)
             # This is 1 for a member whose cluster the relaxation is sure of.
             sharpness = (z * z) @ weights[members] / diagonal
             for c in ctype.clusters or range(k):
                 pivot = (sharpness * unclaimed[members]).argmax()
-                pulls[members, c] = np.clip(z[pivot] / diagonal[pivot], 0, 1)
-                unclaimed *= 1 - pulls[:, c]
-        labels = relaxation.with_outliers(pulls.argmax(axis=1)[node.group_of], blocks)
-        if np.abs(pulls - np.rint(pulls)).max() < 0.3:
-            self._note(labels)
+                shares[members, c] = np.clip(z[pivot] / diagonal[pivot], 0, 1)
+                unclaimed *= 1 - shares[:, c]
+        labels = relaxation.with_outliers(shares.argmax(axis=1)[node.group_of], blocks)
+        if np.abs(shares - np.rint(shares)).max() < 0.3:
+            self._offer_or_keep_tie(labels)
         self._local_search(k).suggest(labels)
 
-    def _note(self, labels: Array) -> None:
+    def _offer_or_keep_tie(self, labels: Array) -> None:
         problem, ties = self.search.problem, self._ties
         labels = numbered(problem, labels)
         if any(np.array_equal(labels, tie) for tie in ties) or self.search.offer(labels):

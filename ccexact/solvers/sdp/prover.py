@@ -29,7 +29,7 @@ from ccexact.solvers.sdp.branching import choose_branching, follow_up, tie_branc
 from ccexact.solvers.sdp.cuts import Cuts, separate
 from ccexact.solvers.sdp.incumbents import Incumbents
 from ccexact.solvers.sdp.relaxation import Dual, MatrixRelaxation
-from ccexact.solvers.sdp.warm import Warm
+from ccexact.solvers.sdp.warm import WarmStart
 from ccexact.solvers.spectral import prove_spectral_bound
 
 # A node branches once it would take more windows of rounds than this to close at its pace.
@@ -45,7 +45,7 @@ FEW_GROUPS = 14
 CHECK_SECONDS = 1e-6
 
 
-class Engine(Protocol):
+class RelaxationSolver(Protocol):
     """A solver of the relaxation."""
 
     # New cuts in a round, for each group, and the rounds over which progress is judged.
@@ -53,38 +53,40 @@ class Engine(Protocol):
     window: ClassVar[int]
     excluded: list[Array]
 
-    def __init__(self, search: Search, relaxation: MatrixRelaxation, warm: Warm | None) -> None: ...
+    def __init__(
+        self, search: Search, relaxation: MatrixRelaxation, warm: WarmStart | None
+    ) -> None: ...
     def exclude(self, excluded: Sequence[Array]) -> None: ...
     def add_cuts(self, cuts: Cuts) -> None: ...
     def advance(self) -> float: ...
     def solution(self) -> Array: ...
     def dual(self) -> Dual: ...
-    def warm(self) -> Warm: ...
+    def warm(self) -> WarmStart: ...
 
 
 def prove(
     search: Search,
-    engine: type[Engine],
+    solver: type[RelaxationSolver],
     heuristic: Callable[[Search], None] | None = None,
     branching: bool = True,
 ) -> None:
-    """Find clusterings by local search and `heuristic`, then close the tree with the engine."""
+    """Find clusterings by local search and `heuristic`, then close the tree with the solver."""
     with one_blas_thread():
         Incumbents(search).find(effort=20)
         prove_spectral_bound(search)
         if heuristic and not search.finished:
             heuristic(search)
         if branching:
-            branch_and_bound(search, partial(_prepare, engine))
+            branch_and_bound(search, partial(_prepare, solver))
         elif not search.finished:
             search.nodes += 1
             with suppress(GaveUp):
-                _prepare(engine, search)(Node(search.problem), None, lambda x: search.prove([x]))
+                _prepare(solver, search)(Node(search.problem), None, lambda x: search.prove([x]))
 
 
-def _prepare(engine: type[Engine], search: Search) -> Explore:
+def _prepare(solver: type[RelaxationSolver], search: Search) -> Explore:
     geometry, most = Geometry.of(search.problem), ceiling(search.problem) or Fraction(0)
-    return _Prover(search, geometry, most, Incumbents(search), engine).explore
+    return _Prover(search, geometry, most, Incumbents(search), solver).explore
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,9 @@ class _Prover:
     geometry: Geometry
     ceiling: Fraction
     incumbents: Incumbents
-    engine: type[Engine]
+    solver: type[RelaxationSolver]
 
-    def explore(self, node: Node, warm: Warm | None, report: Report) -> Branching | None:
+    def explore(self, node: Node, warm: WarmStart | None, report: Report) -> Branching | None:
         search = self.search
         if warm and (disjunction := follow_up(node)):
             return Branching(disjunction, warm, warm.nbytes)
@@ -103,29 +105,29 @@ class _Prover:
         if len(node.groups) > node.count[0] + 1 and self.ceiling:
             scale = min(search.best.cost.high if search.best else math.inf, self.ceiling)
             relaxation = MatrixRelaxation(self.geometry, node, Fraction(scale))
-            engine = self.engine(search, relaxation, warm)
-            # The bound cannot pass a crowd of ties, so such a node gets only a short try.
+            solver = self.solver(search, relaxation, warm)
+            # The bound cannot exclude many ties, so such a node gets only a short try.
             tied = tie_branching(node, search.best.labels) if search.best else None
-            rounds = engine.window if tied else MAX_ROUNDS
+            rounds = solver.window if tied else MAX_ROUNDS
             try:
-                if self._bound(relaxation, engine, rounds, report) or search.finished:
+                if self._bound(relaxation, solver, rounds, report) or search.finished:
                     return None
             except LinAlgError:
                 # That costs only this node's bound. Its children start afresh.
-                engine = self.engine(search, relaxation, None)
+                solver = self.solver(search, relaxation, None)
             leaf = exhaust(search, node, budget=5000) if len(node.groups) <= FEW_GROUPS else None
             if not (leaf or node.path) and node.problem.objective == KMeans():
                 leaf = enumerate_duplicates(search, self.geometry)
             if leaf:
                 report(leaf)
                 return None
-            blocks = relaxation.blocks_in(engine.solution() * relaxation.to_z)
+            blocks = relaxation.z_blocks(solver.solution())
             disjunction = tied or choose_branching(relaxation, blocks)
         if disjunction is None:
             if leaf := exhaust(search, node):
                 report(leaf)
             return None
-        warm = engine.warm()
+        warm = solver.warm()
         return Branching(disjunction, warm, warm.nbytes)
 
     def _goal(self, relaxation: MatrixRelaxation) -> float:
@@ -138,36 +140,32 @@ class _Prover:
         return float(cutoff / relaxation.scale) + 1e-9
 
     def _bound(
-        self,
-        relaxation: MatrixRelaxation,
-        engine: Engine,
-        rounds: int,
-        report: Report,
+        self, relaxation: MatrixRelaxation, solver: RelaxationSolver, rounds: int, report: Report
     ) -> bool:
         """Whether the node was closed."""
         search, node = self.search, relaxation.node
         patience = TYPE_PATIENCE if len(relaxation.blocks) > 1 else PATIENCE
         history: list[float] = []
         primals: list[float] = []
-        checks = _Checks(len(relaxation.costs))
+        checks = _CheckSchedule(len(relaxation.costs))
         while not search.finished:
             excluded = self.incumbents.to_exclude(relaxation)
-            if list(map(id, excluded)) != list(map(id, engine.excluded)):
-                engine.exclude(excluded)
+            if list(map(id, excluded)) != list(map(id, solver.excluded)):
+                solver.exclude(excluded)
             with limited(checks.seconds_to_last()):
-                value = engine.advance()
-            blocks = relaxation.blocks_in(engine.solution() * relaxation.to_z)
+                value = solver.advance()
+            blocks = relaxation.z_blocks(solver.solution())
             self.incumbents.round(relaxation, blocks)
             goal = self._goal(relaxation)
             history.append(max([value, *history[-1:]]))
-            primals.append(relaxation.cost_of(engine.solution()))
+            primals.append(relaxation.cost_of(solver.solution()))
             stalled = len(history) >= rounds or _stalled(
-                history, primals, goal, engine.window, patience
+                history, primals, goal, solver.window, patience
             )
             if checks.due(value) or value >= goal or stalled:
                 with checks.timed(value):
                     loss = (goal - value) / 50 if value < goal else (value - goal) / 2
-                    leaf = CheckedLeaf(node, relaxation.leaf(engine.dual(), engine.excluded, loss))
+                    leaf = CheckedLeaf(node, relaxation.leaf(solver.dual(), solver.excluded, loss))
                     report(leaf)
                     if leaf.proved.bound >= search.cutoff:
                         return True
@@ -176,14 +174,14 @@ class _Prover:
             if checks.last_done and checks.reserve > 1:
                 # Nothing more could be checked in time, and one more round would overrun it.
                 raise GaveUp("the time limit came before a proof")
-            limit = engine.cuts_per_group * len(node.groups)
-            engine.add_cuts(
+            limit = solver.cuts_per_group * len(node.groups)
+            solver.add_cuts(
                 separate(blocks, relaxation.roots, relaxation.shares, limit, len(history))
             )
         return False
 
 
-class _Checks:
+class _CheckSchedule:
     """When to turn multipliers into a proved bound: now and then, and just before the time ends."""
 
     def __init__(self, entries: int) -> None:

@@ -40,11 +40,11 @@ MAX_FACTORS = 6
 
 @dataclass(frozen=True)
 class Rows:
-    """matrix·X ≤ rhs, with equality where `free`. A row with a finite price may be missed at it."""
+    """matrix·X ≤ rhs, or = where `equality`. A row with a finite price may be missed at it."""
 
     matrix: sparse.csr_array
     rhs: Array
-    free: Array
+    equality: Array
     prices: Array | float = np.inf
 
 
@@ -112,6 +112,10 @@ class MatrixRelaxation:
         parts = zip(np.split(flat, self.offsets[1:-1]), self.roots, strict=True)
         return [part.reshape(len(root), len(root)) for part, root in parts]
 
+    def z_blocks(self, x: Array) -> list[Array]:
+        """The blocks of Z for a flat solution X."""
+        return self.blocks_in(x * self.to_z)
+
     def _scaled(self, cost: Fraction) -> float:
         return float(min(cost / self.scale, MAX_PENALTY))
 
@@ -151,14 +155,14 @@ class MatrixRelaxation:
         return spreads
 
     @cached_property
-    def _modest_costs(self) -> Array:
+    def _allowed_costs(self) -> Array:
         return np.where(self.costs < 1e3, self.costs, 0)
 
     def cost_of(self, x: Array) -> float:
         """The cost of a solution that may still be slightly infeasible."""
-        return float(self._modest_costs @ x)
+        return float(self._allowed_costs @ x)
 
-    def _rows(self, terms: list[tuple[Any, int, Any, Any, Any]], rhs: Array, free: Any) -> Rows:
+    def _rows(self, terms: list[tuple[Any, int, Any, Any, Any]], rhs: Array, equality: Any) -> Rows:
         """Rows from terms (row, block, member, member, coefficient of Z), which broadcast."""
         rows, columns, values = [], [], []
         for row, s, g, h, value in terms:
@@ -172,7 +176,7 @@ class MatrixRelaxation:
         data, *where = entries
         matrix = sparse.csr_array((data.astype(float), tuple(where)), shape=shape)
         matrix.eliminate_zeros()
-        return Rows(matrix, rhs, np.broadcast_to(free, len(rhs)).copy())
+        return Rows(matrix, rhs, np.broadcast_to(equality, len(rhs)).copy())
 
     @cached_property
     def row_sums(self) -> RowFamily:
@@ -210,11 +214,14 @@ class MatrixRelaxation:
     def _products(self) -> Iterator[RowFamily]:
         """These rows are dense, so they are left out where there would be many."""
         for s, block in enumerate(self.blocks):
-            level = {t: values for t, (values, caps) in enumerate(block.limits) if not caps.any()}
+            homogeneous = {
+                t: values for t, (values, caps) in enumerate(block.limits) if not caps.any()
+            }
             local = np.arange(len(block.members))
-            for t, u in combinations(level, 2) if len(level) <= MAX_FACTORS else ():
-                bits = max(magnitude(level[t]), magnitude(level[u])).bit_length()
-                table = -np.outer(scaled_floats(level[t], bits), scaled_floats(level[u], bits))
+            for t, u in combinations(homogeneous, 2) if len(homogeneous) <= MAX_FACTORS else ():
+                a, b = homogeneous[t], homogeneous[u]
+                bits = max(magnitude(a), magnitude(b)).bit_length()
+                table = -np.outer(scaled_floats(a, bits), scaled_floats(b, bits))
                 rows = self._rows([(0, s, local[:, None], local, table)], np.zeros(1), False)
                 yield RowFamily(s, t, block.members[:1], rows, 2 * bits, u)
 
@@ -290,7 +297,7 @@ class MatrixRelaxation:
     def cut_rows(self, cuts: Cuts) -> Rows:
         """Each cut is halved, so that a triangle has coefficients ±1."""
         terms, rhs = [], np.zeros(len(cuts))
-        for s, level, signs, chosen, members in cuts.families():
+        for s, level, signs, chosen, members in cuts.by_shape():
             columns = list(zip(signs, members.T, strict=True))
             terms += [(chosen, s, g, h, -a * b) for (a, g), (b, h) in combinations(columns, 2)]
             diagonal = [(((2 * level + 1) * a - 1) // 2, g) for a, g in columns]
@@ -299,7 +306,7 @@ class MatrixRelaxation:
         return self._rows(terms, rhs, False)
 
     def leaf(self, dual: Dual, excluded: Sequence[Array], loss: float = 0) -> dict[str, Any]:
-        """Where the bound may fall by `loss`, the factors take half the room."""
+        """A leaf of the rule `matrix`. If its bound may fall by `loss`, factors get fewer bits."""
         weight_bits = self.geometry.weight_bits
         parts: list[dict[str, Any]] = []
         for root, spectrum in zip(self.roots, dual.blocks, strict=True):
@@ -333,7 +340,7 @@ class MatrixRelaxation:
                     entry = {"limit": limit, "multipliers": pack(spread, row_bits - family.bits)}
                     parts[family.block]["limits"].append(entry)
         cuts = dual.cuts.where(dual.cuts.multipliers > 0)
-        for s, level, signs, chosen, members in cuts.families():
+        for s, level, signs, chosen, members in cuts.by_shape():
             entry = {
                 "signs": signs,
                 "level": level,

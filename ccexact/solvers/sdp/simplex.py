@@ -11,7 +11,7 @@ from ccexact.solvers.engine.search import Search
 from ccexact.solvers.lp.highs import Solver
 from ccexact.solvers.sdp.cuts import NO_CUTS, Cuts
 from ccexact.solvers.sdp.relaxation import FORBIDDEN, Dual, MatrixRelaxation, Rows, Spectrum
-from ccexact.solvers.sdp.warm import Warm
+from ccexact.solvers.sdp.warm import WarmStart
 
 # The price of missing a row, in cutoffs. It keeps the program feasible and its duals finite.
 ELASTIC = 1e4
@@ -23,8 +23,10 @@ class Simplex:
     cuts_per_group = 15
     window: ClassVar[int] = 3
 
-    def __init__(self, search: Search, relaxation: MatrixRelaxation, warm: Warm | None) -> None:
-        self.search, self.relaxation = search, relaxation
+    def __init__(
+        self, search: Search, relaxation: MatrixRelaxation, warm: WarmStart | None
+    ) -> None:
+        self.relaxation = relaxation
         self.cuts = warm.cuts_for(relaxation) if warm else NO_CUTS
         lower = np.concatenate([np.tri(len(root), dtype=bool).ravel() for root in relaxation.roots])
         self.columns = np.flatnonzero(lower & (relaxation.costs < FORBIDDEN))
@@ -68,7 +70,7 @@ class Simplex:
     def _add_rows(self, rows: Rows) -> None:
         matrix = rows.matrix[:, self.columns]
         matrix.data = np.clip(matrix.data, -1e12, 1e12)
-        self.solver.add_rows(matrix, np.where(rows.free, rows.rhs, -np.inf), rows.rhs)
+        self.solver.add_rows(matrix, np.where(rows.equality, rows.rhs, -np.inf), rows.rhs)
 
     def add_cuts(self, cuts: Cuts) -> None:
         """Add these cuts, and drop those that carry no weight."""
@@ -95,13 +97,13 @@ class Simplex:
     def solution(self) -> Array:
         return self.x
 
-    def warm(self) -> Warm:
-        return Warm.of(self.relaxation, self.cuts)
+    def warm(self) -> WarmStart:
+        return WarmStart.of(self.relaxation, self.cuts)
 
     def dual(self) -> Dual:
         ends = np.cumsum([len(rows.rhs) for rows in self.fixed])
         parts = zip(np.split(self.duals, ends)[:-1], self.fixed, strict=True)
         *families, exclusions, below, above = (
-            np.where(rows.free, duals, np.maximum(duals, 0)) for duals, rows in parts
+            np.where(rows.equality, duals, np.maximum(duals, 0)) for duals, rows in parts
         )
         return Dual(families, exclusions, self.cuts, [Spectrum(x) for x in below - above])

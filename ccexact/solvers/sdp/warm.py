@@ -1,4 +1,4 @@
-"""What a node's solver leaves to its children, and how it maps to their groups."""
+"""The warm start that a node leaves to its children, and how it maps to their groups."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from ccexact.solvers.sdp.relaxation import MatrixRelaxation
 
 
 @dataclass(frozen=True)
-class Warm:
+class WarmStart:
     group_of: Array
     members: list[Array]
     cuts: Cuts
@@ -22,7 +22,7 @@ class Warm:
     multipliers: dict[Hashable, Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, relaxation: MatrixRelaxation, cuts: Cuts) -> "Warm":
+    def of(cls, relaxation: MatrixRelaxation, cuts: Cuts) -> "WarmStart":
         members = [block.members for block in relaxation.blocks]
         return cls(relaxation.node.group_of, members, cuts.where(cuts.multipliers > 0))
 

@@ -33,7 +33,7 @@ def solved_leaf(node, scale):
     engine = Admm(Search(node.problem), relaxation, None)
     for turn in range(4):
         engine.advance()
-        blocks = relaxation.blocks_in(engine.solution() * relaxation.to_z)
+        blocks = relaxation.z_blocks(engine.solution())
         engine.add_cuts(separate(blocks, relaxation.roots, relaxation.shares, 200, turn))
     return relaxation.leaf(engine.dual(), [])
 
