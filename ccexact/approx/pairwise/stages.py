@@ -1,4 +1,4 @@
-"""The three stages of 3SHACC. docs/pairwise.md says which details are inferred.
+"""The three stages of 3SHACC. docs/approximation.md says which details are inferred.
 
 Links are an array `pairs` of two rows each, and `joins` marks the must-links.
 """

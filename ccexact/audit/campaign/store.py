@@ -1,4 +1,4 @@
-"""A folder of proved optima and finished runs. docs/audit-records.md specifies it."""
+"""A folder of proved optima and finished runs. docs/files.md specifies it."""
 
 import json
 import os
