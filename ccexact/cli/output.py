@@ -10,6 +10,7 @@ from enum import IntEnum
 from fractions import Fraction
 from typing import Any, TextIO
 
+from ccexact.model.errors import printable
 from ccexact.model.numbers import decimal_text, fraction_text
 from ccexact.model.reals.enclosure import Enclosure
 
@@ -28,8 +29,9 @@ class Exit(IntEnum):
 
 @dataclass(frozen=True)
 class Report:
-    """`data` is printed with --json, its Fractions as strings, and `lines` otherwise.
+    """`data` is printed with --json, and `lines` otherwise.
 
+    Each Fraction in `data` becomes a string, with a float beside it under `KEY_float`.
     A line is text, or a pair of a name and a value. A pair whose value is None is left out.
     """
 
@@ -39,8 +41,9 @@ class Report:
 
     def json(self) -> str:
         from ccexact.cli.plain import to_plain
+        from ccexact.model.figures import with_floats
 
-        return json.dumps(self.data, default=to_plain)
+        return json.dumps(with_floats(self.data), default=to_plain)
 
     def text(self) -> str:
         lines = [line for line in self.lines if isinstance(line, str) or line[1] is not None]
@@ -51,11 +54,6 @@ class Report:
             else printable(f"{line[0]:<{width}}  {line[1]}")
             for line in lines
         )
-
-
-def printable(text: str) -> str:
-    """The text with its control characters escaped, so that no file can drive the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def number_text(value: Fraction | Enclosure | None, rounding: str = ROUND_HALF_EVEN) -> str | None:

@@ -10,16 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from ccexact.cli.commands import COMMANDS, load_command
-from ccexact.cli.output import (
-    Exit,
-    Report,
-    collect_notice,
-    emit,
-    failures,
-    print_notices,
-    printable,
-)
-from ccexact.model.errors import InputError, Notice
+from ccexact.cli.output import Exit, Report, collect_notice, emit, failures, print_notices
+from ccexact.model.errors import InputError, Notice, printable
 
 
 class Parser(argparse.ArgumentParser):

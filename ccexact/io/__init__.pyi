@@ -16,6 +16,7 @@ from .labels import write_labels as write_labels
 from .links import read_links as read_links
 from .links import read_soft_links as read_soft_links
 from .links import write_links as write_links
+from .results import ResultTable as ResultTable
 from .strict import read_certificate as read_certificate
 from .tables.frames import frame_table as frame_table
 from .tables.table import Table as Table

@@ -11,6 +11,7 @@ import numpy as np
 from ccexact.io.documents import parse_json
 from ccexact.io.files import suffix_of, write_bytes, write_text
 from ccexact.io.reading import Source, name_of, naming, read_bytes
+from ccexact.io.results import FORMULA, csv_cell
 from ccexact.io.tables.columns import LABEL_NAME, is_unnamed_index, role_of
 from ccexact.io.tables.grid import Grid, parse_grid
 from ccexact.io.tables.heading import MAX_TITLE_ROWS, counts_rows
@@ -28,9 +29,7 @@ from ccexact.model.matrix import RationalMatrix
 from ccexact.model.names import rows_by_name
 from ccexact.model.numbers import integer, sequence
 
-# A spreadsheet takes text that starts so for a formula, unless an apostrophe comes first.
-_FORMULA = "'*[=+@-]"
-_ESCAPED = re.compile(f"^'(?={_FORMULA})")
+_ESCAPED = re.compile(f"^'(?={FORMULA})")
 
 
 def read_labels(
@@ -118,15 +117,7 @@ def write_labels(path: Source, labels: Iterable[int | str]) -> None:
 
             write_bytes(path, column_workbook(numbers))
         case _:
-            write_text(path, "".join(f"{_cell(str(label))}\n" for label in numbers))
-
-
-def _cell(label: str) -> str:
-    """A label as a CSV cell that no delimiter splits, and that a spreadsheet takes for text."""
-    if re.fullmatch(r"-?\d+(\.\d+)?|\w[\w.-]*", label):
-        return label
-    escaped = "'" * bool(re.match(_FORMULA, label.lstrip())) + label
-    return '"' + escaped.replace('"', '""') + '"'
+            write_text(path, "".join(f"{csv_cell(str(label))}\n" for label in numbers))
 
 
 def read_centers(

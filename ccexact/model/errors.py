@@ -24,6 +24,11 @@ def shown(value: object) -> str:
     return text if len(text) <= 40 else text[:37] + "..."
 
 
+def printable(text: str, keep: str = "") -> str:
+    """The text with its control characters spelt out, except those to `keep`."""
+    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in text)
+
+
 def counted(count: int, thing: str, plural: str | None = None) -> str:
     """`1 row`, `2,000 rows`."""
     return f"{count:,} {thing if count == 1 else plural or thing + 's'}"

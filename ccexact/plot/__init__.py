@@ -4,6 +4,7 @@ from ccexact.plot.canvas import new_figure, save_figure
 from ccexact.plot.clustering import plot_clustering, plot_comparison
 from ccexact.plot.curves import plot_bounds, plot_costs, plot_sizes
 from ccexact.plot.layout import plot_layout
+from ccexact.plot.results import plot_table
 from ccexact.plot.sweep import animate_sweep, save_animation
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "plot_costs",
     "plot_layout",
     "plot_sizes",
+    "plot_table",
     "save_animation",
     "save_figure",
 ]

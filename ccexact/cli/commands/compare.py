@@ -14,12 +14,12 @@ from ccexact.audit.priced import PRICED_AT
 from ccexact.audit.ratios import range_text
 from ccexact.cli.assignments import add_param_option, parameters_by_algorithm
 from ccexact.cli.constraints import listed
-from ccexact.cli.output import Exit, Report, print_notices, printable
+from ccexact.cli.output import Exit, Report, print_notices
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_problem
 from ccexact.io.documents import Instance, read_instance
 from ccexact.io.files import suffix_of
 from ccexact.io.labels import read_labels
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, printable
 from ccexact.model.problem import Problem
 
 PAIRWISE = "cop-kmeans,pck-means,pckm-mono,3shacc"
