@@ -50,45 +50,41 @@ class ExactKMeans(
     ClusterMixin,  # type: ignore[misc]
     BaseEstimator,  # type: ignore[misc]
 ):
-    """K-means with limits on the cluster sizes, solved to a proved optimum.
+    """A scikit-learn estimator for k-means with limits on the cluster sizes, with proved bounds.
 
+    If `status_` is `"optimal"`, no clustering that meets the constraints has a smaller inertia.
     The positional arguments are those of `k_means_constrained.KMeansConstrained`. Of them, `init`,
     `n_init`, `max_iter`, `tol` and `copy_x` have no effect, since the optimum does not depend on
     where a search starts and X is never changed.
 
-    Parameters
-    ----------
-    n_clusters : int or None
-        None allows any number, and needs `size_min`.
-    size_min, size_max : int, one int for each cluster, or None
-        Limits on the number of samples in a cluster, whatever their weights.
-    verbose : bool
-        Print both bounds whenever they change.
-    random_state : int, RandomState or None
-        Seeds the heuristics. None is the seed 0.
-    n_jobs : int or None
-        The cores to use; -1 is all.
-    time_limit : "auto", float or None
-        Seconds after which `fit` keeps its best clustering and warns. None waits for the proof.
-        "auto" allows about a minute, and stops sooner if neither bound is moving.
-    gap : float
-        Stop once (inertia − lower bound) / inertia is at most this.
-    method : str
-        A method of `ccexact.solve`.
+    Parameters:
+        n_clusters: The number of clusters. None allows any number, and needs `size_min`.
+        size_min: The fewest samples in a cluster, as one number or one for each cluster.
+        size_max: The most samples in a cluster, in the same form. Weights do not count in sizes.
+        verbose: Print both bounds whenever they change.
+        random_state: Seeds the heuristics. None is the seed 0.
+        n_jobs: The cores to use, or -1 for all.
+        time_limit: Seconds after which `fit` keeps its best clustering and warns. None waits for
+            the proof. `"auto"` allows about a minute, and stops sooner if neither bound is moving.
+        gap: Stop once (inertia − lower bound) / inertia is at most this.
+        method: A method of `ccexact.solve`.
 
-    Attributes
-    ----------
-    labels_, cluster_centers_, inertia_
-        As in `KMeans`. Clusters are in the order of their centres, unless each has its own limits.
-    status_ : "optimal" or "feasible"
-    reason_ : str or None
-        Why the search ended without a proof.
-    lower_bound_ : float
-        No clustering that meets the constraints has a smaller inertia.
-    objective_ : Fraction
-        The inertia, exactly.
-    certificate_ : dict
-        The proof, for `ccexact.check`.
+    Attributes:
+        labels_: The cluster of each sample. Clusters are sorted by their centres, unless each has
+            its own limits.
+        cluster_centers_: The means, as floats.
+        inertia_: The cost, as a float.
+        objective_: The cost, as an exact `Fraction`.
+        status_: `"optimal"`, or `"feasible"` if the search ended without a proof.
+        reason_: Why it ended without a proof, or None.
+        lower_bound_: A proved lower bound on the optimal inertia, as a float.
+        certificate_: The proof, for `ccexact.check`.
+
+    Examples:
+        >>> from ccexact.estimator import ExactKMeans
+        >>> model = ExactKMeans(n_clusters=2, size_min=2).fit([[0], [1], [2], [9]])
+        >>> model.labels_.tolist(), model.inertia_, model.status_
+        ([0, 0, 1, 1], 25.0, 'optimal')
     """
 
     def __init__(
@@ -122,7 +118,21 @@ class ExactKMeans(
         must_link: Links | None = None,
         cannot_link: Links | None = None,
     ) -> "ExactKMeans":
-        """Find the optimum. Links are pairs of row numbers. Raises ValueError if there is none."""
+        """Search for the optimal clustering and its proof.
+
+        Parameters:
+            X: An array, a list of rows, a DataFrame or a sparse matrix.
+            y: Ignored.
+            sample_weight: The weight of each sample. With sizes or links, none may be 0.
+            must_link: Pairs of row numbers that must share a cluster.
+            cannot_link: Pairs of row numbers that must not.
+
+        Returns:
+            The fitted estimator.
+
+        Raises:
+            ValueError: If no clustering meets the constraints.
+        """
         points = self._points(X, reset=True)
         weights = _weights(sample_weight, len(points))
         given = (self.size_min, self.size_max, must_link, cannot_link)
@@ -175,7 +185,15 @@ class ExactKMeans(
     def predict(self, X: Any, size_min: Any = None, size_max: Any = None) -> Array:
         """The nearest centre of each row, or the cheapest assignment under limits given here.
 
-        Both are exact. "init" is the limit of the training data, which otherwise does not apply.
+        Both are decided exactly.
+
+        Parameters:
+            X: The rows to assign.
+            size_min: The fewest of them in a cluster, or `"init"` for the estimator's own limit.
+            size_max: The most of them in a cluster, or `"init"`.
+
+        Returns:
+            The cluster of each row.
         """
         points = self._points(X)
         if size_min is None and size_max is None:

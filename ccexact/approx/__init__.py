@@ -2,7 +2,7 @@
 
 from ccexact.approx.catalog import algorithm_names
 from ccexact.approx.grids import approximate_simplex_grid, median_grid, simplex_grid
-from ccexact.approx.result import Approximation, Guarantee, Interrupted, Outcome
+from ccexact.approx.result import Approximation, Guarantee, Interrupted
 from ccexact.approx.run import (
     approximate,
     approximate_stream,
@@ -10,14 +10,11 @@ from ccexact.approx.run import (
     requirements,
 )
 from ccexact.approx.schemes.selection import select
-from ccexact.parameters import Parameter
 
 __all__ = [
     "Approximation",
     "Guarantee",
     "Interrupted",
-    "Outcome",
-    "Parameter",
     "algorithm_names",
     "approximate",
     "approximate_simplex_grid",

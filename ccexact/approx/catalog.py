@@ -28,6 +28,13 @@ TIME_LIMIT = Parameter(
 
 
 def algorithm_names() -> list[str]:
+    """The names that `approximate` takes.
+
+    Examples:
+        >>> from ccexact.approx import algorithm_names
+        >>> "gonzalez" in algorithm_names()
+        True
+    """
     return list(ALGORITHMS)
 
 

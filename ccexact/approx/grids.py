@@ -1,4 +1,4 @@
-"""The rational grids of the three simplex lemmas (docs/lemmas.md).
+"""The rational grids of the three simplex lemmas.
 
 Each is G_N: the means of all multisets of N vertices. Its size does not depend on the dimension.
 """
@@ -60,18 +60,72 @@ class MedianGrid(CenterGrid):
 
 
 def simplex_grid(vertices: object, epsilon: Number) -> MeanGrid:
-    """If the vertices are the means of a set's parts, some point is within √ε·δ of its mean."""
+    """A grid that comes close to a set's mean, given only the means of the set's parts.
+
+    If the set has the variance δ², some point of the grid is within √ε·δ of its mean. The grid
+    holds the means of all multisets of ⌈1/ε⌉ vertices. It is rational, and stands in for the cubic
+    grid of Ding and Xu's simplex lemma.
+
+    Parameters:
+        vertices: The means of the parts, one in each row.
+        epsilon: The accuracy ε.
+
+    Returns:
+        An iterable of exact points, with their number as `size` and the promised distance as
+        `bound(variance)`.
+
+    Examples:
+        >>> from ccexact.approx import simplex_grid
+        >>> grid = simplex_grid([[0, 0], [4, 0], [0, 4]], epsilon="1/4")
+        >>> grid.size, (1, 2) in list(grid)
+        (15, True)
+    """
     return approximate_simplex_grid(vertices, epsilon, 0)
 
 
 def approximate_simplex_grid(vertices: object, epsilon: Number, slack: Number) -> MeanGrid:
-    """If each vertex is within `slack` of its part's mean, the error is at most √ε·δ + slack."""
+    """The grid of `simplex_grid`, for vertices that are only near the means of the parts.
+
+    Some point of it is within √ε·δ + L of the set's mean.
+
+    Parameters:
+        vertices: One row for each part.
+        epsilon: The accuracy ε.
+        slack: L, the most that a vertex is away from the mean of its part.
+
+    Returns:
+        A grid like that of `simplex_grid`.
+
+    Examples:
+        >>> from ccexact.approx import approximate_simplex_grid
+        >>> print(approximate_simplex_grid([[0], [4]], "1/4", slack=1).bound(variance=16).value)
+        3
+    """
     matrix = rational_matrix(vertices, "vertices")
     return MeanGrid(matrix, _resolution(positive(epsilon, "epsilon")), amount(slack, "slack"))
 
 
 def median_grid(anchors: object, epsilon: Number, slack: Number = 0) -> MedianGrid:
-    """If every row is within L = `slack` of an anchor, some point costs (1+ε)(μ+L) + L a row."""
+    """A grid with a good median for a set of points that all lie near some anchors.
+
+    If the best median has the average cost μ, some point of the grid has at most (1+ε)(μ+L) + L.
+    The grid holds the means of all multisets of ⌈1/2ε⌉ anchors.
+
+    Parameters:
+        anchors: One point in each row.
+        epsilon: The accuracy ε.
+        slack: L, the most that a point is away from its nearest anchor.
+
+    Returns:
+        An iterable of exact points, with their number as `size` and the promised average cost as
+        `bound(average)`.
+
+    Examples:
+        >>> from ccexact.approx import median_grid
+        >>> grid = median_grid([[0], [4]], epsilon="1/4")
+        >>> print(grid.size, grid.bound(average=2))
+        3 5/2
+    """
     matrix = rational_matrix(anchors, "anchors")
     return MedianGrid(matrix, _resolution(2 * positive(epsilon, "epsilon")), amount(slack, "slack"))
 

@@ -18,9 +18,20 @@ OVERTIME = 0.25
 
 @dataclass(frozen=True)
 class Guarantee:
-    """The cost is at most `ratio` times the optimum. An irrational ratio is rounded up.
+    """What a theorem promises: the cost is at most `ratio` times the optimum.
 
-    That holds with at least this `probability`, or else `in_expectation`. `basis` says why.
+    Attributes:
+        ratio: The factor, rounded up if it is irrational.
+        basis: What the promise rests on.
+        probability: It holds with at least this probability.
+        in_expectation: If true, it holds instead for the expected cost over all seeds.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([0, 1, 10, 11], k=2, objective="kcenter")
+        >>> guarantee = cc.approximate("doubling", problem).guarantee
+        >>> print(guarantee.ratio, guarantee.in_expectation)
+        8 False
     """
 
     ratio: Fraction
@@ -53,14 +64,31 @@ LATE = Outcome(reason="the run was stopped before it had any clustering")
 
 @dataclass(frozen=True)
 class Approximation:
-    """One run of an algorithm.
+    """One run of an approximation algorithm. It is true if its status is `done`.
 
-    The status is `done`; `broken` if the labels break the constraints in `violations`; `failed`
-    if the algorithm found no clustering, which proves nothing; or `infeasible` if it is proved
-    that there is none. `cost_bounds` encloses the cost of `labels` under the problem's objective,
-    each cluster at its own best centre. A stream has centres, but no problem, labels or cost.
-    `stopped` says what cut the run short, if anything did; the labels are then its best so far,
-    and have no cost if there was no time left to price them.
+    Attributes:
+        algorithm: Its name.
+        status: `done`; `broken` if the labels break a constraint; `failed` if the run found no
+            clustering, which proves nothing; or `infeasible` if it is proved that there is none.
+        labels: The cluster of each row. A stream has none.
+        cost_bounds: Bounds on the cost of the labels, with each cluster at its own best centre.
+            None for a stream, or if a stopped run had no time left to compute them.
+        centers: The centres that the algorithm chose, or else those of its clusters.
+        guarantee: What is promised for this run, or None.
+        reason: Why there is no guarantee, or no clustering.
+        violations: The constraints that the labels break.
+        details: What is particular to the algorithm, such as a witness or a dendrogram.
+        parameters: The value of every parameter, defaults included.
+        seed: The seed of the run.
+        seconds: Its wall time.
+        problem: The problem, or None for a stream.
+        stopped: `"time limit"` or `"interrupt"` if the run was cut short.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> found = cc.approximate("cop-kmeans", cc.Problem([0, 1, 10, 11], k=2))
+        >>> print(found.status, found.cost, found.reason)
+        done 1 a heuristic, with no guarantee
     """
 
     algorithm: str
@@ -88,7 +116,19 @@ class Approximation:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with the best that the algorithm had `found`. It still ends a loop over many runs."""
+    """Ctrl-C during `approximate`. As a `KeyboardInterrupt`, it still ends a loop over many runs.
+
+    Attributes:
+        found: The `Approximation` with the best clustering so far.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.approx import Interrupted
+        >>> try:
+        ...     found = cc.approximate("cop-kmeans", cc.Problem([0, 1, 10, 11], k=2))
+        ... except Interrupted as stop:
+        ...     found = stop.found
+    """
 
     def __init__(self, found: Approximation) -> None:
         super().__init__()

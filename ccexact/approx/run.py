@@ -29,9 +29,32 @@ def approximate(
     seed: int = 0,
     **parameters: object,
 ) -> Approximation:
-    """Run an algorithm once. One that has no ε ignores `epsilon`. The seed fixes the result.
+    """Run an approximation algorithm or a heuristic once, and compute its exact cost.
 
-    Every algorithm takes a `time_limit`. Ctrl-C raises `Interrupted`, with the best so far.
+    The labels are tested against the constraints. A guarantee is reported only if its theorem
+    applies to this run. The seed fixes the result, unless the run is stopped early.
+
+    Parameters:
+        name: One of `ccexact.approx.algorithm_names()`.
+        problem: The problem, whose objective and constraints the algorithm must cover.
+        epsilon: The accuracy that a scheme aims at. Other algorithms ignore it.
+        seed: Fixes the random choices.
+        **parameters: `time_limit` in seconds, and the algorithm's own parameters, which
+            `ccexact approx NAME --help` lists.
+
+    Returns:
+        The labels, their cost and the guarantee. It is true if the labels are feasible.
+
+    Raises:
+        InputError: If the algorithm does not take this problem or these parameters.
+        Interrupted: At Ctrl-C, with the best clustering so far.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([0, 1, 2, 10, 11, 12], k=2, objective="kcenter")
+        >>> found = cc.approximate("gonzalez", problem)
+        >>> print(found.labels, found.cost, found.guarantee.ratio)
+        [0, 0, 0, 1, 1, 1] 1 2
     """
     require_problem(problem, find_algorithm(name).sites)
     run = partial(find_algorithm(name).run, problem)
@@ -47,7 +70,28 @@ def approximate_stream(
     seed: int = 0,
     **parameters: object,
 ) -> Approximation:
-    """Run a one-pass algorithm on chunks of rows, without ever holding them all."""
+    """Run a one-pass algorithm on chunks of rows, without ever holding them all.
+
+    Parameters:
+        name: `"doubling"`, `"doubling-random"` or `"small-space"`.
+        chunks: An iterable of arrays, DataFrames or lists of rows, such as `read_chunks` gives.
+        k: The number of centres.
+        epsilon: Ignored by these three algorithms.
+        seed: Fixes the random choices.
+        **parameters: As for `approximate`.
+
+    Returns:
+        The centres and the guarantee. There are no labels or cost, which need a second pass.
+
+    Raises:
+        Interrupted: At Ctrl-C, with centres for the rows that were read.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> found = cc.approximate_stream("doubling", [[[0], [1]], [[10], [11]]], k=2)
+        >>> found.details["center_rows"]
+        [0, 2]
+    """
     if not (run_stream := find_algorithm(name).run_stream):
         raise InputError(f"{name} needs all the data at once, so it takes no stream")
     run = partial(run_stream, chunks, integer(k, "k", 1))
@@ -62,7 +106,27 @@ def candidate_tuples(
     seed: int = 0,
     **parameters: object,
 ) -> Iterator[tuple[Point, ...]]:
-    """The tuples of exact centres among which `approximate` chooses, made as they are read."""
+    """The tuples of exact centres among which an approximation scheme chooses.
+
+    The lists of `list-kmeans` and `list-kmedian` do not depend on the constraints.
+
+    Parameters:
+        name: `"list-kmeans"`, `"list-kmedian"` or `"peeling"`.
+        problem: The problem.
+        epsilon: The accuracy that the scheme aims at.
+        seed: Fixes the random choices.
+        **parameters: As for `approximate`.
+
+    Returns:
+        An iterator that makes each tuple of k centres when it is asked for.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.approx import candidate_tuples
+        >>> problem = cc.Problem([0, 1, 10, 11], k=2)
+        >>> [len(x) for x in candidate_tuples("list-kmeans", problem, candidates=3)]
+        [2, 2, 2]
+    """
     require_problem(problem)
     if not (make_list := find_algorithm(name).make_list):
         raise InputError(f"{name} makes no list of candidates")
@@ -73,7 +137,25 @@ def candidate_tuples(
 def requirements(
     name: str, problem: Problem, *, epsilon: Number | None = None, **parameters: object
 ) -> dict[str, Any]:
-    """What the algorithm's theorem would need on this problem. Nothing is run."""
+    """The sample and list sizes that an algorithm's theorem would need. Nothing is run.
+
+    The constants of the three schemes were not checked against their papers.
+
+    Parameters:
+        name: `"constant"`, `"list-kmeans"`, `"list-kmedian"` or `"peeling"`.
+        problem: The problem.
+        epsilon: The accuracy of the theorem.
+        **parameters: As for `approximate`.
+
+    Returns:
+        The sizes by name. A huge one is text, such as `"about 10^893"`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.approx import requirements
+        >>> requirements("list-kmeans", cc.Problem([0, 1, 5], k=2), epsilon="1/2")["sample_size"]
+        2183168
+    """
     require_problem(problem)
     if not (needs := find_algorithm(name).requirements):
         raise InputError(f"{name} has no theorem that depends on its parameters")

@@ -12,21 +12,55 @@ MAX_BYTES = 16 * 2**20
 
 
 class Graph(NamedTuple):
-    """Vertices count from 1, as in the file."""
+    """An undirected graph, as `read_graph` gives it.
+
+    Attributes:
+        vertices: Their number. They count from 1, as in the file.
+        edges: Pairs of vertices.
+
+    Examples:
+        >>> from ccexact.io import Graph
+        >>> Graph(3, ((1, 2), (2, 3))).vertices
+        3
+    """
 
     vertices: int
     edges: tuple[tuple[int, int], ...]
 
 
 class Formula(NamedTuple):
-    """The literal v is variable v, counted from 1, and −v is its negation."""
+    """A formula in conjunctive normal form, as `read_formula` gives it.
+
+    Attributes:
+        variables: Their number. They count from 1.
+        clauses: Tuples of literals, in which v is a variable and −v is its negation.
+
+    Examples:
+        >>> from ccexact.io import Formula
+        >>> Formula(2, ((1, -2),)).variables
+        2
+    """
 
     variables: int
     clauses: tuple[tuple[int, ...], ...]
 
 
 def read_graph(path: Source) -> Graph:
-    """Lines `e U V` after `p edge VERTICES EDGES`. An edge that is listed twice counts once."""
+    """Read a DIMACS graph. An edge that is listed twice counts once, and loops are left out.
+
+    Parameters:
+        path: A file with a line `p edge VERTICES EDGES`, and then lines `e U V`.
+
+    Returns:
+        The graph, with its edges sorted.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from ccexact.io import read_graph
+        >>> _ = Path("edge.col").write_text("p edge 2 1\\ne 2 1\\n")
+        >>> read_graph("edge.col")
+        Graph(vertices=2, edges=((1, 2),))
+    """
     lines = _lines(path)
     count, stated = _header(lines, path, ("edge", "edges", "col"), "p edge VERTICES EDGES")
     listed = []
@@ -53,7 +87,22 @@ def read_graph(path: Source) -> Graph:
 
 
 def read_formula(path: Source) -> Formula:
-    """Clauses that each end in 0, after `p cnf VARIABLES CLAUSES`, up to a line `%`."""
+    """Read a DIMACS formula.
+
+    Parameters:
+        path: A file with a line `p cnf VARIABLES CLAUSES`, and then clauses that each end in 0.
+            A line `%` ends it.
+
+    Returns:
+        The formula.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from ccexact.io import read_formula
+        >>> _ = Path("clause.cnf").write_text("p cnf 2 1\\n1 -2 0\\n")
+        >>> read_formula("clause.cnf")
+        Formula(variables=2, clauses=((1, -2),))
+    """
     lines = _lines(path)
     count, stated = _header(lines, path, ("cnf",), "p cnf VARIABLES CLAUSES")
     clauses: list[list[int]] = [[]]

@@ -23,10 +23,22 @@ _ONE_CENTROID = ("pnorm", 1, 1, ())
 
 @dataclass(frozen=True)
 class Instance:
-    """A problem, and where it came from. It is a yes-instance if the optimum ≤ `threshold`.
+    """A problem, with a question about it and a record of where it came from.
 
-    If `question` is "centroid", it is one if its only cluster's centroid exceeds `threshold`.
-    `known` holds what its construction shows, as JSON values. No solver relies on it.
+    Attributes:
+        problem: The problem.
+        threshold: If given, the answer is yes when some clustering costs at most this.
+        family: The family of `generate` that made it.
+        parameters: The parameters of that family.
+        seed: The seed of that family.
+        known: What its construction shows, as JSON values. No solver relies on it.
+        question: `"cost"`, or `"centroid"` to ask instead whether the p-centroid of the only
+            cluster exceeds the threshold.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.Instance(cc.Problem([0, 1, 5], k=2), threshold=0.5).threshold
+        Fraction(1, 2)
     """
 
     problem: Problem
@@ -49,6 +61,20 @@ class Instance:
 
 
 def read_instance(path: Source) -> Instance:
+    """Read an instance file. An unknown or repeated key is an error, so no constraint is lost.
+
+    Parameters:
+        path: A file of the format `ccexact-instance/1`, gzipped or not.
+
+    Returns:
+        The instance, with its `problem` and any `threshold`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.write_instance("line.json", cc.Problem([0, 1, 5], k=2))
+        >>> cc.read_instance("line.json").problem.k
+        2
+    """
     return parse_instance(read_bytes(path), name_of(path))
 
 
@@ -59,6 +85,19 @@ def parse_instance(data: bytes, name: str) -> Instance:
 
 
 def write_instance(path: Source, instance: Instance | Problem) -> None:
+    """Write an instance file, with every number exact. The file appears only when it is complete.
+
+    Parameters:
+        path: Its name, which ends in `.json` or `.json.gz`.
+        instance: An `Instance`, or just a `Problem`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([0, "1/3", 5], k=2, constraints=[cc.Balanced()])
+        >>> cc.write_instance("line.json.gz", problem)
+        >>> cc.read_instance("line.json.gz").problem == problem
+        True
+    """
     if not isinstance(instance, Instance):
         require_problem(instance, sites=True)
         instance = Instance(instance)
@@ -104,6 +143,18 @@ def instance_from_json(document: object) -> Instance:
 
 
 def write_certificate(path: Source, certificate: Mapping[str, Any]) -> None:
+    """Write a certificate as JSON. The file appears only when it is complete.
+
+    Parameters:
+        path: Its name. If that ends in `.gz`, the file is gzipped.
+        certificate: The `certificate` of a result.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.write_certificate("proof.json", cc.solve(cc.Problem([0, 1, 5], k=2)).certificate)
+        >>> cc.check(cc.read_certificate("proof.json")).valid
+        True
+    """
     if not isinstance(certificate, Mapping):
         raise InputError("expected a certificate, such as `result.certificate`")
     write_json(path, certificate)

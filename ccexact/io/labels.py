@@ -35,9 +35,22 @@ _ESCAPED = re.compile(f"^'(?={FORMULA})")
 def read_labels(
     path: Source, n: int, column: Column | None = None, items: Sequence[str] = ()
 ) -> list[str]:
-    """The labels of `n` rows, as names: from a column, a single row, or JSON.
+    """Read one label for each row, from a column, a single line, an array or JSON.
 
-    Where rows are copies of `items`, the file may instead have all of an item's labels on one line.
+    Parameters:
+        path: The file.
+        n: The number of rows of the data. Any other number of labels is an error.
+        column: The column that holds the labels, by name or number.
+        items: Where several rows are copies of one item, the item of each row. The file may then
+            have all of an item's labels on one line.
+
+    Returns:
+        The labels as text, in which `1` and `1.0` are the same label.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.read_labels(cc.example("species.txt"), 150)[49:51]
+        ['setosa', 'versicolor']
     """
     labels: list[str] = read_answer_file(path, n, column, items, bare=True)["labels"]
     return labels
@@ -104,7 +117,19 @@ def _is_json(path: Source, data: bytes) -> bool:
 
 
 def write_labels(path: Source, labels: Iterable[int | str]) -> None:
-    """One a line, unless the name ends in `.json`, `.npy` or `.xlsx`."""
+    """Write labels so that `read_labels` gives them back, and no spreadsheet sees a formula.
+
+    Parameters:
+        path: A name that ends in `.json`, `.npy` or `.xlsx` chooses that format. Any other file
+            has one label on each line.
+        labels: Integers or names.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.write_labels("labels.txt", [0, 0, 1])
+        >>> cc.read_labels("labels.txt", 3)
+        ['0', '0', '1']
+    """
     numbers = np.asarray(sequence(labels, "labels")).tolist()
     match suffix_of(path):
         case ".json":
@@ -127,7 +152,25 @@ def read_centers(
     decimal: str | None = None,
     k: int | None = None,
 ) -> RationalMatrix:
-    """One centre a row. Where the file has the data's column `names`, they give the order."""
+    """Read centres exactly, from a table with one in each row or from a `.json` file.
+
+    Parameters:
+        path: The file.
+        d: The number of coordinates.
+        names: The data's column names. If the file has them too, its columns are matched by name.
+        decimal: The decimal mark, `point` or `comma`, in case the file's cells are ambiguous.
+        k: The number of centres that is expected, which helps to tell a header from a centre.
+
+    Returns:
+        A matrix with one centre in each row.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from pathlib import Path
+        >>> _ = Path("centers.csv").write_text("y,x\\n1,0.5\\n7,6.5\\n")
+        >>> print(*cc.read_centers("centers.csv", 2, names=["x", "y"])[0])
+        1/2 1
+    """
     name = name_of(path)
     if suffix_of(path) == ".json":
         rows = _listed(parse_json(read_bytes(path), name), "centers", name, False)

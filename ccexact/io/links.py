@@ -40,7 +40,22 @@ class Link:
 
 
 def read_links(path: Source, n: int) -> list[Constraint]:
-    """The must-links and cannot-links of a file, between rows 0 to n − 1."""
+    """Read must-links and cannot-links.
+
+    Parameters:
+        path: A file with lines `ML i j` and `CL i j`, lines `i j ±1`, or a matrix of 0 and ±1.
+        n: The number of rows of the data, which count from 0.
+
+    Returns:
+        A `MustLink` and a `CannotLink`, as far as the file has links of each kind.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from pathlib import Path
+        >>> _ = Path("links.txt").write_text("CL 0 1")
+        >>> cc.read_links("links.txt", 3) == [cc.CannotLink([(0, 1)])]
+        True
+    """
     links, _ = _read(path, n)
     for link in links:
         if link.penalty is not None:
@@ -52,7 +67,24 @@ def read_links(path: Source, n: int) -> list[Constraint]:
 def read_soft_links(
     path: Source, n: int, penalty: Number = 1, decimal: str | None = None
 ) -> list[Constraint]:
-    """Links that may be broken. A line may end in its own penalty, in place of `penalty`."""
+    """Read links that may be broken at a price.
+
+    Parameters:
+        path: A file like that of `read_links`, in which a line may end in its own penalty.
+        n: The number of rows of the data, which count from 0.
+        penalty: The price for a line that has none.
+        decimal: The decimal mark, `point` or `comma`, in case the penalties are ambiguous.
+
+    Returns:
+        A `SoftMustLink` and a `SoftCannotLink`, as far as the file has links of each kind.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from pathlib import Path
+        >>> _ = Path("links.txt").write_text("ML 0 2 2.5")
+        >>> cc.read_soft_links("links.txt", 3) == [cc.SoftMustLink([(0, 2)], 2.5)]
+        True
+    """
     (links, delimiter), usual = _read(path, n), amount(penalty, "a penalty")
     priced = [link for link in links if link.penalty is not None]
     cells, places = [str(x.penalty) for x in priced], [x.place for x in priced]
@@ -179,7 +211,19 @@ def _row(cell: str, n: int, place: str) -> int:
 
 
 def write_links(path: Source, problem: Problem) -> None:
-    """One line for each link. That of a soft link ends in its penalty."""
+    """Write a problem's links, one on each line. The line of a soft link ends in its penalty.
+
+    Parameters:
+        path: The file.
+        problem: A problem with hard links or with soft links, but not both.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from pathlib import Path
+        >>> cc.write_links("links.txt", cc.Problem([0, 1, 5], 2, [cc.MustLink([(0, 2)])]))
+        >>> print(Path("links.txt").read_text())
+        ML 0 2
+    """
     if not any(isinstance(rule, Links | SoftLinks) for rule in problem.constraints):
         raise InputError(f"{path} is not written, since the problem has no links")
     hard = (("ML", MustLink), ("CL", CannotLink))

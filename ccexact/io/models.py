@@ -11,10 +11,26 @@ from ccexact.model.problem import Problem, require_problem
 
 
 def export_model(problem: Problem, path: Source) -> Fraction:
-    """Write the formulation as an LP or MPS file, by the name's ending.
+    """Write the problem's mixed-integer model, for another solver to read.
 
-    Returns what 1 in the model's objective costs. That is 1, unless the costs are too small or
-    too large for a solver's tolerances. The objective is then named like `cost_in_units_of_1e12`.
+    The file holds floats, so what that solver finds is no proof.
+
+    Parameters:
+        problem: The problem.
+        path: A name that ends in `.lp` or `.mps`.
+
+    Returns:
+        The cost that 1 in the model's objective stands for. That is 1, unless the costs are too
+        small or too large for a solver's tolerances. The objective then has a name such as
+        `cost_in_units_of_1e12`.
+
+    Raises:
+        InputError: If the problem has no linear model, or only one that could mislead a solver.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.export_model(cc.Problem([0, 1, 5], k=2, objective="kmedoids"), "model.lp")
+        Fraction(1, 1)
     """
     import pulp
 

@@ -37,7 +37,21 @@ def read_chunks(
     delimiter: str | None = None,
     decimal: str | None = None,
 ) -> Iterator[RationalMatrix | Array]:
-    """The points of delimited text or `.npy`, gzipped or not. `-` is standard input."""
+    """Read the points of a file a chunk at a time, for `approximate_stream`.
+
+    Parameters:
+        path: Delimited text or `.npy`, gzipped or not, or `"-"` for standard input.
+        columns: The coordinates, by name or number.
+        header: This, `delimiter` and `decimal` are as in `read_data`.
+
+    Returns:
+        An iterator of tables. A malformed row raises `InputError` only when it is reached.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> sum(len(chunk) for chunk in cc.read_chunks(cc.example("iris.csv")))
+        150
+    """
     name = name_of(path)
     check_decimal(decimal)
     with opened(path) as data:

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import ccexact as cc
-from ccexact.approx import Guarantee, Outcome
 from ccexact.approx.catalog import ALGORITHMS
 from ccexact.approx.pairwise import cop_kmeans, pck_means, pckm_mono, stages
+from ccexact.approx.result import Guarantee, Outcome
 from ccexact.approx.schemes import constant, scheme, screening, unconstrained
 from ccexact.approx.streaming import gonzalez, medians, phases
 from ccexact.model import stopping

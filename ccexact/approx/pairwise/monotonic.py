@@ -33,12 +33,46 @@ def pckm_problem(problem: Problem, penalty: Number = 1) -> Problem:
 
 
 def pckm_objective(problem: Problem, labels: Labels, penalty: Number = 1) -> Fraction:
-    """The exact value of J for these labels."""
+    """The exact value of J, the objective of PCKM-Mono, for some labels.
+
+    Parameters:
+        problem: A problem with hard or soft links. Its own objective is ignored.
+        labels: The cluster of each row.
+        penalty: The price of breaking a hard link.
+
+    Returns:
+        The cost under the objective `preference`, plus the penalties of the broken links.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.approx.pairwise.monotonic import pckm_objective
+        >>> problem = cc.Problem([0, 2, 10], k=2, constraints=[cc.CannotLink([(0, 1)])])
+        >>> print(pckm_objective(problem, [0, 0, 1]))
+        2
+    """
     return cost(pckm_problem(problem, penalty), numbered(problem, labels)).low
 
 
 def solve_pckm(problem: Problem, penalty: Number = 1, **settings: Any) -> Result:
-    """The least J over all clusterings, with a certificate. The settings are those of `solve`."""
+    """The least value of PCKM-Mono's objective over all clusterings, with a certificate.
+
+    The search takes exponential time, and is meant for about 15 rows.
+
+    Parameters:
+        problem: A problem with hard or soft links. Its own objective is ignored.
+        penalty: The price of breaking a hard link.
+        **settings: The keyword arguments of `solve`.
+
+    Returns:
+        The result of `solve`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.approx.pairwise.monotonic import solve_pckm
+        >>> result = solve_pckm(cc.Problem([0, 2, 10], k=2))
+        >>> print(result.status, result.objective)
+        optimal 1
+    """
     return solve(pckm_problem(problem, penalty), **{"method": "enumerate", **settings})
 
 
@@ -53,9 +87,25 @@ def cluster_ranks(problem: Problem, labels: Array) -> Array:
 
 
 def non_monotonicity(problem: Problem, labels: Labels, ordinal: bool = False) -> NonMonotonicity:
-    """Rows clash if one is no larger in any coordinate, yet its cluster ranks higher.
+    """How far a clustering is from monotonic, by the indices NMI1 and NMI2.
 
-    Clusters rank by s(μ), or with `ordinal` by their labels. Outliers clash with nothing.
+    Two rows clash if one is no larger in any coordinate, yet its cluster ranks higher. Outliers
+    clash with nothing.
+
+    Parameters:
+        problem: A problem of up to 20,000 rows.
+        labels: The cluster of each row.
+        ordinal: Rank the clusters by their labels, and not by the coordinate sums of their means.
+
+    Returns:
+        The share of `pairs` that clash (NMI1), and of `rows` that are in some clash (NMI2).
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.approx.pairwise.monotonic import non_monotonicity
+        >>> found = non_monotonicity(cc.Problem([0, 1, 5], k=2), [1, 0, 1])
+        >>> print(found.pairs, found.rows)
+        1/3 2/3
     """
     check_comparable(problem)
     clusters = numbered(problem, labels)

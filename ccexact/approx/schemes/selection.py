@@ -22,9 +22,23 @@ MAX_LLOYD_STEPS = 100
 
 
 def select(problem: Problem, tuples: Iterable[object]) -> tuple[int, Partition]:
-    """The position of the best tuple in any list, and its partition. Every one is tried exactly.
+    """The best of a list of tuples of centres, by the exact partition step on every one.
 
-    The `cost` is that at the tuple's centres. Of costs too close to tell apart, the first wins.
+    Of two costs that are too close to tell apart, the first wins.
+
+    Parameters:
+        problem: The problem.
+        tuples: Tables of k centres each, in any order.
+
+    Returns:
+        The position of the best tuple, and its `Partition`, whose cost is that at those centres.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.approx import select
+        >>> index, best = select(cc.Problem([0, 2, 10], k=2), [[[0], [2]], [[1], [10]]])
+        >>> print(index, best.labels, best.cost.value)
+        1 [0, 0, 1] 2
     """
     best: tuple[int, Partition] | None = None
     for index, centers in enumerate(tuples):

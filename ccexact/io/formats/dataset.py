@@ -64,19 +64,29 @@ def check_cells(source: str, count: int, hint: str = "", limit: int = MAX_CELLS)
 
 @dataclass(frozen=True)
 class Dataset:
-    """A file's columns, and what else it says about the problem.
+    """A data file's columns, and whatever else the file says about the problem.
 
-    Its own distance is `metric` and `round`, or else the matrix that `distances` returns, which
-    `origin` names. A file with nothing but that matrix has its number of `rows`, and no `table`.
-    `labels`, `loads` and `site_capacities` are numbers of columns.
+    Attributes:
+        table: Its columns, or None if it holds only distances.
+        k: The number of clusters, if its format states one.
+        capacity: The limit on each cluster's load, if it states one.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> data = cc.read_data(cc.example("iris.csv"))
+        >>> data.problem(k=2, columns=["petal_length", "petal_width"]).d
+        2
     """
 
     source: str
     table: Table | None = None
     k: int | None = None
+    # `labels`, `loads` and `site_capacities` are numbers of columns.
     labels: int | None = None
     loads: int | None = None
     capacity: Fraction | None = None
+    # The file's distance is `metric` and `round`, or else the matrix that `distances` returns,
+    # which has `rows` rows and is described to users as `origin`.
     metric: str = "euclidean"
     round: str | None = None
     distances: Callable[[], RationalMatrix] | None = None
@@ -120,10 +130,18 @@ class Dataset:
         round: str | None = None,
         sites: Sites | Points | str | None = None,
     ) -> Problem:
-        """The file's problem. Arguments override its k, its capacity and its distance.
+        """The problem that the file states. Arguments override its k, capacity and distance.
 
-        Its distance holds only for objectives that need nothing else. A `metric` replaces that
-        distance with its rounding, and `round` replaces only the rounding.
+        The file's distance applies only to objectives that need nothing but distances. Arguments
+        that are not listed here are those of `Problem`.
+
+        Parameters:
+            columns: The coordinates, by name or number.
+            metric: Replaces the file's distance, and its rounding with it.
+            round: Replaces only the rounding.
+
+        Returns:
+            The problem.
         """
         rules, objective = list(constraints), objective_named(objective)
         k = self.cluster_count(rules) if k is None else k

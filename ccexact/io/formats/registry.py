@@ -116,10 +116,28 @@ def read_data(
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> Dataset:
-    """A data file of any format. The result has its `table`, and its `problem(...)`.
+    """Read a data file of any format exactly, with whatever else it says about the problem.
 
-    `format` is needed only where the contents leave it open. `part` chooses a variable of a .mat
-    file or an instance of a pmedcap file. The other options are for plain tables.
+    The format is recognised from the contents. Where a file could be read in two ways, the error
+    names the argument that settles it.
+
+    Parameters:
+        path: The file, gzipped or not, or `"-"` for standard input.
+        format: `table`, `tsplib`, `pmed`, `pmedcap`, `phylip`, `arff`, `libsvm`, `parquet`, `mat`
+            or `pa`.
+        part: A variable of a .mat file, or the number of an instance in a pmedcap file.
+        header: Whether the first row of a table names the columns.
+        delimiter: `comma`, `semicolon`, `tab`, `pipe` or `space`.
+        decimal: The decimal mark: `point` or `comma`.
+        sheet: The sheet of a workbook.
+
+    Returns:
+        The file's columns as `table`, and the method `problem`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.read_data(cc.example("wine.csv")).problem(k=3).describe()
+        'kmeans on 178 rows in dimension 13; k = 3'
     """
     options = TableOptions(header, delimiter, decimal, sheet)
     return parse_data(read_bytes(path, data_limit()), name_of(path), format, part, options)
@@ -135,7 +153,21 @@ def read_table(
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> Table:
-    """The columns of a data file of any format. The options are those of `read_data`."""
+    """Read the columns of a data file of any format. A number is exactly the decimal written.
+
+    Parameters:
+        path: The file, gzipped or not, or `"-"` for standard input.
+        format: This and the other arguments are those of `read_data`.
+
+    Returns:
+        The table, whose `points()` are the coordinates.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> table = cc.read_table(cc.example("iris.csv"))
+        >>> print(len(table), *table.points()[0])
+        150 51/10 7/2 7/5 1/5
+    """
     options = TableOptions(header, delimiter, decimal, sheet)
     data = read_bytes(path, data_limit())
     return parse_data(data, name_of(path), format, part, options).columns()

@@ -11,7 +11,21 @@ from ccexact.model.matrix import RationalMatrix
 
 
 def frame_table(frame: Any) -> Table:
-    """A pandas DataFrame as a table, under the same column rules as a file."""
+    """A pandas DataFrame as a table, under the same rules for columns as a file.
+
+    Parameters:
+        frame: The DataFrame. A float in it means the shortest decimal that rounds to it.
+
+    Returns:
+        The table, from which columns can be picked by name.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> import pandas as pd
+        >>> table = cc.frame_table(pd.DataFrame({"x": [0.1, 5.0], "colour": ["red", "blue"]}))
+        >>> print(table.numbers(["x"])[0][0], table.texts("colour"))
+        1/10 ['red', 'blue']
+    """
     if frame.empty:
         raise InputError("the DataFrame is empty")
     rows = Arrays([column.to_numpy() for _, column in frame.items()])

@@ -36,18 +36,27 @@ REAL_SIZE = 30
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of equal length. A column is given by its name in any case, or its number from 0.
+    """The columns of a file or a DataFrame.
 
-    Where a list of columns is taken, `"2..5"` stands for the numbers 2 to 5.
+    A column is given by its name in any letter case, or by its number from 0. In a list of
+    columns, `"2..5"` stands for the numbers 2 to 5.
 
-    `k` is the number of clusters that a first line `n d k` states. `if_open` is the decimal mark
-    to take where the cells allow both.
+    Attributes:
+        names: The names of the columns, or None if there is no header.
+        k: The number of clusters, if a first line `n d k` states it.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> table = cc.read_table(cc.example("iris.csv"))
+        >>> table.names[0], table.points(without=["Sepal Length"]).shape
+        ('sepal_length', (150, 3))
     """
 
     grid: Grid
     names: Row | None = None
     decimal: str | None = None
     k: int | None = None
+    # The decimal mark to take where the cells allow both.
     if_open: str | None = None
     _read: dict[tuple[int, ...], RationalMatrix] = field(
         default_factory=dict, init=False, compare=False, repr=False
@@ -63,7 +72,12 @@ class Table:
     def points(
         self, columns: Iterable[Column] | None = None, without: Iterable[Column] = ()
     ) -> RationalMatrix:
-        """The coordinates: `columns`, or else those by default, apart from `without`."""
+        """The coordinates, as an exact matrix for `Problem`.
+
+        Parameters:
+            columns: The columns to take. By default, all numeric ones but for ids and labels.
+            without: Columns to leave out of that default.
+        """
         return self.numbers(self.coordinates(without) if columns is None else columns)
 
     def coordinates(self, without: Iterable[Column] = (), width: int | None = None) -> list[int]:
