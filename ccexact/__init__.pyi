@@ -22,8 +22,9 @@ from .io import (
 from .io.models import export_model
 from .io.stream import read_chunks
 from .lessons import reproduce
-from .model.constraints.base import Constraint, Limit, Penalty, Violation
+from .model.constraints.base import Limit, Penalty
 from .model.constraints.colors import Chromatic, DistinctDiversity, Diversity
+from .model.constraints.constraint import Constraint, Violation
 from .model.constraints.fairness import Fair, MinPerColor, Shares
 from .model.constraints.geometry import MaxDiameter, MaxRadius, MinSeparation, NeighborWithin
 from .model.constraints.links import CannotLink, MustLink

@@ -23,7 +23,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ccexact.model.arrays import from_columns, rational_matrix
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.links import CannotLink, MustLink
 from ccexact.model.constraints.size_bounds import MaxSize, MinSize
 from ccexact.model.distances import squared_distances

@@ -6,7 +6,7 @@ from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, Context
 from fractions import Fraction
 from typing import Any, Literal
 
-from ccexact.model.constraints.base import Violation
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.labels import Labels
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure

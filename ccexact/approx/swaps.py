@@ -19,8 +19,9 @@ from ccexact.model.distances import keys, strips
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import stopped, until_stopped
+from ccexact.model.stopping import stopped
 from ccexact.parameters import Parameter, choice
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.floats import below_one
 
 # The table of distances then takes 800 MB.

@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ccexact.model.constraints.base import Constraint, Limit, Violation
+from ccexact.model.constraints.base import Limit
 from ccexact.model.constraints.colors import ColorCounts
+from ccexact.model.constraints.constraint import Constraint, Violation
 from ccexact.model.constraints.loads import MaxLoad, MinLoad
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.sizes import SizeConstraint

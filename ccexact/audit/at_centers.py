@@ -24,7 +24,7 @@ from ccexact.audit.priced import (
     terms_of,
 )
 from ccexact.model.clustering import penalty
-from ccexact.model.constraints.base import Violation
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.metric import Centered

@@ -10,7 +10,7 @@ from ccexact.audit.answers import (
 )
 from ccexact.audit.priced import LATE, Priced, checked, cost_of, homes_of, miscounted, strays
 from ccexact.audit.sites import nearest_sites, with_clusters, with_open
-from ccexact.model.constraints.base import Violation
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.errors import counted
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem

@@ -15,7 +15,7 @@ from ccexact.audit.answers import (
 )
 from ccexact.audit.sites import labelled, with_open
 from ccexact.model.clustering import cost, numbered, penalty, violations
-from ccexact.model.constraints.base import Violation
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.distances import keys, term, weighted_keys
 from ccexact.model.errors import counted

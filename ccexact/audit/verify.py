@@ -19,14 +19,15 @@ from ccexact.audit.pricing import price
 from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge
 from ccexact.audit.sites import labelled
 from ccexact.audit.witness import witnessed
-from ccexact.model.constraints.base import Violation
+from ccexact.model.constraints.constraint import Violation
+from ccexact.model.conversion import as_text
 from ccexact.model.errors import InputError, shown
-from ccexact.model.numbers import MAX_RESULT_DIGITS, Number, as_text, exact
+from ccexact.model.numbers import MAX_RESULT_DIGITS, Number, exact
 from ccexact.model.problem import Problem, require_problem
 from ccexact.model.reals.enclosure import PRECISIONS, Enclosure
-from ccexact.model.stopping import limited, share, stopped
+from ccexact.model.stopping import limited, stopped
 from ccexact.model.text import exact_text
-from ccexact.solvers.engine.interrupts import interruptible
+from ccexact.solvers.engine.interrupts import interruptible, share
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.enumeration.partitions import TINY
 from ccexact.solvers.result import Progress, Result

@@ -1,16 +1,35 @@
-"""Read a branching of the proof tree. `Disjunction` says what each one asks."""
+"""The branchings of a proof tree, and reading them."""
 
-from ccexact.checker.fields import (
-    Step,
-    get,
-    indices,
-    require,
-    whole,
-)
-from ccexact.checker.node import Disjunction
+from typing import Any, NamedTuple
+
+from ccexact.checker.fields import Step, get, indices, require, whole
 from ccexact.model.problem import Problem
 
 BRANCHINGS = ("together", "twins", "kind", "size", "count", "match", "region")
+
+
+class Disjunction(NamedTuple):
+    """A question that each clustering answers with yes or no.
+
+    together: rows a and b share a cluster.
+    twins:    the same, for interchangeable rows a < b (see `symmetry`).
+    kind:     the cluster of row a is of type b.
+    size:     the cluster of row a has at most b rows.
+    count:    there are at most b clusters (a is 0).
+    region:   at most b clusters have their centre in the region a (see `centers.regions`).
+    match:    cluster a continues the b-th cluster of the tracked prior.
+
+    A row that is left out shares no cluster, even with itself, has no type, and has size 0.
+    """
+
+    question: str
+    a: Any
+    b: int
+
+    def step(self) -> Step:
+        if self.question == "region":
+            return {"split": "region", "most": self.b, **self.a.fields()}
+        return {"split": self.question, "on": [int(self.a), int(self.b)]}
 
 
 def read_branching(problem: Problem, step: Step) -> Disjunction:

@@ -3,41 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ccexact.checker.fields import Step
 from ccexact.model.budget import earn, reserve
 from ccexact.model.cluster_types import ClusterType, between, cluster_counts, cluster_types_for
-from ccexact.model.constraints.base import Pairs
+from ccexact.model.constraints.constraint import Pairs
 from ccexact.model.labels import clusters_of, renumbered
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 
-
-class Disjunction(NamedTuple):
-    """A question that each clustering answers with yes or no.
-
-    together: rows a and b share a cluster.
-    twins:    the same, for interchangeable rows a < b (see `symmetry`).
-    kind:     the cluster of row a is of type b.
-    size:     the cluster of row a has at most b rows.
-    count:    there are at most b clusters (a is 0).
-    region:   at most b clusters have their centre in the region a (see `centers.regions`).
-    match:    cluster a continues the b-th cluster of the tracked prior.
-
-    A row that is left out shares no cluster, even with itself, has no type, and has size 0.
-    """
-
-    question: str
-    a: Any
-    b: int
-
-    def step(self) -> Step:
-        if self.question == "region":
-            return {"split": "region", "most": self.b, **self.a.fields()}
-        return {"split": self.question, "on": [int(self.a), int(self.b)]}
+if TYPE_CHECKING:
+    from ccexact.checker.branching import Disjunction
 
 
 @dataclass(frozen=True)
@@ -45,9 +23,9 @@ class Node:
     """Rows known to be together form a group. Groups are numbered by their first rows."""
 
     problem: Problem
-    path: tuple[tuple[Disjunction, bool], ...] = ()
+    path: tuple[tuple["Disjunction", bool], ...] = ()
 
-    def child(self, branching: Disjunction, answer: bool) -> "Node":
+    def child(self, branching: "Disjunction", answer: bool) -> "Node":
         return Node(self.problem, (*self.path, (branching, answer)))
 
     def decided(self, question: str, answer: bool) -> list[tuple[int, int]]:

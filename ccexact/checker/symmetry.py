@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import pairwise, product
 
 from ccexact.model.budget import reserve
-from ccexact.model.constraints.base import Pairs
+from ccexact.model.constraints.constraint import Pairs
 from ccexact.model.constraints.sizes import SizeConstraint
 from ccexact.model.problem import Problem
 

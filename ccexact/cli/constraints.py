@@ -13,8 +13,8 @@ from ccexact.io.links import read_links, read_soft_links
 from ccexact.io.reading import naming
 from ccexact.io.strict import strict_json
 from ccexact.io.tables.table import Table, category_names
-from ccexact.model.constraints.base import Constraint
 from ccexact.model.constraints.colors import Chromatic, DistinctDiversity, Diversity
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.copies import Uncertain
 from ccexact.model.constraints.fairness import Fair, MinPerColor, Shares, unknown_color
 from ccexact.model.constraints.geometry import MaxDiameter, MaxRadius, MinSeparation, NeighborWithin

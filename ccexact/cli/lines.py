@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from ccexact.cli.output import failures
-from ccexact.model.constraints.base import Violation
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.errors import InputError, notify
 from ccexact.model.numbers import decimal_text
 

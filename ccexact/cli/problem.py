@@ -24,7 +24,7 @@ from ccexact.io.labels import label_column
 from ccexact.io.reading import name_of, naming, read_bytes
 from ccexact.io.tables.grid import DELIMITERS
 from ccexact.io.tables.reader import read_matrix
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.errors import InputError, notify
 from ccexact.model.metrics import METRICS, ROUNDINGS
 from ccexact.model.numbers import integer

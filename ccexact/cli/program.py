@@ -7,9 +7,10 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any, NoReturn
 
-from ccexact.cli.commands import COMMANDS, load_command
+from ccexact.cli.commands import COMMANDS
 from ccexact.cli.output import Exit, Report, collect_notice, emit, failures, print_notices
 from ccexact.model.errors import InputError, Notice, printable
 
@@ -42,7 +43,7 @@ def build_parser(names: Sequence[str]) -> Parser:
 
         list_commands(commands)
     for name in names:
-        module = load_command(name)
+        module = import_module(f"ccexact.cli.commands.{name}")
         command = commands.add_parser(name, description=module.__doc__)
         command.add_argument("--json", action="store_true", help="print one JSON object")
         command.set_defaults(run=module.run)

@@ -15,8 +15,8 @@ from ccexact.generate.limits import MAX_VALUES, check_size
 from ccexact.io.documents import Instance
 from ccexact.model.clustering import cost, violations
 from ccexact.model.constraints import geometry
-from ccexact.model.constraints.base import Constraint
 from ccexact.model.constraints.colors import Chromatic, DistinctDiversity, Diversity
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.copies import Uncertain
 from ccexact.model.constraints.fairness import Fair, MinPerColor, Shares
 from ccexact.model.constraints.links import CannotLink, MustLink

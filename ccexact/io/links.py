@@ -12,7 +12,7 @@ from ccexact.io.tables.grid import Grid, parse_grid
 from ccexact.io.tables.spelling import ERROR_VALUE, is_number, is_word, read_numbers
 from ccexact.io.tables.table import whole_number
 from ccexact.model.constraints.amounts import amount
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLinks, SoftMustLink
 from ccexact.model.errors import InputError, notify, shown

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ccexact.model import containers
+from ccexact.model.conversion import is_frame
 from ccexact.model.decimal_matrix import DecimalMatrix, as_decimals, decimal_matrix
 from ccexact.model.decimals import Decimals, chunks, on_one_grid, parse_decimals, shortest_decimals
 from ccexact.model.errors import InputError
@@ -77,7 +78,7 @@ def dot(a: Array, b: Array) -> int:
 
 def rational_matrix(data: Any, what: str = "points", digits: int = MAX_DIGITS) -> RationalMatrix:
     """Read rows of numbers exactly. A flat list is one column."""
-    if containers.is_frame(data):
+    if is_frame(data):
         _, data = containers.read_frame(data)
     if isinstance(data, RationalMatrix):
         return data
@@ -85,6 +86,16 @@ def rational_matrix(data: Any, what: str = "points", digits: int = MAX_DIGITS) -
         return from_columns([data[x] for x in getattr(data, "column_names", data.columns)], what)
     found, data = at_once(data, what)
     return found or exact_rows(data, what, digits)
+
+
+def weight_column(weights: object, n: int) -> RationalMatrix | None:
+    """The weights of n rows, or None if they are all 1."""
+    column = rational_matrix(weights, "weights")
+    if column.numerators.shape != (n, 1):
+        raise InputError(f"weights: {column.numerators.size} values for {n} rows")
+    for row in np.flatnonzero(column.numerators <= 0)[:1]:
+        raise InputError(f"weights, row {row}: a weight must be positive")
+    return None if column.denominator == 1 and (column.numerators == 1).all() else column
 
 
 def from_columns(columns: Iterable[object], what: str) -> RationalMatrix:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ccexact.model.budget import earn, reserve
-from ccexact.model.constraints.base import Limit
 
 if TYPE_CHECKING:
+    from ccexact.model.constraints.base import Limit
     from ccexact.model.problem import Problem
 
 
@@ -38,7 +38,7 @@ def cluster_types_for(problem: Problem, k: int | None) -> tuple[ClusterType, ...
     found: dict[tuple[Sequence[int], tuple[Limit, ...], int], list[int]] = {}
     for cluster in range(k if named and k else 1):
         earn()
-        sizes, limits = _allowed(problem, k, cluster), list[Limit]()
+        sizes, limits = _allowed(problem, k, cluster), list["Limit"]()
         for constraint in problem.constraints:
             limits += constraint.limits(problem, cluster)
             width = len(limits) * problem.n + (0 if isinstance(sizes, range) else len(sizes))

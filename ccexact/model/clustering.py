@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from ccexact.model.budget import earn
-from ccexact.model.constraints.base import Violation
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.errors import InputError, counted
 from ccexact.model.labels import Labels, clusters_of, outliers_alone, renumbered
 from ccexact.model.numbers import Array

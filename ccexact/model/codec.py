@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ccexact.model.budget import read_number
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.errors import InputError, shown
 from ccexact.model.matrix import exact_rows
 from ccexact.model.numbers import MAX_DIGITS, MAX_RESULT_DIGITS, sequence

@@ -5,7 +5,3 @@ from typing import Any
 
 # (frame, columns=None): the positions of the coordinate columns, and their numbers.
 read_frame: Callable[..., tuple[list[int], Any]]
-
-
-def is_frame(data: object) -> bool:
-    return hasattr(data, "itertuples")

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ccexact.model.numbers import Array, as_text
+from ccexact.model.conversion import as_text
+from ccexact.model.numbers import Array
 
 # So many values at a time stay in the processor's cache.
 CHUNK = 2**14 - 1

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from ccexact.model.codec import PROBLEM_KEYS
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.matrix_text import matrix_json
 from ccexact.model.objectives.base import Objective

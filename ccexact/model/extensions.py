@@ -1,18 +1,28 @@
 """Constraints and objectives that a user's program defines."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from ccexact.model.constraints.base import Constraint, Penalty
-from ccexact.model.errors import InputError
+from ccexact.model.constraints.base import Penalty
+from ccexact.model.constraints.constraint import Constraint
+from ccexact.model.errors import InputError, shown
 from ccexact.model.objectives.base import Objective
 
 
-def own_classes(base: Any) -> dict[str, Any]:
+def own_class(base: type, name: object, built_in: Iterable[str]) -> Any:
+    known = _own_classes(base)
+    if not isinstance(name, str) or name not in known:
+        choices = ", ".join(dict.fromkeys([*built_in, *known]))
+        raise InputError(f"unknown {base.__name__.lower()} {shown(name)}; choose from {choices}")
+    return known[name]
+
+
+def _own_classes(base: Any) -> dict[str, Any]:
     """Those that this process has defined anywhere. Of two with one name, the later counts."""
     found: dict[str, Any] = {}
     for subclass in base.__subclasses__():
         found |= {vars(subclass)["name"]: subclass} if "name" in vars(subclass) else {}
-        found |= own_classes(subclass)
+        found |= _own_classes(subclass)
     return found
 
 

@@ -1,17 +1,13 @@
 """Exact numbers: reading them and writing them."""
 
 import re
-from collections.abc import Iterable, Mapping, Set
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
-from numbers import Rational
 from typing import Any, TypeAlias
 
-import numpy as np
 from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
-from ccexact.model.containers import is_frame
 from ccexact.model.errors import InputError, shown
 
 Number: TypeAlias = int | float | str | Fraction | Decimal
@@ -33,17 +29,13 @@ def exact(value: object, what: str = "value", digits: int = MAX_DIGITS) -> Fract
     """
     if type(value) is Fraction and type(value.numerator) is type(value.denominator) is int:
         return value
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
-    if isinstance(value, int | np.integer) and not isinstance(value, bool):
-        return Fraction(int(value))
-    if not isinstance(value, str | bytes | float | np.floating | Decimal):
-        if isinstance(value, bool) or not isinstance(value, Rational):
-            raise InputError(f"{what}: {shown(value)} is not a number")
-        # A Fraction keeps the NumPy integers that it was made of, and those overflow.
-        return Fraction(int(value.numerator), int(value.denominator))
-    text = as_text(value).strip()
-    if len(text) > digits:
+    if type(value) not in (int, str):
+        from ccexact.model.conversion import plain_number
+
+        value = plain_number(value, what)
+    if isinstance(value, int | Fraction):
+        return Fraction(value)
+    if len(text := str(value).strip()) > digits:
         raise InputError(f"{what}: a number may have at most {digits:,} digits")
     if match := _DECIMAL.fullmatch(text):
         sign, whole, part, power = match.groups()
@@ -57,17 +49,6 @@ def exact(value: object, what: str = "value", digits: int = MAX_DIGITS) -> Fract
         if bottom:
             return Fraction(-top if match[1] == "-" else top, bottom)
     raise InputError(f"{what}: {shown(text)} is not a finite number")
-
-
-def as_text(value: object) -> str:
-    """`str(value)`, but bytes are decoded, and NumPy's print options cannot cut a float short."""
-    if isinstance(value, float):
-        return float.__repr__(value)
-    if isinstance(value, np.floating):
-        if not value or 1e-4 <= abs(float(value)) < 1e16:
-            return np.format_float_positional(value, trim="0")
-        return np.format_float_scientific(value, trim="-")
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def integer(value: object, what: str, minimum: int = 0) -> int:
@@ -84,18 +65,11 @@ def integer(value: object, what: str, minimum: int = 0) -> int:
 
 def sequence(values: object, what: str) -> list[Any]:
     """The items of an ordered collection. Text, sets and mappings are refused."""
-    if is_frame(values):  # which would list its columns' names
-        rows = zip(*(sequence(x, what) for _, x in values.items()), strict=True)  # type: ignore[attr-defined]
-        return [row[0] if len(row) == 1 else row for row in rows]
-    if hasattr(values, "__array__") and not isinstance(values, np.ndarray):
-        # A Series would list its single-precision floats as doubles, which mean other decimals.
-        array = np.asarray(values)
-        values = array if array.dtype in (np.float16, np.float32) else values
-    if isinstance(values, np.ndarray) and values.ndim == 0:
-        values = values.item()
-    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
-        raise InputError(f"{what} must be a list, not {shown(values)}")
-    return list(values)
+    if type(values) is list or type(values) is tuple:
+        return list(values)
+    from ccexact.model.conversion import plain_list
+
+    return plain_list(values, what)
 
 
 def fraction_text(value: Fraction | int | fmpq) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ccexact.model.budget import earn, reserve
 from ccexact.model.cluster_types import ClusterType, cluster_types_for
-from ccexact.model.constraints.base import Constraint, Pairs, Penalty
+from ccexact.model.constraints.constraint import Constraint, Pairs
 from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.matrix import Points, RationalMatrix
 from ccexact.model.numbers import Array, integer, sequence
@@ -19,6 +19,7 @@ from ccexact.model.objectives.base import Objective
 from ccexact.model.registry import check_class, from_json
 
 if TYPE_CHECKING:
+    from ccexact.model.constraints.base import Penalty
     from ccexact.model.constraints.penalties import Prior, SoftLink
     from ccexact.model.sites import Sites
 
@@ -59,7 +60,7 @@ class Problem:
         round: str | None = None,
         sites: "Sites | Points | str | None" = None,
     ) -> None:
-        matrix = _matrix(points, "points")
+        matrix, column = _read(points, weights)
         stated = tuple(sequence(constraints, "constraints"))
         for constraint in stated:
             if not isinstance(constraint, Constraint):
@@ -82,7 +83,7 @@ class Problem:
             k=_cluster_count(k, stated, bool(sites and sites.any_k)),
             constraints=stated,
             objective=objective,
-            weights=_weights(weights, len(matrix)),
+            weights=column,
             precomputed=precomputed,
             metric=metric,
             round=round,
@@ -149,10 +150,8 @@ class Problem:
         return min((c.count for c in self.named("outliers")), default=0)
 
     @cached_property
-    def penalties(self) -> tuple[Penalty, ...]:
-        return tuple(
-            constraint for constraint in self.constraints if isinstance(constraint, Penalty)
-        )
+    def penalties(self) -> "tuple[Penalty, ...]":
+        return tuple(cast("Penalty", c) for c in self.constraints if c.is_penalty)
 
     @cached_property
     def most_penalty(self) -> Fraction:
@@ -189,12 +188,13 @@ class Problem:
         return "; ".join(parts + [constraint.describe() for constraint in self.constraints])
 
 
-def _matrix(data: object, what: str) -> RationalMatrix:
-    if isinstance(data, RationalMatrix):
-        return data
-    from ccexact.model.arrays import rational_matrix
+def _read(points: object, weights: object) -> tuple[RationalMatrix, RationalMatrix | None]:
+    if isinstance(points, RationalMatrix) and weights is None:
+        return points, None
+    from ccexact.model.arrays import rational_matrix, weight_column
 
-    return rational_matrix(data, what)
+    matrix = rational_matrix(points, "points")
+    return matrix, None if weights is None else weight_column(weights, len(matrix))
 
 
 def _joined(lists: Iterable[Pairs]) -> Pairs:
@@ -223,17 +223,6 @@ def _cluster_count(k: object, constraints: tuple[Constraint, ...], free: bool) -
         others = "sizes, opening costs, quotas, or a constraint that bars tiny clusters"
         raise InputError(f"give k; it may be left out only with {others}")
     return count
-
-
-def _weights(weights: object, n: int) -> RationalMatrix | None:
-    if weights is None:
-        return None
-    column = _matrix(weights, "weights")
-    if column.numerators.shape != (n, 1):
-        raise InputError(f"weights: {column.numerators.size} values for {n} rows")
-    for row in np.flatnonzero(column.numerators <= 0)[:1]:
-        raise InputError(f"weights, row {row}: a weight must be positive")
-    return None if column.denominator == 1 and (column.numerators == 1).all() else column
 
 
 def require_problem(problem: object, sites: bool = False) -> None:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ccexact.model.constraints.base import Constraint, one_per_row
+from ccexact.model.constraints.base import one_per_row
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.copies import FaultTolerant, Uncertain
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels

@@ -4,70 +4,58 @@ import inspect
 from importlib import import_module
 from typing import Any, TypeVar
 
-from ccexact.model.constraints.base import Constraint
-from ccexact.model.errors import InputError, shown
+from ccexact.model.constraints.constraint import Constraint
+from ccexact.model.errors import InputError
 from ccexact.model.objectives.base import Objective
 
 Part = TypeVar("Part", Constraint, Objective)
 
-# The module beside base.py, and the class.
-CONSTRAINTS: dict[str, tuple[str, str]] = {
-    "chromatic": ("colors", "Chromatic"),
-    "distinct_diversity": ("colors", "DistinctDiversity"),
-    "diversity": ("colors", "Diversity"),
-    "fair": ("fairness", "Fair"),
-    "shares": ("fairness", "Shares"),
-    "min_per_color": ("fairness", "MinPerColor"),
-    "fault_tolerant": ("copies", "FaultTolerant"),
-    "uncertain": ("copies", "Uncertain"),
-    "max_diameter": ("geometry", "MaxDiameter"),
-    "max_radius": ("geometry", "MaxRadius"),
-    "min_separation": ("geometry", "MinSeparation"),
-    "neighbor_within": ("geometry", "NeighborWithin"),
-    "must_link": ("links", "MustLink"),
-    "cannot_link": ("links", "CannotLink"),
-    "max_load": ("loads", "MaxLoad"),
-    "min_load": ("loads", "MinLoad"),
-    "monotonic": ("monotonic", "Monotonic"),
-    "outliers": ("outliers", "Outliers"),
-    "soft_must_link": ("penalties", "SoftMustLink"),
-    "soft_cannot_link": ("penalties", "SoftCannotLink"),
-    "prior": ("penalties", "Prior"),
-    "min_size": ("size_bounds", "MinSize"),
-    "max_size": ("size_bounds", "MaxSize"),
-    "allowed_sizes": ("size_choices", "AllowedSizes"),
-    "balanced": ("size_choices", "Balanced"),
-    "sizes": ("sizes", "Sizes"),
-}
-OBJECTIVES: dict[str, tuple[str, str]] = {
-    "kl": ("bregman", "KL"),
-    "itakura_saito": ("bregman", "ItakuraSaito"),
-    "kmeans": ("kmeans", "KMeans"),
-    "kmedian": ("kmedian", "KMedian"),
-    "mahalanobis": ("mahalanobis", "Mahalanobis"),
-    "kmedoids": ("metric", "KMedoids"),
-    "kcenter": ("metric", "KCenter"),
-    "diameter": ("metric", "Diameter"),
-    "pairwise": ("metric", "Pairwise"),
-    "pnorm": ("pnorm", "PNorm"),
-    "preference": ("preference", "Preference"),
-}
+
+def _homes(**names: str) -> dict[str, str]:
+    """For each name, the module that defines its class."""
+    return {name: module for module, listed in names.items() for name in listed.split()}
+
+
+CONSTRAINTS = _homes(
+    colors="chromatic distinct_diversity diversity",
+    fairness="fair shares min_per_color",
+    copies="fault_tolerant uncertain",
+    geometry="max_diameter max_radius min_separation neighbor_within",
+    links="must_link cannot_link",
+    loads="max_load min_load",
+    monotonic="monotonic",
+    outliers="outliers",
+    penalties="soft_must_link soft_cannot_link prior",
+    size_bounds="min_size max_size",
+    size_choices="allowed_sizes balanced",
+    sizes="sizes",
+)
+OBJECTIVES = _homes(
+    bregman="kl itakura_saito",
+    kmeans="kmeans",
+    kmedian="kmedian",
+    mahalanobis="mahalanobis",
+    metric="kmedoids kcenter diameter pairwise",
+    pnorm="pnorm",
+    preference="preference",
+)
 
 
 def built_in(base: type, name: str) -> Any:
     """The package's own class of this name, or None."""
-    home = (OBJECTIVES if base is Objective else CONSTRAINTS).get(name)
-    return home and getattr(import_module(base.__module__.replace("base", home[0])), home[1])
+    if not (home := (OBJECTIVES if base is Objective else CONSTRAINTS).get(name)):
+        return None
+    defined = vars(import_module(f"ccexact.model.{base.__name__.lower()}s.{home}")).values()
+    return next(x for x in defined if isinstance(x, type) and vars(x).get("name") == name)
 
 
 def check_class(part: Constraint | Objective) -> None:
     """Proofs rely on what the built-in classes mean, so no other may pass for one of them."""
     own, base = type(part), Objective if isinstance(part, Objective) else Constraint
-    if (reserved := built_in(base, part.name)) is own:
-        return
-    from ccexact.model.extensions import check_own
+    if (reserved := built_in(base, part.name)) is not own:
+        from ccexact.model.extensions import check_own
 
-    check_own(own, base, bool(reserved))
+        check_own(own, base, bool(reserved))
 
 
 def from_json(base: type[Part], data: object) -> Part:
@@ -75,13 +63,9 @@ def from_json(base: type[Part], data: object) -> Part:
     name = fields.pop("type", None)
     made: Any = isinstance(name, str) and built_in(base, name)
     if not made:
-        from ccexact.model.extensions import own_classes
+        from ccexact.model.extensions import own_class
 
-        known = (OBJECTIVES if what == "objective" else CONSTRAINTS) | own_classes(base)
-        if not (made := isinstance(name, str) and known.get(name)):
-            raise InputError(
-                f"unknown {what} {shown(name or data)}; choose from {', '.join(known)}"
-            )
+        made = own_class(base, name or data, OBJECTIVES if what == "objective" else CONSTRAINTS)
     try:
         inspect.signature(made).bind(**fields)
     except TypeError as error:

@@ -21,7 +21,8 @@ import numpy as np
 from ccexact.model.arrays import rational_matrix
 from ccexact.model.budget import earn, expect, reserve
 from ccexact.model.constraints.amounts import amounts
-from ccexact.model.constraints.base import Violation, one_per_row
+from ccexact.model.constraints.base import one_per_row
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.distances import denominator, keys, strips, term, weighted_keys
 from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.labels import Labels, clusters_of

@@ -1,5 +1,6 @@
 """Sets of allowed sizes: their runs without gaps, and what they can add up to."""
 
+from bisect import bisect
 from collections.abc import Sequence
 
 from ccexact.model.budget import earn
@@ -16,6 +17,14 @@ def size_runs(sizes: Sequence[int]) -> list[tuple[int, int]]:
     present = set(sizes)
     starts = [size for size in sizes if size - 1 not in present]
     return list(zip(starts, [size for size in sizes if size + 1 not in present], strict=True))
+
+
+def size_distance(size: int, allowed: Sequence[int]) -> int:
+    """How far the nearest allowed size is. An empty range still has its two ends."""
+    if isinstance(allowed, range):
+        return max(allowed.start - size, size + 1 - allowed.stop, 0)
+    at = bisect(allowed, size)
+    return min(abs(x - size) for x in allowed[max(at - 1, 0) : at + 1])
 
 
 def sizes_add_up(n: int, types: Sequence[ClusterType], count: range, outliers: int = 0) -> bool:

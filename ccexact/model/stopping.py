@@ -6,17 +6,15 @@ partial answer, so their loops call `poll()`, which leaves the block once a shor
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeVar
 
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import Number, exact
 
-T = TypeVar("T")
 GRACE_SECONDS = 0.4
 
 
@@ -74,19 +72,6 @@ def seconds_left() -> float:
 
 def stopped() -> bool:
     return seconds_left() <= 0
-
-
-def share(part: float) -> float:
-    """A time limit that takes this part of the time that is left."""
-    return max(seconds_left(), 0) * part
-
-
-def until_stopped(items: Iterable[T]) -> Iterator[T]:
-    """The first item in any case, and the others until the stop."""
-    for item in items:
-        yield item
-        if stopped():
-            return
 
 
 def poll() -> None:

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ccexact.model.clustering import violations
-from ccexact.model.constraints.base import Violation
 from ccexact.model.constraints.colors import Chromatic, ColorCounts, DistinctDiversity
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLinks, SoftMustLink
 from ccexact.model.errors import counted

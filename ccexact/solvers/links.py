@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 import networkx as nx
 
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.geometry import DistanceConstraint
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink

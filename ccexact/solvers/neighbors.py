@@ -4,7 +4,7 @@ import time
 
 from ccexact.checker.dual.neighbors import OBJECTIVES
 from ccexact.checker.node import Node
-from ccexact.model.stopping import share
+from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.engine.leaves import CheckedLeaf
 from ccexact.solvers.engine.search import Search
 

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import ccexact as cc
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.dual.empty import is_empty
 from ccexact.checker.enumerating.counts import copies_of
 from ccexact.checker.fields import Rejected, unshifted
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.tree import evaluate
 from ccexact.model.budget import OverBudget, budgeted
 from ccexact.model.clustering import numbered

@@ -8,8 +8,9 @@ from fractions import Fraction
 import pytest
 
 import ccexact as cc
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.fields import Rejected
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.tree import evaluate
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.penalties import SoftCannotLink

@@ -12,7 +12,8 @@ from scipy import sparse
 import ccexact as cc
 from ccexact.estimator import ExactKMeans
 from ccexact.model.arrays import rational_matrix
-from ccexact.model.numbers import as_text, exact
+from ccexact.model.conversion import as_text
+from ccexact.model.numbers import exact
 from tests.brute import kmeans_cost
 
 # How to draw values, as the digits of a decimal and its exponent, and the types that hold them.

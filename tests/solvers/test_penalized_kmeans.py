@@ -5,8 +5,9 @@ import random
 
 import pytest
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.dual.empty import is_empty
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.tree import evaluate, excluded_in
 from ccexact.model.clustering import numbered
 from ccexact.solvers.engine.search import Search

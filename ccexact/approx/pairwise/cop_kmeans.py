@@ -28,7 +28,8 @@ from ccexact.approx.scope import cluster_count
 from ccexact.model.constraints.links import Links
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import limited, poll, until_stopped
+from ccexact.model.stopping import limited, poll
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics.geometry import Geometry
 from ccexact.solvers.heuristics.lloyd import fill_empty, lloyd
 

@@ -9,8 +9,8 @@ from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftLink, SoftLinks, SoftMustLink
 from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import until_stopped
 from ccexact.parameters import Parameter, whole
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics.geometry import Geometry
 from ccexact.solvers.heuristics.lloyd import fill_empty, lloyd
 

@@ -33,8 +33,9 @@ from ccexact.model.infeasibility import infeasibility
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.kmeans import KMeans
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import limited, until_stopped
+from ccexact.model.stopping import limited
 from ccexact.parameters import Parameter, positive
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics.farthest import farthest_first
 from ccexact.solvers.heuristics.geometry import Geometry
 

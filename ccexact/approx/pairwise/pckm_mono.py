@@ -31,8 +31,9 @@ from ccexact.model.matrix import reduced
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.preference import coordinate_sums
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import limited, until_stopped
+from ccexact.model.stopping import limited
 from ccexact.parameters import Parameter, positive
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics.geometry import Geometry
 
 PARAMETERS = (

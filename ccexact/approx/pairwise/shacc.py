@@ -23,8 +23,9 @@ from ccexact.model.constraints.penalties import SoftLinks
 from ccexact.model.errors import InputError
 from ccexact.model.infeasibility import infeasibility
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import limited, share, stopped
+from ccexact.model.stopping import limited, stopped
 from ccexact.parameters import Parameter, flag, positive, whole
+from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.heuristics.geometry import Geometry
 from ccexact.solvers.heuristics.lloyd import fill_empty
 

@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 
 from ccexact.model.distances import strips
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import poll, until_stopped
+from ccexact.model.stopping import poll
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics.lloyd import lloyd, means, nearest
 
 LLOYD_PASSES = 10

@@ -34,8 +34,9 @@ from ccexact.approx.schemes.unconstrained import (
 from ccexact.checker.node import Node
 from ccexact.model.arrays import rational_matrix
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import limited, share, stopped
+from ccexact.model.stopping import limited, stopped
 from ccexact.parameters import Parameter, positive, whole
+from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.partition.costs import CostTable, exact_costs
 from ccexact.solvers.partition.step import assign_floats
 

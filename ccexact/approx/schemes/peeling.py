@@ -25,8 +25,9 @@ from ccexact.approx.schemes.unconstrained import base_centers, lloyd_centers, se
 from ccexact.checker.node import Node
 from ccexact.model.arrays import rational_matrix
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import limited, share, stopped
+from ccexact.model.stopping import limited, stopped
 from ccexact.parameters import Parameter, whole
+from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.partition.assign import assigned_cost
 from ccexact.solvers.partition.costs import exact_costs
 

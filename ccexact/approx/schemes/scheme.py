@@ -22,8 +22,9 @@ from ccexact.model.constraints.sizes import SizeConstraint
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
-from ccexact.model.stopping import limited, share, until_stopped
+from ccexact.model.stopping import limited
 from ccexact.parameters import Parameter, flag, whole
+from ccexact.solvers.engine.interrupts import share, until_stopped
 
 MAX_CANDIDATES = 10**6
 MAX_SAMPLE = 100_000

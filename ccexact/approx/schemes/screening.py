@@ -13,7 +13,8 @@ from ccexact.approx.schemes.tree import Path
 from ccexact.checker.node import Node
 from ccexact.model.clustering import penalty
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import limited, share, stopped, until_stopped
+from ccexact.model.stopping import limited, stopped
+from ccexact.solvers.engine.interrupts import share, until_stopped
 from ccexact.solvers.partition.assign import assign
 from ccexact.solvers.partition.orders import center_orders
 from ccexact.solvers.partition.step import GRID_BITS

@@ -21,7 +21,8 @@ from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.reals.logarithms import fixed_log
-from ccexact.model.stopping import poll, stopped, until_stopped
+from ccexact.model.stopping import poll, stopped
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics.lloyd import lloyd
 from ccexact.solvers.partition.costs import exact_costs
 from ccexact.solvers.solve import solve

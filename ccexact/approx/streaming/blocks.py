@@ -10,6 +10,7 @@ import numpy as np
 
 from ccexact.model import containers
 from ccexact.model.arrays import rational_matrix
+from ccexact.model.conversion import is_frame
 from ccexact.model.decimal_matrix import DecimalMatrix, decimal_matrix
 from ccexact.model.decimals import Decimals
 from ccexact.model.errors import InputError, shown
@@ -117,7 +118,7 @@ def _without_frames(chunks: Iterable[Any]) -> Iterator[object]:
     """The first rows of the first DataFrame decide which columns of them all are coordinates."""
     columns, width = None, 0
     for number, chunk in enumerate(chunks):
-        if not containers.is_frame(chunk) or chunk.empty:
+        if not is_frame(chunk) or chunk.empty:
             yield chunk
             continue
         if columns is None:

@@ -4,8 +4,9 @@ import numpy as np
 
 from ccexact.model.distances import strips
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import stopped, until_stopped
+from ccexact.model.stopping import stopped
 from ccexact.solvers.compiled import kernel
+from ccexact.solvers.engine.interrupts import until_stopped
 
 # The distances that one call of a kernel reads.
 WORK = 3 * 10**7

@@ -18,7 +18,8 @@ from ccexact.model.errors import InputError, counted
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import stopped, until_stopped
+from ccexact.model.stopping import stopped
+from ccexact.solvers.engine.interrupts import until_stopped
 
 Item = TypeVar("Item")
 Weighted: TypeAlias = list[tuple[Item, float]]

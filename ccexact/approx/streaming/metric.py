@@ -16,7 +16,8 @@ from ccexact.model.matrix import magnitude, widened
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.radicals import root
-from ccexact.model.stopping import limited, poll, stopped, until_stopped
+from ccexact.model.stopping import limited, poll, stopped
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.floats import centered_floats
 from ccexact.solvers.heuristics.farthest import farthest_first
 

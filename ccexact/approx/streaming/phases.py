@@ -27,7 +27,8 @@ from ccexact.model.errors import InputError
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.reals.radicals import root
-from ccexact.model.stopping import limited, poll, stopped, until_stopped
+from ccexact.model.stopping import limited, poll, stopped
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics.farthest import farthest_first
 
 # The squared distances between all the centres are kept as fractions.

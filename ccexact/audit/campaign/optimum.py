@@ -16,7 +16,7 @@ from ccexact.audit.sites import labelled
 from ccexact.checker.certificate import check
 from ccexact.model.ceiling import ceiling
 from ccexact.model.clustering import cost
-from ccexact.model.constraints.base import Violation
+from ccexact.model.constraints.constraint import Violation
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import MAX_RESULT_DIGITS, exact
 from ccexact.model.problem import Problem

@@ -10,7 +10,7 @@ from ccexact.cli.search import seconds_left
 from ccexact.io.documents import write_certificate
 from ccexact.io.files import check_outputs
 from ccexact.io.labels import read_labels, write_labels
-from ccexact.model.constraints.base import Constraint, Pairs
+from ccexact.model.constraints.constraint import Constraint, Pairs
 from ccexact.model.constraints.links import Links, MustLink
 from ccexact.model.encoding import to_json
 from ccexact.model.errors import InputError, notify

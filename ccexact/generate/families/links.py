@@ -16,7 +16,7 @@ from ccexact.generate import planting
 from ccexact.generate.limits import MAX_VALUES, check_size
 from ccexact.io.documents import Instance
 from ccexact.io.formats.registry import read_table
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.links import CannotLink, MustLink
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink
 from ccexact.model.errors import InputError, shown

@@ -8,7 +8,7 @@ from ccexact.io.reading import naming
 from ccexact.io.tables.cells import Row
 from ccexact.io.tables.grid import MAX_CELLS, Grid
 from ccexact.io.tables.table import Column, Table
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.loads import MaxLoad
 from ccexact.model.errors import InputError, shown
 from ccexact.model.matrix import Points, RationalMatrix

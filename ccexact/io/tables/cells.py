@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ccexact.model.conversion import as_text
 from ccexact.model.decimals import Decimals, chunks
-from ccexact.model.numbers import Array, as_text, exact, fraction_text
+from ccexact.model.numbers import Array, exact, fraction_text
 
 Row = tuple[str, ...]
 

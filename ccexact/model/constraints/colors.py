@@ -13,7 +13,8 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 from ccexact.model.budget import earn, reserve
-from ccexact.model.constraints.base import Constraint, Limit, Pairs, Violation, one_per_row
+from ccexact.model.constraints.base import Limit, one_per_row
+from ccexact.model.constraints.constraint import Constraint, Pairs, Violation
 from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.labels import clusters_of
 from ccexact.model.names import names, rows_by_name

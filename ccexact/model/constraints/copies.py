@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from ccexact.model.constraints.base import Constraint, Pairs, Violation, one_per_row
+from ccexact.model.constraints.base import one_per_row
 from ccexact.model.constraints.colors import Distinct
+from ccexact.model.constraints.constraint import Constraint, Pairs, Violation
 from ccexact.model.errors import InputError, shown
 from ccexact.model.labels import share
 from ccexact.model.names import names, rows_by_name

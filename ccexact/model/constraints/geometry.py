@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ccexact.model.constraints.amounts import amount
-from ccexact.model.constraints.base import Constraint, Pairs, Violation
+from ccexact.model.constraints.constraint import Constraint, Pairs, Violation
 from ccexact.model.distances import within
 from ccexact.model.errors import InputError, shown
 from ccexact.model.labels import clusters_of

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ccexact.model.constraints.base import Constraint, Pairs, Violation
+from ccexact.model.constraints.constraint import Constraint, Pairs, Violation
 from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.labels import share
 from ccexact.model.numbers import Array, integer, sequence
@@ -41,6 +41,14 @@ class Links(Constraint):
     def validate(self, problem: Problem) -> None:
         check_range(self.pairs, problem.n)
 
+    def violations(self, problem: Problem, labels: Array) -> list[Violation]:
+        must = "must" if (wanted := isinstance(self, MustLink)) else "must not"
+        return [
+            Violation(self.name, f"rows {i} and {j} {must} share a cluster", (i, j))
+            for i, j in self.pairs
+            if share(labels, i, j) != wanted
+        ]
+
     def viewed(self, problem: Problem) -> bool:
         return True
 
@@ -56,13 +64,6 @@ class MustLink(Links):
     def together(self, problem: Problem) -> Pairs:
         return self.pairs
 
-    def violations(self, problem: Problem, labels: Array) -> list[Violation]:
-        return [
-            Violation(self.name, f"rows {i} and {j} must share a cluster", (i, j))
-            for i, j in self.pairs
-            if not share(labels, i, j)
-        ]
-
 
 class CannotLink(Links):
     """The two rows of each pair are in different clusters."""
@@ -71,10 +72,3 @@ class CannotLink(Links):
 
     def apart(self, problem: Problem) -> Pairs:
         return self.pairs
-
-    def violations(self, problem: Problem, labels: Array) -> list[Violation]:
-        return [
-            Violation(self.name, f"rows {i} and {j} must not share a cluster", (i, j))
-            for i, j in self.pairs
-            if share(labels, i, j)
-        ]

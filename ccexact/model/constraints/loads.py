@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ccexact.model.arrays import rational_matrix
 from ccexact.model.constraints.amounts import amounts
-from ccexact.model.constraints.base import Constraint, Limit, Violation, one_per_row
+from ccexact.model.constraints.base import Limit, one_per_row
+from ccexact.model.constraints.constraint import Constraint, Violation
 from ccexact.model.errors import InputError
 from ccexact.model.labels import clusters_of
 from ccexact.model.matrix import RationalMatrix

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ccexact.model.constraints.base import Constraint, Pairs, Violation
+from ccexact.model.constraints.constraint import Constraint, Pairs, Violation
 from ccexact.model.distances import strips
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Array

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ccexact.model.constraints.base import Constraint, Violation
+from ccexact.model.constraints.constraint import Constraint, Violation
 from ccexact.model.errors import InputError, counted
 from ccexact.model.numbers import Array, integer
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ccexact.model.constraints.base import Constraint, Violation
+from ccexact.model.cluster_types import between
+from ccexact.model.constraints.constraint import Constraint, Violation
 from ccexact.model.errors import InputError
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array, integer, sequence
@@ -40,18 +40,12 @@ class SizeConstraint(Constraint):
         found = []
         for c, rows in enumerate(clusters_of(labels)):
             size, allowed = len(rows), self.sizes(n, k, c)
-            if allowed is not None and (off := _distance(size, allowed)):
+            if allowed is not None and not between(allowed, size, size):
+                from ccexact.model.size_sets import size_distance
+
                 fault = f"has size {size}, but must have {self.wanted(n, k, c)}"
-                found.append(Violation.of_cluster(self, rows, fault, off))
+                found.append(Violation.of_cluster(self, rows, fault, size_distance(size, allowed)))
         return found
-
-
-def _distance(size: int, allowed: Sequence[int]) -> int:
-    """How far the nearest allowed size is. An empty range still has its two ends."""
-    if isinstance(allowed, range):
-        return max(allowed.start - size, size + 1 - allowed.stop, 0)
-    at = bisect(allowed, size)
-    return min(abs(x - size) for x in allowed[max(at - 1, 0) : at + 1])
 
 
 def read_sizes(values: object, what: str, minimum: int) -> tuple[int, ...]:

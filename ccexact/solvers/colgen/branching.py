@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.branching import Disjunction
+from ccexact.checker.node import Node
 from ccexact.checker.penalties import open_links
 from ccexact.model.clustering import numbered, violations
 from ccexact.model.numbers import Array

@@ -6,10 +6,11 @@ import time
 from fractions import Fraction
 from functools import partial
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.centers.items import Items
 from ccexact.checker.centers.regions import SITES
 from ccexact.checker.dual.centers import regions_of
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.model.ceiling import ceiling
 from ccexact.model.cluster_types import cluster_counts
 from ccexact.model.constraints.size_choices import Balanced

@@ -13,12 +13,13 @@ import numpy as np
 
 from ccexact.checker.fields import Rejected
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import limited, seconds_left, share, stopped
+from ccexact.model.stopping import limited, seconds_left, stopped
 from ccexact.solvers.colgen.branching import broken_pair, choose_branching
 from ccexact.solvers.colgen.master import Columns
 from ccexact.solvers.colgen.pricer import TOO_MANY_BOXES
 from ccexact.solvers.colgen.proving import Priced, enough, leaf_of, price_exactly
 from ccexact.solvers.colgen.restricted import Restricted
+from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.engine.nodes import Branching, GaveUp, Report
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.enumeration.partitions import exhaust

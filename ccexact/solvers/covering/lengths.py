@@ -13,7 +13,7 @@ from ccexact.model.labels import clusters_of
 from ccexact.model.matrix import bit_size
 from ccexact.model.numbers import Array
 from ccexact.model.proximity import grid_of
-from ccexact.model.stopping import until_stopped
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.floats import below_one, scaled_floats
 
 # The length of a row to a site that is beyond its radius.

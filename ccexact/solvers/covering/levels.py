@@ -12,12 +12,13 @@ from ccexact.checker.fields import Rejected, TooLarge, get
 from ccexact.checker.node import Node
 from ccexact.checker.programs.steps import big_integer
 from ccexact.model.objectives.metric import KCenter, level_term
-from ccexact.model.stopping import limited, share
+from ccexact.model.stopping import limited
 from ccexact.solvers.covering.colorings import Colorings
 from ccexact.solvers.covering.covers import Covers
 from ccexact.solvers.covering.fitting import fit
 from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, key_of
 from ccexact.solvers.covering.whole import Whole
+from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.engine.nodes import Report
 from ccexact.solvers.engine.search import Incumbent, Search
 from ccexact.solvers.heuristics.start import good_clustering

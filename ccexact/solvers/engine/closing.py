@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.fields import TooLarge
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.model.constraints.size_choices import Balanced
 from ccexact.solvers.engine.nodes import Branching, Explore, Report
 from ccexact.solvers.engine.search import Search

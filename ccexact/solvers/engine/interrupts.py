@@ -1,14 +1,16 @@
-"""Ctrl-C as a request to stop, so that a call can return the best that it has."""
+"""How a search ends early, at Ctrl-C or at its time limit, with the best that it has."""
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
 
 from ccexact.model.numbers import Number
-from ccexact.model.stopping import Stop, limited
+from ccexact.model.stopping import Stop, limited, seconds_left, stopped
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -38,3 +40,16 @@ def interruptible(time_limit: Number | None = None) -> Iterator[Stop]:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+
+
+def share(part: float) -> float:
+    """A time limit that takes this part of the time that is left."""
+    return max(seconds_left(), 0) * part
+
+
+def until_stopped(items: Iterable[T]) -> Iterator[T]:
+    """The first item in any case, and the others until the stop."""
+    for item in items:
+        yield item
+        if stopped():
+            return

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.fields import Step
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.solvers.engine.search import Search
 
 

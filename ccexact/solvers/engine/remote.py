@@ -9,9 +9,9 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from ccexact.checker.branching import read_branching
+from ccexact.checker.branching import Disjunction, read_branching
 from ccexact.checker.fields import Step
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.model.errors import notify
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem

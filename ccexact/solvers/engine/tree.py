@@ -11,10 +11,10 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from ccexact.checker.branching import read_branching
+from ccexact.checker.branching import Disjunction, read_branching
 from ccexact.checker.dual.empty import is_empty
 from ccexact.checker.fields import Rejected, Step
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.tree import MAX_DEPTH, Bound
 from ccexact.solvers.engine.executors import WAIT_SECONDS, in_threads
 from ccexact.solvers.engine.leaves import checked

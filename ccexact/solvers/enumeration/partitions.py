@@ -7,8 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.enumerating.exhaust import MAX_STEPS, Walk
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.model.clustering import compare
 from ccexact.model.numbers import Array, fraction_text
 from ccexact.model.stopping import limited

@@ -7,7 +7,8 @@ from itertools import combinations, pairwise
 from typing import Any, Literal
 
 from ccexact.checker.node import Node
-from ccexact.model.constraints.base import Constraint, one_per_row
+from ccexact.model.constraints.base import one_per_row
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.size_bounds import MinSize

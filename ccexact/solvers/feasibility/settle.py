@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.dual.limits import limits_of
 from ccexact.checker.enumerating.coloring import MAX_WORK
 from ccexact.checker.enumerating.exhaust import MAX_GROUPS, MAX_STEPS
 from ccexact.checker.fields import Rejected
 from ccexact.checker.neighbors import has_company, unmated
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.programs.levels import MAX_ROWS
 from ccexact.checker.tree import MAX_DEPTH
 from ccexact.model.stopping import limited

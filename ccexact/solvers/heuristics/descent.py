@@ -12,8 +12,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import stopped, until_stopped
+from ccexact.model.stopping import stopped
 from ccexact.solvers.compiled import kernel, subkernel
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics.kernels import FAR
 
 WEIGHT, SIZE, VALUES = 0, 1, 2

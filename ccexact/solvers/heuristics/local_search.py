@@ -11,7 +11,8 @@ from ccexact.model.cluster_types import cluster_types_for
 from ccexact.model.constraints.colors import ColorCounts, Distinct
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import limited, share, stopped, until_stopped
+from ccexact.model.stopping import limited, stopped
+from ccexact.solvers.engine.interrupts import share, until_stopped
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.heuristics import pairs
 from ccexact.solvers.heuristics.alternation import MAX_VARIABLES, Alternation

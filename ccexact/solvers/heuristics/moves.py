@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.branching import Disjunction
+from ccexact.checker.node import Node
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
 from ccexact.solvers.engine.search import Search

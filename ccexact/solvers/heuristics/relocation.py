@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import stopped, until_stopped
+from ccexact.model.stopping import stopped
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics import kernels
 from ccexact.solvers.heuristics.lloyd import fill_empty, lloyd
 from ccexact.solvers.heuristics.sizes import assign_sized

@@ -14,7 +14,8 @@ from ccexact.model.objectives.mahalanobis import Mahalanobis
 from ccexact.model.objectives.pnorm import PNorm
 from ccexact.model.objectives.preference import coordinate_sums
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import stopped, until_stopped
+from ccexact.model.stopping import stopped
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.floats import below_one, capped_float
 from ccexact.solvers.heuristics import kernels
 from ccexact.solvers.heuristics.geometry import Geometry, scaled_weights

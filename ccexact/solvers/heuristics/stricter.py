@@ -6,7 +6,7 @@ from ccexact.model.constraints.geometry import DistanceConstraint
 from ccexact.model.constraints.links import CannotLink, MustLink
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import until_stopped
+from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.floats import float_distances
 from ccexact.solvers.heuristics.geometry import Geometry
 

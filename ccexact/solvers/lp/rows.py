@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.geometry import (
     MaxRadius,
     MinSeparation,

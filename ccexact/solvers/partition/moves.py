@@ -11,7 +11,8 @@ from scipy.sparse import block_array, coo_array, csr_array, eye_array, kron
 from ccexact.checker.node import Node
 from ccexact.model.matrix import magnitude
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import limited, poll, share, stopped
+from ccexact.model.stopping import limited, poll, stopped
+from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.lp.highs import Solver, minimize
 from ccexact.solvers.partition.flow import cheapest_flow
 

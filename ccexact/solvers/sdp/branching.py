@@ -6,8 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.neighbors import unmated
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.penalties import open_links, possible_matches
 from ccexact.checker.symmetry import twin_sets
 from ccexact.model.numbers import Array

@@ -11,7 +11,7 @@ from ccexact.checker.node import Node
 from ccexact.checker.programs.program import BinaryProgram
 from ccexact.checker.programs.sites import site_program
 from ccexact.checker.tree import Bound
-from ccexact.model.constraints.base import Constraint
+from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.loads import MaxLoad
 from ccexact.model.constraints.size_bounds import MaxSize
 from ccexact.model.numbers import Array

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.centers.regions import Region
 from ccexact.checker.dual.sites import read_screen
 from ccexact.checker.fields import TooLarge
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.programs.program import BinaryProgram
 from ccexact.checker.programs.sites import site_program
 from ccexact.checker.tree import Bound

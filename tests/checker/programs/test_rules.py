@@ -9,8 +9,9 @@ from dataclasses import replace
 import pytest
 
 import ccexact as cc
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.fields import Rejected
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.tree import evaluate
 from ccexact.model.clustering import cost, numbered
 from tests.brute import feasible_partitions, optimum, total_cost

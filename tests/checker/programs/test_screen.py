@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import ccexact as cc
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.centers.regions import Region
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.programs.screen import Rounded, Screen
 from ccexact.checker.programs.sites import Facilities
 from ccexact.checker.programs.windows import Windows

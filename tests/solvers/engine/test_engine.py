@@ -20,7 +20,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import ccexact as cc
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.branching import Disjunction
+from ccexact.checker.node import Node
 from ccexact.model.stopping import poll
 from ccexact.solvers.engine import remote
 from ccexact.solvers.engine.leaves import CheckedLeaf

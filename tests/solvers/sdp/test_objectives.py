@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import ccexact as cc
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.dual import matrix_costs
 from ccexact.checker.fields import Rejected
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.tree import evaluate
 from ccexact.model import products
 from ccexact.solvers.engine.search import Search
