@@ -1,4 +1,5 @@
 from .approx import Approximation, approximate, approximate_stream
+from .audit.batch import Batch, BatchRow, batch
 from .audit.compare import Comparison, compare
 from .audit.verify import Verification, verify
 from .checker.certificate import CheckReport, check
@@ -66,6 +67,8 @@ __all__ = [
     "AllowedSizes",
     "Approximation",
     "Balanced",
+    "Batch",
+    "BatchRow",
     "CannotLink",
     "CheckReport",
     "Chromatic",
@@ -122,6 +125,7 @@ __all__ = [
     "all_sizes",
     "approximate",
     "approximate_stream",
+    "batch",
     "bitangent_sweep",
     "centroid_exceeds",
     "check",

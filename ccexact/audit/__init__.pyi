@@ -5,6 +5,6 @@ from .campaign.gaps import audit_relaxation as audit_relaxation
 from .campaign.instances import Generated as Generated
 from .campaign.instances import random_distances as random_distances
 from .campaign.instances import random_points as random_points
+from .campaign.records import read_records as read_records
 from .campaign.result import Audit as Audit
 from .campaign.run import audit as audit
-from .campaign.store import read_records as read_records

@@ -14,7 +14,6 @@ import numpy as np
 
 from ccexact.audit.answers import Answer, read_answer
 from ccexact.audit.campaign.algorithms import Algorithm, Builtin, named_algorithm, read_algorithm
-from ccexact.audit.campaign.sandbox import release
 from ccexact.audit.campaign.tasks import (
     Sandboxed,
     attempt,
@@ -25,6 +24,7 @@ from ccexact.audit.campaign.tasks import (
 )
 from ccexact.audit.priced import PricedAt
 from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge
+from ccexact.audit.sandbox import release
 from ccexact.io.documents import Instance
 from ccexact.io.reading import naming
 from ccexact.model.errors import InputError, counted, notify, shown

@@ -9,9 +9,10 @@ from ccexact.audit import Command, audit, read_records
 from ccexact.audit.answers import Answer
 from ccexact.audit.campaign.algorithms import read_algorithm
 from ccexact.audit.campaign.instances import NamedInstance
+from ccexact.audit.campaign.records import RunFile
 from ccexact.audit.campaign.sources import trace
-from ccexact.audit.campaign.store import Store
-from ccexact.io import Notice, read_certificate, write_certificate
+from ccexact.audit.store import open_store
+from ccexact.io import Notice
 
 LINE = cc.Problem([0, 1, 3], 2)
 # As the first release wrote it. Later releases must still read this.
@@ -73,28 +74,15 @@ def test_closures_and_programs_are_told_apart(tmp_path, algorithm):
     assert {path.name for path in trace(*roots).files} == {"mine.py", "helper.py"}
 
 
-def test_a_stored_optimum_is_checked_again(tmp_path):
-    store, instance = Store(tmp_path, {}), NamedInstance("a", LINE)
-    path = tmp_path / "optima" / f"{instance.digest}.json.gz"
-    write_certificate(path, cc.solve(LINE, "enumerate").certificate)
-    assert store.optimum(instance).labels == (0, 0, 1)
-    lie = {"status": "optimal", "lower_bound": "2", "upper_bound": "2", "labels": [0, 1, 1]}
-    foreign = cc.solve(cc.Problem([0, 2, 3], 2), "enumerate").certificate
-    for certificate in (read_certificate(path) | {"claim": lie}, foreign, {}):
-        write_certificate(path, certificate)
-        with pytest.warns(Notice, match="solved again"):
-            assert store.optimum(instance) is None
-
-
 def test_the_first_format_stays_readable(tmp_path):
     header = json.loads(FIRST.splitlines()[0])
-    path = Store(tmp_path, header).path
+    path = RunFile(open_store(tmp_path), header).path
     path.write_text(FIRST.replace("DIGEST", DIGEST))
-    assert dict(Store(tmp_path, header).runs(NamedInstance("a", LINE), range(5))) == {
+    assert dict(RunFile(tmp_path, header).runs(NamedInstance("a", LINE), range(5))) == {
         0: Answer((0, 0, 1)),
         1: Answer(None, "timeout", "no answer within 60 s"),
     }
     for old, new, cause in (("audit/1", "audit/9", "format is"), ("a.py", "b.py", "another")):
         path.write_text(FIRST.replace(old, new))
         with pytest.raises(cc.InputError, match=cause):
-            Store(tmp_path, header)
+            RunFile(tmp_path, header)

@@ -33,7 +33,7 @@ import numpy as np
 from ccexact.approx.catalog import parameters_of
 from ccexact.approx.run import approximate
 from ccexact.audit.campaign.instances import assignments, path_argument
-from ccexact.audit.campaign.sandbox import ending
+from ccexact.audit.sandbox import ending
 from ccexact.io.documents import write_instance
 from ccexact.io.labels import read_answer_file
 from ccexact.model.errors import InputError, shown

@@ -18,8 +18,8 @@ from ccexact.audit.campaign.optimum import Optimum, checked
 from ccexact.audit.campaign.promise import Conclusion, read_promise
 from ccexact.audit.campaign.result import save_instance
 from ccexact.audit.campaign.spaces import Space
-from ccexact.audit.campaign.store import make_folder
 from ccexact.audit.ratios import ONE, Ratio, ratio_json
+from ccexact.io.files import check_outputs
 from ccexact.io.reading import Source, naming
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Array, Number, integer
@@ -120,7 +120,7 @@ def audit_relaxation(
             check_relaxation(instance.problem)
             finder.space.validate(instance.problem)
     if save is not None and search:
-        make_folder(Path(save))
+        check_outputs([Path(save, "case")])
     given: list[Gap] = []
     with interruptible() as stop:
         given += filter(None, (finder.measure(x) for x in named if not stopped()))

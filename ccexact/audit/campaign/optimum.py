@@ -10,17 +10,17 @@ from typing import Any, Literal
 import numpy as np
 
 from ccexact.audit.answers import Answer
+from ccexact.audit.optima import checked_result
 from ccexact.audit.priced import Centers, Priced, PricedAt, named_centers
 from ccexact.audit.ratios import Ratio, judge
 from ccexact.audit.sites import labelled
-from ccexact.checker.certificate import check
 from ccexact.model.ceiling import ceiling
 from ccexact.model.clustering import cost
 from ccexact.model.constraints.constraint import Violation
 from ccexact.model.errors import InputError
-from ccexact.model.numbers import MAX_RESULT_DIGITS, exact
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
+from ccexact.solvers.result import Result
 
 Outcome = Literal["held", "violated", "infeasible", "undecided", "error"]
 
@@ -70,13 +70,23 @@ class Optimum:
 
 def checked(problem: Problem, certificate: Mapping[str, Any]) -> Optimum:
     """Raises InputError unless the certificate is valid, and is about this problem."""
-    report = check(certificate, problem, time_limit=math.inf)
-    if not report.valid:
-        raise InputError(f"the certificate is rejected: {report.reason}")
-    claim = report.claim
-    labels = claim["labels"] and tuple(claim["labels"])
-    lower = exact(claim["lower_bound"] or 0, "lower bound", MAX_RESULT_DIGITS)
-    return Optimum(claim["status"], labels, lower, problem, certificate)
+    return optimum_of(checked_result(problem, certificate))
+
+
+def confirmed(result: Result) -> Optimum:
+    """A solver's result, after a check of its own, since a verdict on others will rest on it."""
+    try:
+        return checked(result.problem, result.certificate)
+    except InputError as error:
+        raise AssertionError(f"{result.problem.describe()}: {error}") from error
+
+
+def optimum_of(result: Result) -> Optimum:
+    """For a result whose certificate has passed the checker."""
+    labels, lower = result.claim["labels"], result.lower_bound or Fraction(0)
+    return Optimum(
+        result.status, labels and tuple(labels), lower, result.problem, result.certificate
+    )
 
 
 def improved(optimum: Optimum, answers: Iterable[Priced]) -> Optimum:

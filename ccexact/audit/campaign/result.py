@@ -11,7 +11,6 @@ from ccexact.audit.campaign.algorithms import Algorithm
 from ccexact.audit.campaign.instances import NamedInstance, path_argument
 from ccexact.audit.campaign.optimum import Optimum, Run
 from ccexact.audit.campaign.promise import Case, Conclusion, Promise, badness
-from ccexact.audit.campaign.store import make_folder
 from ccexact.audit.priced import PRICED_AT, amounts_text, largest_amounts, violation_json
 from ccexact.audit.ratios import Ratio, range_text, ratio_json
 from ccexact.audit.sites import labelled
@@ -246,7 +245,6 @@ class Audit(Conclusion):
 
 def save_instance(instance: NamedInstance, optimum: Optimum, folder: Source) -> Path:
     """Write the instance and its certificate. Returns the instance's path."""
-    make_folder(Path(folder))
     path = Path(folder, f"{instance.stem}.json")
     write_instance(path, instance.problem)
     write_certificate(path.with_suffix(".cert.json"), optimum.certificate)

@@ -9,14 +9,13 @@ from pathlib import Path
 from ccexact.audit.allowance import Stated, read_allowance
 from ccexact.audit.campaign.algorithms import read_algorithm
 from ccexact.audit.campaign.counterexamples import CounterexampleSearch, quiet
-from ccexact.audit.campaign.executor import open_executor
 from ccexact.audit.campaign.instances import NamedInstance, path_argument, read_instances
 from ccexact.audit.campaign.promise import breaks, decide, read_promise
 from ccexact.audit.campaign.result import Audit, Searched, check_report_name
 from ccexact.audit.campaign.runner import Progress, Runner
 from ccexact.audit.campaign.spaces import Space
-from ccexact.audit.campaign.store import make_folder
 from ccexact.audit.campaign.tasks import Sandboxed, read_seeds, read_timeout
+from ccexact.audit.executor import open_executor
 from ccexact.io.files import check_outputs
 from ccexact.io.reading import Source, naming
 from ccexact.model.errors import InputError, shown
@@ -101,7 +100,6 @@ def audit(
     check_outputs([report], [word for instance in named for word in instance.arguments[:1]])
     check_outputs([report], sandboxed.algorithm.roots()[0])
     if save is not None and search:
-        make_folder(Path(save))
         check_outputs([Path(save, "case")])
 
     solvers, watch = secrets.token_hex(8), progress or quiet

@@ -6,23 +6,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ccexact.audit.answers import Answer
-from ccexact.audit.campaign.executor import Executor
 from ccexact.audit.campaign.instances import NamedInstance
-from ccexact.audit.campaign.optimum import Optimum, Run, checked, decide_run, improved
+from ccexact.audit.campaign.optimum import Optimum, Run, confirmed, decide_run, improved, optimum_of
 from ccexact.audit.campaign.promise import Case, Promise
+from ccexact.audit.campaign.records import RunFile
 from ccexact.audit.campaign.result import promise_json
-from ccexact.audit.campaign.store import Store
 from ccexact.audit.campaign.tasks import (
     Sandboxed,
     attempt,
-    certify,
-    certify_apart,
     prepare,
     price_within,
 )
+from ccexact.audit.executor import Executor
+from ccexact.audit.optima import Settings, Solver
 from ccexact.audit.priced import Priced
+from ccexact.audit.store import open_store
 from ccexact.io.reading import Source
-from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
 from ccexact.solvers.methods import method_refusal
 
@@ -40,7 +39,7 @@ class Runner:
     solvers: str
     method: str
     time_limit: float
-    store: Store | None = None
+    records: RunFile | None = None
     optima: dict[str, Optimum] = field(default_factory=dict)
     answers: dict[tuple[str, int], Answer] = field(default_factory=dict)
     prices: dict[tuple[str, Answer], Priced] = field(default_factory=dict)
@@ -56,38 +55,35 @@ class Runner:
             "promise": promise_json(self.promise),
             "timeout": str(self.sandboxed.timeout),
         }
-        self.store = None if folder is None else Store(folder, about)
+        self.records = None if folder is None else RunFile(open_store(folder), about)
 
     def solve(
         self, instances: Sequence[NamedInstance], progress: Progress, deadline: float = math.inf
     ) -> None:
         todo = {x.digest: x for x in instances if x.digest not in self.optima}
-        total = len(todo)
-        for key, instance in list(todo.items()):
-            if self.store and (found := self.store.optimum(instance)):
-                self.optima[key] = found
-                self.reused.add(key)
-                del todo[key]
+        store = self.records.store if self.records else None
+        solver = Solver(store, self.executor, self.solvers)
 
         def task(instance: NamedInstance) -> tuple[object, ...]:
             # The search makes problems that the chosen method may not cover.
             covered = self.method != "auto" and not method_refusal(self.method, instance.problem)
             seconds = min(self.time_limit, max(deadline - time.monotonic(), 0))
-            work = instance.problem, self.method if covered else "auto", seconds
-            return (
-                (certify_apart, self.solvers, *work) if self.executor.submit else (certify, *work)
+            return solver.task(
+                instance.problem, Settings(self.method if covered else "auto", seconds)
             )
 
-        progress("solving", total - len(todo), total)
+        progress("solving", 0, len(todo))
         finished = self.executor.finish((key, task(instance)) for key, instance in todo.items())
-        for done, (key, certificate) in enumerate(finished, total - len(todo) + 1):
-            try:
-                self.optima[key] = checked(todo[key].problem, certificate)
-            except InputError as error:
-                raise AssertionError(f"{todo[key].name}: {error}") from error
-            if self.store:
-                self.store.add_optimum(todo[key], self.optima[key])
-            progress("solving", done, total)
+        for done, (key, value) in enumerate(finished, 1):
+            solved = solver.receive(todo[key].problem, value).unless_unsaved()
+            if solved.result.interrupted:
+                raise KeyboardInterrupt
+            if solved.reused:
+                self.optima[key] = optimum_of(solved.result)
+                self.reused.add(key)
+            else:
+                self.optima[key] = confirmed(solved.result)
+            progress("solving", done, len(todo))
 
     def run(
         self,
@@ -99,7 +95,7 @@ class Runner:
         """No run starts after the deadline."""
         named = {x.digest: x for x in instances}
         for key, instance in named.items():
-            for seed, answer in self.store.runs(instance, seeds) if self.store else ():
+            for seed, answer in self.records.runs(instance, seeds) if self.records else ():
                 if (key, seed) not in self.answers:
                     self._keep(instance, seed, answer)
                     self.resumed.add((key, seed))
@@ -112,8 +108,8 @@ class Runner:
         )
         total = len(named) * len(seeds)
         for done, (run, answer) in enumerate(self.executor.finish(tasks), total - len(todo) + 1):
-            if self.store:
-                self.store.add_run(named[run[0]], run[1], answer)
+            if self.records:
+                self.records.add_run(named[run[0]], run[1], answer)
             self._keep(named[run[0]], run[1], answer)
             progress("running", done, total)
 

@@ -1,29 +1,26 @@
-"""The work that is handed out: prove an optimum, make a run, price it. Nothing is decided here."""
+"""The work that is handed out: load an algorithm, make a run, price it. Nothing is decided here."""
 
-import math
 import os
 import random
 import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from ccexact.audit.allowance import STRICT, Allowance
 from ccexact.audit.answers import Answer, read_answer
 from ccexact.audit.campaign.algorithms import Algorithm, Failure, Function
-from ccexact.audit.campaign.sandbox import Died, Sandbox, borrowed
 from ccexact.audit.campaign.sources import Sources, trace
 from ccexact.audit.priced import Priced
 from ccexact.audit.pricing import price
+from ccexact.audit.sandbox import Died, Sandbox, borrowed
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Number, integer
 from ccexact.model.problem import Problem
 from ccexact.model.stopping import seconds_allowed
 from ccexact.solvers.engine.interrupts import interruptible
-from ccexact.solvers.solve import solve
 
 # The least time that an algorithm gets to load, whatever a run may take.
 LOAD_SECONDS = 120
@@ -59,18 +56,6 @@ def read_timeout(timeout: Number | None) -> float:
     if not (seconds := seconds_allowed(timeout)):
         raise InputError("the timeout must be positive")
     return seconds
-
-
-def certify(problem: Problem, method: str, seconds: float) -> dict[str, Any]:
-    result = solve(problem, method, time_limit=seconds, jobs=1)
-    if result.interrupted:
-        raise KeyboardInterrupt
-    return result.certificate
-
-
-def certify_apart(pool: str, problem: Problem, method: str, seconds: float) -> Any:
-    with borrowed(pool) as box:
-        return box.call(math.inf, certify, problem, method, seconds)
 
 
 def price_within(

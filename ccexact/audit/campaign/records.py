@@ -1,4 +1,4 @@
-"""A folder of proved optima and finished runs. docs/files.md specifies it."""
+"""The finished runs of an audit, as a file in its store. docs/files.md specifies it."""
 
 import json
 import os
@@ -10,11 +10,9 @@ from typing import Any
 
 from ccexact.audit.answers import KEYS, Answer, read_answer
 from ccexact.audit.campaign.instances import NamedInstance
-from ccexact.audit.campaign.optimum import Optimum, checked
-from ccexact.io.documents import write_certificate
+from ccexact.audit.store import locked
 from ccexact.io.files import write_text
 from ccexact.io.reading import Source
-from ccexact.io.strict import read_certificate
 from ccexact.model.arrays import rational_matrix
 from ccexact.model.encoding import digest
 from ccexact.model.errors import InputError, notify, shown
@@ -49,17 +47,16 @@ def read_records(path: Source) -> Records:
     return Records(header, dict(filter(None, lines)))
 
 
-class Store:
-    """The file of runs is named after its header, so two audits that differ never share one."""
+class RunFile:
+    """It is named after its header, so two audits that differ never share one."""
 
-    def __init__(self, folder: Source, about: Mapping[str, Any]) -> None:
-        self.folder, header = Path(folder), {"format": FORMAT, **about}
-        self.path = self.folder / "runs" / f"{digest(header)}.jsonl"
-        for part in ("runs", "optima"):
-            make_folder(self.folder / part)
-        if not self.path.exists():
-            write_text(self.path, json.dumps(header) + "\n")
-        records = read_records(self.path)
+    def __init__(self, store: Path, about: Mapping[str, Any]) -> None:
+        self.store, header = store, {"format": FORMAT, **about}
+        self.path = store / "runs" / f"{digest(header)}.jsonl"
+        with locked(store, self.path.stem):
+            if not self.path.exists():
+                write_text(self.path, json.dumps(header) + "\n")
+            records = read_records(self.path)
         if records.header != header:
             raise InputError(f"{self.path}: its first line describes another audit")
         self.answers = records.answers
@@ -82,42 +79,12 @@ class Store:
             record |= answer.to_json()
         line = json.dumps(record | {"seconds": round(answer.seconds, 6)}, separators=(",", ":"))
         try:
-            with self.path.open("ab+") as stream:
+            with locked(self.store, self.path.stem), self.path.open("ab+") as stream:
                 stream.seek(-1, os.SEEK_END)
                 torn = stream.read() != b"\n"
                 stream.write(b"\n" * torn + line.encode() + b"\n")
         except OSError as error:
             raise InputError(f"{self.path}: cannot write it: {error.strerror}") from None
-
-    def optimum(self, instance: NamedInstance) -> Optimum | None:
-        """The stored optimum, if its proof passes the checker now."""
-        path = self._certificate(instance)
-        if not path.exists():
-            return None
-        try:
-            found = checked(instance.problem, read_certificate(path))
-        except InputError as error:
-            notify(f"the stored optimum of {instance.name} is solved again: {error}")
-            return None
-        return found if _settled(found) else None
-
-    def add_optimum(self, instance: NamedInstance, optimum: Optimum) -> None:
-        if _settled(optimum):
-            write_certificate(self._certificate(instance), optimum.certificate)
-
-    def _certificate(self, instance: NamedInstance) -> Path:
-        return self.folder / "optima" / f"{instance.digest}.json.gz"
-
-
-def make_folder(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot make this folder: {error.strerror}") from None
-
-
-def _settled(optimum: Optimum) -> bool:
-    return optimum.status in ("optimal", "infeasible")
 
 
 def _object(line: bytes) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Child processes that may crash, hang or print without harm to the audit.
+"""Child processes that may crash, hang or print without harm to their parent.
 
 They contain accidents, not malice: the code in them has all the user's rights. A pool from
 `multiprocessing` would not do: it cannot end one task, cannot start inside a Dask worker, and
@@ -97,7 +97,7 @@ def borrowed(pool: str) -> Iterator[Sandbox]:
     """An idle child of the named pool, or a new one."""
     with _lock:
         if pool in _released:
-            raise RuntimeError("the audit is over")
+            raise RuntimeError("this pool of processes is closed")
         boxes = _pools.setdefault(pool, [])
         box = next((box for box in boxes if not box.busy), None)
         if box is None:
@@ -114,6 +114,15 @@ def borrowed(pool: str) -> Iterator[Sandbox]:
             if box.busy:
                 boxes.remove(box)
                 box.close()
+
+
+def interrupt(pool: str) -> None:
+    """Send SIGTERM to the busy children of a pool, and start no more."""
+    with _lock:
+        _released.add(pool)
+        for box in _pools.get(pool, ()):
+            if box.busy:
+                box.process.terminate()
 
 
 def release(*pools: str) -> None:

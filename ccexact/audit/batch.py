@@ -1,0 +1,343 @@
+"""Solve many instances for many k, and tabulate the results."""
+
+import hashlib
+import math
+import os
+import re
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ccexact.audit.executor import open_executor
+from ccexact.audit.optima import PROVED, Settings, Solved, Solver
+from ccexact.audit.sandbox import Died
+from ccexact.audit.store import open_store
+from ccexact.io.documents import Instance, read_instance
+from ccexact.io.files import replacing, suffix_of
+from ccexact.io.formats.registry import read_data
+from ccexact.io.reading import Source
+from ccexact.model.constraints.base import Constraint
+from ccexact.model.encoding import digest
+from ccexact.model.errors import InputError, counted, shown
+from ccexact.model.numbers import Number, exact, integer, sequence
+from ccexact.model.objectives.base import Objective
+from ccexact.model.problem import Problem
+from ccexact.model.stopping import seconds_allowed
+from ccexact.solvers.engine.executors import available_cores
+from ccexact.solvers.methods import METHODS
+
+Data: TypeAlias = Source | Problem | Instance
+Reader: TypeAlias = Callable[[str, int | None], Problem]
+
+MAX_ROWS = 100_000
+CERTIFICATE_SUFFIX = ".cert.json.gz"
+# The files in a folder that are no data.
+NO_DATA = re.compile(r"\..*|(readme|licen[cs]e)(\..*)?|.*\.cert\.json(\.gz)?", re.IGNORECASE)
+SHORT_COLUMNS = ("instance", "n", "k", "status", "lower_bound", "upper_bound", "gap", "seconds")
+
+
+@dataclass(frozen=True)
+class BatchRow:
+    """One instance with one k. A field is None where it does not apply or is not known.
+
+    Attributes:
+        instance: The path of the data, or its name in the mapping.
+        n: The number of rows of the problem.
+        k: The number of clusters.
+        status: That of `solve`, or "error" if the instance could not be solved.
+        lower_bound: No clustering costs less.
+        upper_bound: The best clustering found costs no more.
+        gap: (upper − lower) / upper.
+        objective: The exact cost of that clustering, unless it is irrational.
+        seconds: The time of the search, added up over all runs on the store.
+        nodes: The nodes of branch and bound, added up likewise.
+        method: The method that proved the bound.
+        reused: Whether the result came from the store with no new search.
+        sha256: The checksum of the data file, as `sha256sum` prints it.
+        certificate: The path of the certificate in the store.
+        reason: Why the status is not "optimal".
+        error: What went wrong. Beside a result, it is that the store could not be written.
+    """
+
+    instance: str
+    n: int | None = None
+    k: int | None = None
+    status: str = "unknown"
+    lower_bound: Fraction | None = None
+    upper_bound: Fraction | None = None
+    gap: Fraction | None = None
+    objective: Fraction | None = None
+    seconds: float | None = None
+    nodes: int | None = None
+    method: str | None = None
+    reused: bool = False
+    sha256: str | None = None
+    certificate: str | None = None
+    reason: str | None = None
+    error: str | None = None
+
+    @property
+    def proved(self) -> bool:
+        """Whether the status is "optimal" or "infeasible"."""
+        return self.status in PROVED
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What `batch` returns. It is true if every row is proved."""
+
+    rows: tuple[BatchRow, ...]
+    interrupted: bool = False
+
+    def __bool__(self) -> bool:
+        return all(row.proved for row in self.rows)
+
+
+def batch(
+    data: Data | Iterable[Data] | Mapping[str, Data],
+    k: int | str | Iterable[int] | None = None,
+    *,
+    constraints: Iterable[Constraint] = (),
+    objective: Objective | str | None = None,
+    read: Reader | None = None,
+    store: Source | None = None,
+    time_limit: Number | None = None,
+    method: str = "auto",
+    gap: Number = 0,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[BatchRow, int, int], None] | None = None,
+) -> Batch:
+    """Solve every instance with every k. Each row's status and bounds are proved, as in `solve`.
+
+    A bad file, a k that does not fit, or a worker that crashes gives a row with the status "error",
+    and the others go on. Ctrl-C stops the searches and returns the rows as they stand.
+
+    Parameters:
+        data: Data files of any format, instance files, folders of these, or problems. A mapping
+            gives them names.
+        k: A number of clusters, several, or text such as "2..10,20". By default each instance has
+            its own.
+        constraints: Added to those of every instance.
+        objective: Replaces that of every instance. For a data file the default is k-means.
+        read: Makes a problem from a path and a k or None, in place of the usual reading. For the
+            file's other values of k, only the problem's k is changed.
+        store: A folder that keeps the certificates and the unfinished searches. A later call
+            resumes from it, and so do `compare` and `audit`.
+        time_limit: The seconds for each row, over all calls with this store, method and seed. The
+            same limit again does no new work, and a longer one goes on for the difference.
+        method: The method of `solve`.
+        gap: A row's search stops once (upper − lower) / upper is at most this.
+        seed: That of the heuristics.
+        jobs: The cores to use, by default all. Each row runs in a child process, on one core or,
+            if there are fewer rows than cores, on an equal share of them.
+        scheduler: The address of a Dask scheduler, whose workers then solve a row each.
+        progress: Called with each row as it ends, the number that have ended, and that of all.
+
+    Returns:
+        A `Batch`, whose rows are in the order of `data` and then of `k`.
+
+    Raises:
+        InputError: For an argument that is wrong whatever the data.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> found = cc.batch({"line": cc.Problem([0, 1, 3, 7], 1)}, k="2..3", jobs=1)
+        >>> [(row.k, row.status, str(row.objective)) for row in found.rows]
+        [(2, 'optimal', '14/3'), (3, 'optimal', '1/2')]
+    """
+    sources, counts = _sources(data), [None] if k is None else read_cluster_counts(k)
+    if len(sources) * len(counts) > MAX_ROWS:
+        raise InputError(f"a batch has at most {MAX_ROWS:,} rows")
+    if not 0 <= exact(gap, "gap") < 1:
+        raise InputError(f"gap must be at least 0 and below 1, not {shown(gap)}")
+    if method not in ("auto", *METHODS):
+        raise InputError(f"the method is one of auto, {', '.join(METHODS)}, not {shown(method)}")
+    load = partial(_load, read, tuple(sequence(constraints, "constraints")), objective)
+    rows = [BatchRow(name, k=k, reason="interrupted") for name in sources for k in counts]
+    cores = (1 if scheduler else available_cores()) if jobs is None else integer(jobs, "jobs", 1)
+    limit, threads = seconds_allowed(time_limit), max(cores // len(rows), 1)
+    settings = Settings(method, limit, exact(gap), integer(seed, "seed"), threads)
+    problems: dict[int, Problem] = {}
+    ended: set[int] = set()
+
+    def end(at: int, row: BatchRow) -> None:
+        rows[at] = row
+        ended.add(at)
+        if progress:
+            progress(row, len(ended), len(rows))
+
+    def tasks() -> Iterator[tuple[int, tuple[Any, ...]]]:
+        """Files are read as their turn comes, so that few are in memory at once."""
+        found = (x for source in sources.values() for x in _problems(source, counts, load))
+        for at, (problem, checksum) in enumerate(found):
+            rows[at] = replace(rows[at], sha256=checksum)
+            if isinstance(problem, Exception):
+                end(at, _failed(rows[at], problem))
+            else:
+                problems[at], rows[at] = problem, replace(rows[at], n=problem.n, k=problem.k)
+                yield at, solver.task(problem, settings)
+
+    def take(at: int, value: Solved | Exception | None) -> None:
+        problem = problems.pop(at)
+        if isinstance(value, Exception):
+            end(at, _failed(rows[at], value))
+        elif value:
+            end(at, _finished(rows[at], solver.receive(problem, value), store))
+
+    pool, interrupted = secrets.token_hex(8), False
+    with open_executor(cores, scheduler, pool, inline=False) as executor:
+        solver = Solver(None if store is None else open_store(store), executor, pool)
+        try:
+            for at, value in executor.finish(tasks(), catch=True):
+                take(at, value)
+        except KeyboardInterrupt:
+            interrupted = True
+            with suppress(KeyboardInterrupt):
+                for at, value in executor.interrupt(pool):
+                    take(at, value)
+    return Batch(tuple(rows), interrupted)
+
+
+def read_cluster_counts(k: int | str | Iterable[int]) -> Sequence[int]:
+    """The distinct values of k in their order, from numbers or from text such as "2..10,20"."""
+    if not isinstance(k, str):
+        parts = sequence(k, "k") if isinstance(k, Iterable) else [k]
+        found = [integer(x, "k", 1) for x in parts]
+    else:
+        found = []
+        for part in k.split(","):
+            if not (ends := re.fullmatch(r"\s*(\d+)\s*(?:\.\.\s*(\d+)\s*)?", part)):
+                raise InputError(f"k is a number or a list such as 2..10,20, not {shown(k)}")
+            first, last = integer(ends[1], "k", 1), integer(ends[2] or ends[1], "k", 1)
+            if not first <= last <= first + MAX_ROWS - len(found):
+                raise InputError(f"k: a range counts up, to {MAX_ROWS:,} values at most: {part}")
+            found += range(first, last + 1)
+    if not found:
+        raise InputError("give at least one k")
+    return list(dict.fromkeys(found))
+
+
+def data_files(path: Source) -> list[str]:
+    """The path, or the data files of a folder, with pmed2 before pmed10."""
+    if not os.path.isdir(path):
+        return [os.fspath(path)]
+    try:
+        names = [x.name for x in os.scandir(path) if not (x.is_dir() or NO_DATA.fullmatch(x.name))]
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    if not names:
+        raise InputError(f"{path}: this folder has no data file")
+    names.sort(key=lambda name: (re.sub(r"\d+", lambda x: x[0].zfill(20), name), name))
+    return [os.path.join(path, name) for name in names]
+
+
+def _sources(data: object) -> dict[str, str | Problem]:
+    """Each name with its path or its problem."""
+    named: Iterable[tuple[object, object]]
+    if isinstance(data, Mapping):
+        named = data.items()
+    else:
+        single = isinstance(data, str) or not isinstance(data, Iterable)
+        named = ((None, x) for x in ([data] if single else sequence(data, "data")))
+    found: dict[str, str | Problem] = {}
+    for at, (name, item) in enumerate(named):
+        if isinstance(item, Problem | Instance):
+            problem = item.problem if isinstance(item, Instance) else item
+            found[f"instance {at}" if name is None else str(name)] = problem
+        elif not isinstance(item, str | os.PathLike):
+            raise InputError(f"data are paths or problems, not {shown(type(item).__name__)}")
+        elif item == "-":
+            raise InputError("a batch reads files, and not standard input")
+        elif name is None or os.path.isdir(item):
+            found |= {path: path for path in data_files(item)}
+        else:
+            found[str(name)] = os.fspath(item)
+    if not found:
+        raise InputError("give at least one instance")
+    return found
+
+
+def _load(
+    read: Reader | None,
+    constraints: tuple[Constraint, ...],
+    objective: Objective | str | None,
+    source: str | Problem,
+    k: int | None,
+) -> Problem:
+    if isinstance(source, Problem):
+        problem = source
+    elif read:
+        problem = read(source, k)
+    elif suffix_of(source) == ".json":
+        problem = read_instance(source).problem
+    else:
+        return read_data(source).problem(k, constraints, objective or "kmeans")
+    added = [x for x in constraints if x not in problem.constraints]
+    if not added and objective is None and k in (None, problem.k):
+        return problem
+    return problem.replace(
+        k=k or problem.k,
+        constraints=[*problem.constraints, *added],
+        objective=objective or problem.objective,
+    )
+
+
+def _problems(
+    source: str | Problem,
+    counts: Iterable[int | None],
+    load: Callable[[str | Problem, int | None], Problem],
+) -> Iterator[tuple[Problem | Exception, str | None]]:
+    """For each k, the problem or what prevents it, and the checksum of the file."""
+    problem = checksum = None
+    if isinstance(source, str) and os.path.isfile(source):
+        with suppress(OSError), open(source, "rb") as stream:
+            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+    for k in counts:
+        try:
+            problem = load(source, k) if problem is None else problem.replace(k=k)
+            if (problem.exact_k or 0) > problem.n:
+                raise InputError(f"{counted(problem.n, 'row')} cannot fill {problem.k} clusters")
+        except Exception as error:
+            yield error, checksum
+        else:
+            yield problem, checksum
+
+
+def _failed(row: BatchRow, error: Exception) -> BatchRow:
+    if isinstance(error, Died):
+        message = f"its worker {error}"
+    else:
+        message = str(error) if isinstance(error, InputError) else repr(error)
+    return replace(row, status="error", reason=message, error=message)
+
+
+def _finished(row: BatchRow, solved: Solved, store: Source | None) -> BatchRow:
+    result = solved.result
+    same = ("status", "lower_bound", "upper_bound", "gap", "objective", "reason")
+    row = replace(row, **{name: getattr(result, name) for name in same})
+    row = replace(row, reused=solved.reused, error=solved.unsaved)
+    if not math.isnan(result.seconds):
+        row = replace(row, seconds=result.seconds, nodes=result.nodes, method=result.method or None)
+    if store is None or solved.certificate is None:
+        return row
+    path = Path(store, _certificate_name(row.instance, result.problem))
+    try:
+        with replacing(path) as draft:
+            draft.write_bytes(solved.certificate)
+    except InputError as error:
+        return replace(row, error=str(error))
+    return replace(row, certificate=str(path))
+
+
+def _certificate_name(instance: str, problem: Problem) -> str:
+    """Such as `iris-k3-5febd07d5fd1.cert.json.gz`. The digest tells apart what the rest cannot."""
+    stem = re.sub(r"(\.[A-Za-z]\w{0,6})?(\.gz)?$", "", os.path.basename(instance), count=1)
+    parts = [re.sub(r"\W+", "-", stem)[:48].strip("-"), problem.k and f"k{problem.k}"]
+    return "-".join([*map(str, filter(None, parts)), digest(problem)[:12]]) + CERTIFICATE_SUFFIX
