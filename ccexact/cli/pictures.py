@@ -1,10 +1,14 @@
 """What `--plot` draws. Commands import this only when asked, since matplotlib loads slowly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from matplotlib.axes import Axes
 
 from ccexact.audit.verify import Verification
 from ccexact.model.constraints.sizes import SizeConstraint
 from ccexact.model.errors import InputError
+from ccexact.model.labels import Labels
 from ccexact.model.problem import Problem
 from ccexact.plot import (
     animate_sweep,
@@ -12,12 +16,16 @@ from ccexact.plot import (
     plot_bounds,
     plot_clustering,
     plot_comparison,
+    plot_problem,
+    plot_result,
     save_animation,
     save_figure,
 )
-from ccexact.plot.canvas import FORMATS, check_format, legend, short
+from ccexact.plot.canvas import FORMATS, check_format, make_room, short
+from ccexact.plot.colors import shapes_of
 from ccexact.plot.constraints import fault_lines
 from ccexact.plot.sweep import MAX_POINTS
+from ccexact.solvers.feasibility.questions import Feasibility
 from ccexact.solvers.result import Result
 
 Names = Sequence[str] | None
@@ -38,37 +46,56 @@ def draw_result(path: str, result: Result, names: Names) -> None:
     # Bounds that met at once have no history worth a panel.
     bounds = {x for now in result.history for x in (now.lower_bound, now.upper_bound) if x}
     top = max(bounds, default=1)
-    figure, axes = new_figure(2 if len({round(x / top, 6) for x in bounds}) > 1 else 1)
-    plot_clustering(
-        problem, result.labels, axes[0], title=result.status, names=names, sites=result.sites
-    )
-    for ax in axes[1:]:
-        plot_bounds(result, ax)
-    save_figure(figure, path)
+    moved = len({round(x / top, 6) for x in bounds}) > 1
+    with _picture(path, problem, names, 1 + moved, result.labels is not None) as axes:
+        plot_result(result, axes[0], names=names)
+        if moved:
+            plot_bounds(result, axes[1])
+
+
+def draw_feasibility(path: str, problem: Problem, found: Feasibility, names: Names) -> None:
+    with _picture(path, problem, names, clustered=found.labels is not None) as (ax,):
+        if found.result is None:
+            plot_problem(problem, ax, title=found.status, names=names, note=found.reason or "")
+        else:
+            plot_result(found.result, ax, title=found.status, names=names)
 
 
 def draw_verification(path: str, found: Verification, names: Names) -> None:
-    result, title = found.result, f"answer ({found.verdict})"
+    problem, result, title = found.problem, found.result, f"answer ({found.verdict})"
     if found.centers is not None and found.cost_bounds:
         title += f": cost {short(found.cost_bounds.high)}"
-    labels = found.labels
-    if labels is None or result is None or result.labels is None:
-        figure, axes = new_figure()
-        plot_clustering(found.problem, labels, axes[0], title=title, names=names, sites=found.sites)
-        if found.labels is None:
-            legend(axes[0], fault_lines(found.violations))
+    if found.labels is None:
+        note = "; ".join(fault_lines(found.violations))
+        with _picture(path, problem, names, clustered=False) as (ax,):
+            plot_problem(problem, ax, title=title, names=names, note=note)
+    elif result is None or result.labels is None:
+        draw_clustering(problem, found.labels, found.sites, names, title, path)
     else:
-        figure, axes = new_figure(2)
-        plot_comparison(
-            found.problem,
-            labels,
-            result.labels,
-            axes,
-            titles=(title, "optimum" if result.status == "optimal" else "best found"),
-            names=names,
-            centers=found.centers,
-            sites=(found.sites, result.sites),
-        )
+        with _picture(path, problem, names, 2) as axes:
+            plot_comparison(
+                problem,
+                found.labels,
+                result.labels,
+                axes,
+                titles=(title, "optimum" if result.status == "optimal" else "best found"),
+                names=names,
+                centers=found.centers,
+                sites=(found.sites, result.sites),
+            )
+
+
+@contextmanager
+def _picture(
+    path: str, problem: Problem, names: Names, panels: int = 1, clustered: bool = True
+) -> Iterator[list[Axes]]:
+    """Axes to draw on, which are then saved. Beside clusters, the colours get a panel too."""
+    colored = clustered and shapes_of(problem) is not None
+    figure, axes = new_figure(panels + colored)
+    if colored:
+        plot_problem(problem, axes[0], title="the colours", names=names)
+    yield axes[colored:]
+    make_room(figure)
     save_figure(figure, path)
 
 
@@ -90,12 +117,11 @@ def _sweep_size(problem: Problem) -> int:
 
 def draw_clustering(
     problem: Problem,
-    labels: list[int],
-    sites: list[int] | None,
+    labels: Labels | None,
+    sites: Sequence[int] | None,
     names: Names,
     title: str,
     path: str,
 ) -> None:
-    figure, axes = new_figure()
-    plot_clustering(problem, labels, axes[0], names=names, title=title, sites=sites)
-    save_figure(figure, path)
+    with _picture(path, problem, names, clustered=labels is not None) as (ax,):
+        plot_clustering(problem, labels, ax, names=names, title=title, sites=sites)

@@ -13,7 +13,22 @@ from ccexact.solvers.result import Result
 
 
 def plot_bounds(result: Result, ax: Axes | None = None) -> Axes:
-    """The best cost and the proved lower bound over the time of one solve."""
+    """Draw the best cost and the proved lower bound over the time of one solve.
+
+    Parameters:
+        result: What `solve` returned.
+        ax: The axes to draw on. By default, new ones are made with pyplot.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.plot import new_figure, plot_bounds
+        >>> figure, (ax,) = new_figure()
+        >>> plot_bounds(cc.solve(cc.Problem([0, 1, 5], 2)), ax).get_legend_handles_labels()[1]
+        ['best clustering: 0.5', 'proved lower bound: 0.5']
+    """
     ax = ax or shown_axes()[0]
     history = result.history
     bounds = [x for now in history for x in (now.lower_bound, now.upper_bound) if x is not None]
@@ -39,13 +54,44 @@ def plot_bounds(result: Result, ax: Axes | None = None) -> Axes:
 
 
 def plot_sizes(splits: Sequence[BestSplit], ax: Axes | None = None) -> Axes:
-    """The optimum of two clusters against the size of the smaller, as `all_sizes` returns it."""
+    """Draw the optimum of two clusters against the size of the smaller one.
+
+    Parameters:
+        splits: What `all_sizes` returned.
+        ax: The axes to draw on. By default, new ones are made with pyplot.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> from ccexact.plot import new_figure, plot_sizes
+        >>> from ccexact.solvers.plane import all_sizes
+        >>> figure, (ax,) = new_figure()
+        >>> splits = all_sizes([[0, 0], [0, 1], [5, 0], [5, 1]])
+        >>> plot_sizes(splits, ax).get_legend_handles_labels()[1]
+        ['least: 1 at 2']
+    """
     costs = {split.size: split.cost for split in splits}
     return plot_costs(costs, ax, "size of the smaller cluster")
 
 
 def plot_costs(costs: Mapping[int, Fraction], ax: Axes | None = None, name: str = "k") -> Axes:
-    """Optima against a whole number, with the least one marked."""
+    """Draw optima against a whole number, such as k, and mark the least one.
+
+    Parameters:
+        costs: The optimum for each number.
+        ax: The axes to draw on. By default, new ones are made with pyplot.
+        name: What the number is called.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> from ccexact.plot import new_figure, plot_costs
+        >>> figure, (ax,) = new_figure()
+        >>> plot_costs({1: 14, 2: 3}, ax).get_title()
+        'the optimum for each k'
+    """
     if not costs:
         raise InputError("there are no costs to draw")
     ax = ax or shown_axes()[0]

@@ -22,7 +22,26 @@ MAX_LISTED = 30
 def plot_layout(
     layout: Layout, labels: Sequence[int] | None = None, ax: Axes | None = None, title: str = ""
 ) -> Axes:
-    """The circuits and, given a clustering, its pairs, its triples and the assignment they show."""
+    """Draw the points of the planar 3-SAT reduction, with the variables and clauses named.
+
+    Parameters:
+        layout: The `layout` of a `Reduction` of the family `planar-3sat`.
+        labels: A clustering within the threshold. Its pairs and triples are drawn, with the
+            assignment that they stand for. Without it, the picture shows no solution.
+        ax: The axes to draw on. By default, new ones are made with pyplot.
+        title: The title.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> from ccexact.generate import reduce
+        >>> from ccexact.plot import new_figure, plot_layout
+        >>> reduction = reduce("planar-3sat", formula=(1, [[1]]))
+        >>> figure, (ax,) = new_figure()
+        >>> plot_layout(reduction.layout, reduction.to_labels([1]), ax).texts[0].get_text()
+        'x1=1'
+    """
     ax = ax or shown_axes()[0]
     points, first_clause = layout.scaled_points / SCALE, len(layout.row_of)
     # The length of a step on paper, roughly, in points.
@@ -85,6 +104,7 @@ def _name_clauses(ax: Axes, layout: Layout, points: Array, size: float) -> list[
             texts.append(("+" if literal > 0 else "−", star + way * (1 + 4 / np.hypot(*way))))
         for text, (x, y) in texts:
             ax.text(x, y, text, size=size, ha="center", va="center")
+            ax.update_datalim([(x, y)])
         literals = (f"{'¬' * (x < 0)}x{abs(x)}" for x in sorted(gadget.ports, key=abs))
         clauses.append(f"C{number}: {' ∨ '.join(literals)}")
     return clauses

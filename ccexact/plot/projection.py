@@ -1,15 +1,23 @@
 """Places on the page for points of any dimension and any magnitude."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
+from ccexact.model.constraints.links import Links
+from ccexact.model.constraints.penalties import SoftLinks
+from ccexact.model.infeasibility import linked_pairs
 from ccexact.model.matrix import RationalMatrix, magnitude
+from ccexact.model.names import rows_by_name
 from ccexact.model.numbers import Array
-from ccexact.plot.canvas import unit_of
+from ccexact.model.problem import Problem
+from ccexact.plot.canvas import MAX_MARKED, unit_of
+from ccexact.plot.colors import colors_of
 
+# Among so few points, one that hides another is missed.
+FEW = 50
 Centers = Sequence[Sequence[Fraction]]
 
 
@@ -18,6 +26,7 @@ class Projection:
     """Two floats for each point, the same map for centres, and the names of the two axes.
 
     Points on a line all have the second coordinate 0. A distance matrix has no map for centres.
+    `notes` tell the reader which points are not where they belong.
     """
 
     xy: Array
@@ -25,6 +34,60 @@ class Projection:
     names: tuple[str, str]
     on_line: bool = False
     to_scale: bool = True
+    on_circle: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def view_of(
+    problem: Problem, names: Sequence[str] | None, left_out: Array | None = None
+) -> Projection:
+    """Where a problem's rows are drawn. `left_out` is true for the outliers."""
+    if problem.sites and problem.sites.candidates == "columns":
+        title = "rows by their distances; each site at its nearest row"
+        view = replace(project(problem.points), place=None, names=(title, ""), to_scale=False)
+    else:
+        view = project(problem.points, names, problem.precomputed)
+    return _spread(problem, view if left_out is None else _drawn_in(view, left_out))
+
+
+def _drawn_in(view: Projection, left_out: Array) -> Projection:
+    """Bring far outliers to the edge, since they would shrink the clusters to a dot."""
+    kept = view.xy[~left_out]
+    if not len(kept) or not 0 < 3 * (extent := np.ptp(kept, axis=0).max()) < _extent(view):
+        return view
+    xy = view.xy.clip(kept.min(axis=0) - extent / 4, kept.max(axis=0) + extent / 4)
+    return replace(view, xy=xy, notes=("far outliers are drawn at the edge",))
+
+
+def _spread(problem: Problem, view: Projection) -> Projection:
+    """Set points that coincide on a circle, where they would hide each other."""
+    linked = sorted({row for pair in linked_pairs(problem, Links, SoftLinks) for row in pair})
+    distinct = colors_of(problem) or problem.named("fault_tolerant")
+    every = problem.n <= (MAX_MARKED if distinct else FEW)
+    rows = np.arange(problem.n) if every else np.array(linked, int)
+    groups = [rows[x] for x in rows_by_name(map(tuple, view.xy[rows].tolist())) if len(x) > 1]
+    if not groups:
+        return view
+    if not (extent := _extent(view)):
+        note = f"all {problem.n:,} points coincide, and are drawn on a circle"
+        return Projection(_circle(problem.n), None, (note, ""), to_scale=False, on_circle=True)
+    xy = view.xy.copy()
+    for group in groups:
+        if view.on_line:
+            # Heights are cluster numbers there, so the points are stacked within their own.
+            xy[group, 1] += np.linspace(-1, 1, len(group)) * min(0.04 * len(group), 0.3)
+        else:
+            xy[group] += _circle(len(group)) * extent * min(0.015 + 0.003 * len(group), 0.04)
+    return replace(view, xy=xy, notes=(*view.notes, "points that coincide are set slightly apart"))
+
+
+def _extent(view: Projection) -> float:
+    return float(np.ptp(view.xy, axis=0).max())
+
+
+def _circle(count: int) -> Array:
+    angles = 2 * np.pi * np.arange(count) / count + np.pi / 4
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def project(

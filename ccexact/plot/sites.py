@@ -11,19 +11,11 @@ from ccexact.model.errors import InputError, counted
 from ccexact.model.labels import Labels
 from ccexact.model.numbers import Array, integer, sequence
 from ccexact.model.problem import Problem
-from ccexact.plot.canvas import COLORS, FAINT, INK
-from ccexact.plot.projection import Projection, project
+from ccexact.plot.canvas import COLORS, FAINT, INK, abridged, write_beside
+from ccexact.plot.projection import Projection
 
 # More of these would cover the points.
 MAX_LINES, MAX_CLOSED, MAX_NUMBERED = 2000, 5000, 40
-
-
-def view_of(problem: Problem, names: Sequence[str] | None) -> Projection:
-    if not problem.sites or problem.sites.candidates != "columns":
-        return project(problem.points, names, problem.precomputed)
-    view = project(problem.points)
-    title = "rows by their distances; each site at its nearest row"
-    return replace(view, place=None, names=(title, ""), to_scale=False)
 
 
 def located(
@@ -71,7 +63,8 @@ def draw_sites(
     # Where every row is a site, a mark on each would say nothing.
     if len(closed) and sites.candidates != "rows":
         x, y = closed[:: len(closed) // MAX_CLOSED + 1].T
-        size, text = np.clip(2500 / len(closed), 8, 70), counted(len(closed), "closed site")
+        size = np.clip(2500 / len(closed), 8, 70)
+        text = counted(len(closed), "closed site" if kept.any() else "candidate site")
         ax.scatter(x, y, size, "none", marker="p", edgecolors=FAINT, lw=1, label=text)
     if len(opened):
         (x, y), size = places[opened].T, np.clip(3000 / len(opened), 20, 150)
@@ -81,14 +74,7 @@ def draw_sites(
         ax.scatter(
             [], [], 70, FAINT, marker="p", edgecolors=INK, label=counted(len(opened), "open site")
         )
-    for j in opened if len(opened) <= MAX_NUMBERED else ():
-        ax.annotate(
-            str(j),
-            places[j],
-            (-8, 5),
-            textcoords="offset points",
-            ha="right",
-            size=8,
-            weight="bold",
-            zorder=5,
-        )
+    every = len(places) <= MAX_NUMBERED and (sites.candidates != "rows" or bool(sites.colors))
+    for j in range(len(places)) if every else opened if len(opened) <= MAX_NUMBERED else ():
+        text = f"s{j} {abridged(sites.colors[j], 10)}" if sites.colors else f"s{j}"
+        write_beside(ax, text, places[j], (-1, 1), INK if j in opened else FAINT, 8)

@@ -34,7 +34,26 @@ FRAMES_A_SECOND = 2
 
 
 def animate_sweep(points: object, size: int, ax: Axes | None = None) -> FuncAnimation:
-    """One frame for each swap: the two hulls, their bitangent, and the cost. The best ends it."""
+    """Animate Lin's bitangent sweep, which finds the best two clusters of given sizes.
+
+    Each frame shows one swap: the two hulls, their bitangent and the cost. The last frame is the
+    optimum.
+
+    Parameters:
+        points: At most 100 points in the plane.
+        size: The size of one cluster.
+        ax: The axes to draw on. By default, new ones are made with pyplot.
+
+    Returns:
+        A matplotlib animation.
+
+    Examples:
+        >>> from ccexact.plot import animate_sweep, new_figure
+        >>> figure, (ax,) = new_figure()
+        >>> animation = animate_sweep([[0, 0], [1, 1]], 1, ax)
+        >>> "<img" in animation.to_jshtml()
+        True
+    """
     matrix = rational_matrix(points)
     if len(matrix) > MAX_POINTS:
         raise InputError(f"the animation takes at most {MAX_POINTS} points, not {len(matrix):,}")
@@ -87,7 +106,19 @@ def animate_sweep(points: object, size: int, ax: Axes | None = None) -> FuncAnim
 
 
 def save_animation(animation: FuncAnimation, path: Source) -> None:
-    """Write a GIF atomically."""
+    """Write an animation as a GIF, whole or not at all.
+
+    Parameters:
+        animation: What `animate_sweep` returned.
+        path: A name that ends in `.gif`. Missing folders are made.
+
+    Examples:
+        >>> import tempfile
+        >>> from ccexact.plot import animate_sweep, new_figure, save_animation
+        >>> animation = animate_sweep([[0, 0], [1, 1]], 1, new_figure()[1][0])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     save_animation(animation, f"{folder}/sweep.gif")
+    """
     check_format(path, (".gif",))
     with replacing(path) as draft:
         animation.save(draft, PillowWriter(FRAMES_A_SECOND), dpi=90)

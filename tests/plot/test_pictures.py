@@ -13,6 +13,7 @@ from ccexact import plot
 from ccexact.cli import pictures
 from ccexact.generate import reduce
 from ccexact.model.arrays import rational_matrix
+from ccexact.plot.canvas import FAULT
 from ccexact.plot.projection import project
 from ccexact.solvers.plane import all_sizes, bitangent_sweep
 from ccexact.solvers.result import Progress
@@ -71,19 +72,54 @@ def test_infeasible_centres_say_why(monkeypatch):
     assert "but k is 2" in notes(saved[0])
 
 
-def test_colours_are_named_as_plain_text():
-    colors = [r"$\oops$", r"$\oops$", "red", "blue"]
-    ax = picture(cc.Problem(POINTS, 2, [cc.Chromatic(colors)]), [0, 0, 0, 1])
-    assert texts(ax)[-4:] == list("AABC") and notes(ax).endswith(r"A: $\oops$, B: red, C: blue")
+def entries(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_shapes_show_the_colours_and_the_legend_counts_them():
+    colors = [r"$\oops$", r"$\oops$", "_b", "_b"]
+    ax = picture(cc.Problem(POINTS, 2, [cc.Fair(colors, 0)]), [0, 0, 0, 1])
+    assert r"3 points, 2 of colour $\oops$, 1 of colour _b" in entries(ax)
+    assert r"colour $\oops$: 2 points" in entries(ax)
+    hollow = [x.get_offsets().tolist() for x in ax.collections if not len(x.get_facecolors())]
+    assert hollow[:2] == [[[0, 2]], [[7, 7]]]
+
+
+def test_the_colours_get_a_panel_beside_the_clusters(monkeypatch):
+    monkeypatch.setattr(pictures, "save_figure", lambda figure, _: saved.extend(figure.axes))
+    saved, problem = [], cc.Problem(range(300), 2, [cc.Fair(["red", "blue"] * 150, 0)])
+    pictures.draw_clustering(problem, np.arange(300) // 150, None, None, "halves", "a.png")
+    red = drawn(saved[0])["colour red: 150 points"]
+    assert red.get_offsets()[:, 0].tolist() == list(range(0, 300, 2))
+    assert red.get_edgecolors().tolist() == [[1, 0, 0, 1]]
+    assert saved[1].get_title().startswith("halves")
+
+
+def test_a_graph_is_numbered_and_the_clique_of_its_reason_is_red():
+    edges = [(1, 2), (2, 3), (2, 4), (2, 6), (3, 4), (3, 6), (4, 6), (5, 6)]
+    result = cc.solve(reduce("coloring", graph=(6, edges)).instance.problem)
+    ax = plot.plot_result(result, plot.new_figure()[1][0])
+    assert texts(ax) == [f"{row} (v{row + 1})" for row in range(6)]
+    assert [row for row, x in enumerate(ax.texts) if x.get_color() == FAULT] == [1, 2, 3, 5]
+    assert notes(ax).startswith("rows 1, 2, 3 and 5 must all be apart")
+    assert {"6 cannot-links in conflict", "2 cannot-links"} < set(entries(ax))
+
+
+def test_a_far_outlier_does_not_shrink_the_clusters():
+    ax = picture(cc.Problem([*POINTS, [1000, 0]], 2, [cc.Outliers(1)]), [0, 0, 0, 1, -1])
+    assert ax.get_xlim()[1] < 20 and "far outliers" in notes(ax)
+
+
+def test_many_colours_are_named_as_plain_text():
     colors = [rf"$\x{i}$" for i in range(13)]
-    assert texts(picture(cc.Problem(range(13), 1, [cc.Chromatic(colors)]), None)) == colors
+    assert texts(picture(cc.Problem(range(13), 1, [cc.Chromatic(colors)]), [0] * 13)) == colors
 
 
 @pytest.mark.parametrize("points", [[0, 0, 0, 0], [0, 0, 0, 5], [[1, 1]] * 3 + [[4, 5]]])
 def test_links_between_coinciding_points_can_be_seen(points):
     ax = picture(cc.Problem(points, 2, [cc.MustLink([(0, 1), (1, 2)])]), [0, 0, 0, 1])
     ends = np.concatenate(drawn(ax)["2 must-links"].get_segments())
-    assert len(np.unique(ends, axis=0)) == 3 and "coincid" in ax.get_xlabel()
+    assert len(np.unique(ends, axis=0)) == 3 and "coincid" in ax.get_xlabel() + notes(ax)
 
 
 def test_many_centres_are_smaller_than_the_points():

@@ -3,9 +3,9 @@
 import argparse
 from typing import Any
 
-from ccexact.cli.lines import list_text, write_if_any
+from ccexact.cli.lines import keep_going, list_text, write_if_any
 from ccexact.cli.output import Exit, Report
-from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_problem
+from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
 from ccexact.cli.search import seconds_left
 from ccexact.io.documents import write_certificate
 from ccexact.io.files import check_outputs
@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--labels-out", metavar="F", help="write the clustering that was found")
     add("--certificate", metavar="F", help="write the proof, gzipped if F ends in .gz")
+    add("--plot", metavar="F", help="draw the clustering, or the conflict: .png, .svg, .pdf")
 
 
 def run(args: argparse.Namespace) -> Report:
@@ -44,12 +45,18 @@ def run(args: argparse.Namespace) -> Report:
     from ccexact.solvers.links import least_infeasibility
 
     answer = args.count_broken or args.dead_end
-    outputs = [args.labels_out, args.certificate]
+    outputs = [args.labels_out, args.certificate, args.plot]
     check_outputs(outputs, [args.data, *input_paths(args), *filter(None, [answer])])
+    if args.plot:
+        from ccexact.cli.pictures import draw_clustering, draw_feasibility
+        from ccexact.plot.canvas import check_format
+
+        check_format(args.plot)
     kless = args.hierarchical or args.clean or args.closure or args.count_broken
     if kless and args.k is None and not args.sizes and not args.min_size:
         args.min_size = ["1"]
-    problem = load_problem(args.data, args)
+    read = load_data(args.data, args)
+    problem = read.instance.problem
     problem = questions.with_any_k(problem) if args.hierarchical else problem
     if (args.clean or args.closure or args.count_broken) and any(outputs):
         raise InputError("this question has no clustering and no certificate to write")
@@ -64,6 +71,10 @@ def run(args: argparse.Namespace) -> Report:
         data = {"status": result.status, "broken": result.objective, "at_least": result.lower_bound}
         code = {"optimal": Exit.YES, "infeasible": Exit.NO}.get(result.status, Exit.STOPPED)
         _write(args, result.labels, result)
+        if args.plot:
+            title = "fewest broken links" if result.status == "optimal" else result.status
+            with keep_going():
+                draw_clustering(problem, result.labels, None, read.names, title, args.plot)
         return _report(code, problem, data | {"reason": result.reason}, result.labels)
     if args.dead_end:
         labels = _labels(args.dead_end, problem)
@@ -72,6 +83,9 @@ def run(args: argparse.Namespace) -> Report:
     else:
         found, data = questions.feasible(problem, time_limit=seconds_left(args)), {}
     _write(args, found.labels, found.result)
+    if args.plot:
+        with keep_going():
+            draw_feasibility(args.plot, problem, found, read.names)
     data |= {"status": found.status, "reason": found.reason}
     report = _report(CODES[found.status], problem, data, found.labels)
     title = "minimal conflict" if found.minimal else "conflict"
