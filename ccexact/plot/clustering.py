@@ -292,7 +292,7 @@ def _sample(rows: Array, among: int) -> Array:
 def _cluster_text(problem: Problem, rows: Array) -> str:
     text = counted(len(rows), "point") + colors.composition(colors.colors_of(problem), rows)
     for rule in problem.named("max_load", "min_load")[:1]:
-        text += f", load {short(sum(rule.loads[i] for i in rows))}"
+        text += f", load {short(np.take(rule.loads, rows).sum())}"
     return text
 
 

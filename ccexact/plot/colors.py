@@ -36,7 +36,7 @@ def shapes_of(problem: Problem) -> Array | None:
 
 def shaped(shape: int, ink: str, n: int) -> dict[str, Any]:
     """Arguments of `scatter`. Every other shape is hollow, which shows even when it is small."""
-    look = dots(n) | {"marker": SHAPES[shape], "facecolors": ink}
+    look: dict[str, Any] = dots(n) | {"marker": SHAPES[shape], "facecolors": ink}
     hollow = {"facecolors": "none", "edgecolors": ink, "linewidths": look["s"] ** 0.5 / 5}
     return look | hollow if shape % 2 else look
 

@@ -1,8 +1,9 @@
 """What a picture shows of the constraints: links, row numbers, and the rows at fault."""
 
 import textwrap
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -62,7 +63,7 @@ def _lines(
 
 def conflict_of(result: Result) -> set[int]:
     """The rows that a proof of infeasibility names, and those that must-links join to them."""
-    leaf = result.proof()[0] if result.status == "infeasible" else {}
+    leaf: Mapping[str, Any] = result.proof()[0] if result.status == "infeasible" else {}
     if leaf.get("rule") not in ("clique", "cycle", "coloring"):
         return set()
     group = Node(result.problem).group_of

@@ -72,9 +72,9 @@ def run(args: argparse.Namespace) -> Report:
         code = {"optimal": Exit.YES, "infeasible": Exit.NO}.get(result.status, Exit.STOPPED)
         _write(args, result.labels, result)
         if args.plot:
-            title = "fewest broken links" if result.status == "optimal" else result.status
+            heading = "fewest broken links" if result.status == "optimal" else result.status
             with keep_going():
-                draw_clustering(problem, result.labels, None, read.names, title, args.plot)
+                draw_clustering(problem, result.labels, None, read.names, heading, args.plot)
         return _report(code, problem, data | {"reason": result.reason}, result.labels)
     if args.dead_end:
         labels = _labels(args.dead_end, problem)
