@@ -137,12 +137,12 @@ class ExactKMeans(
         weights = _weights(sample_weight, len(points))
         given = (self.size_min, self.size_max, must_link, cannot_link)
         kinds = zip((MinSize, MaxSize, MustLink, CannotLink), given, strict=True)
-        rules: list[Constraint] = [rule(value) for rule, value in kinds if value is not None]
+        constraints: list[Constraint] = [kind(x) for kind, x in kinds if x is not None]
         counted = weights.numerators[:, 0] > 0
-        if rules and not counted.all():
+        if constraints and not counted.all():
             raise InputError("with sizes or links, every sample_weight must be positive")
         problem = Problem(
-            points.take(counted), self.n_clusters, rules, weights=weights.take(counted)
+            points.take(counted), self.n_clusters, constraints, weights=weights.take(counted)
         )
         if problem.n < (problem.k or 0):
             raise InputError(f"n_samples={problem.n} should be >= n_clusters={problem.k}")
@@ -151,7 +151,7 @@ class ExactKMeans(
         if result.objective > sys.float_info.max:
             raise InputError("the inertia is too large for a float; scale X, or use ccexact.solve")
         order = list(range(len(result.centers)))
-        if not any(rule.named_clusters() for rule in rules):
+        if not any(x.named_clusters() for x in constraints):
             order.sort(key=[tuple(center) for center in result.centers].__getitem__)
         centers = np.array([result.centers[c] for c in order], dtype=object)
         bottom = math.lcm(*(x.denominator for x in centers.flat))

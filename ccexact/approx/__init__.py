@@ -3,12 +3,7 @@
 from ccexact.approx.catalog import algorithm_names
 from ccexact.approx.grids import approximate_simplex_grid, median_grid, simplex_grid
 from ccexact.approx.result import Approximation, Guarantee, Interrupted
-from ccexact.approx.run import (
-    approximate,
-    approximate_stream,
-    candidate_tuples,
-    requirements,
-)
+from ccexact.approx.run import approximate, approximate_stream, candidate_tuples, requirements
 from ccexact.approx.schemes.selection import select
 
 __all__ = [

@@ -56,8 +56,9 @@ def approximate(
         >>> print(found.labels, found.cost, found.guarantee.ratio)
         [0, 0, 0, 1, 1, 1] 1 2
     """
-    require_problem(problem, find_algorithm(name).sites)
-    run = partial(find_algorithm(name).run, problem)
+    algorithm = find_algorithm(name)
+    require_problem(problem, algorithm.sites)
+    run = partial(algorithm.run, problem)
     return _timed(name, run, _settings(name, epsilon, parameters), seed, problem)
 
 

@@ -83,6 +83,9 @@ def _descend(table: Array, weights: Array, centers: Array) -> Array:
 
 
 START = Parameter(
-    "start", choice(["random", "worst"]), "random", "random, or worst: the worst end of all starts"
+    "start",
+    choice(["random", "worst"]),
+    "random",
+    "random, or worst: the costliest result of all starts",
 )
 ALGORITHM = Algorithm(__doc__, run, (START,), objective="kmedoids", sites=True)

@@ -127,10 +127,7 @@ def read_formula(path: Source) -> Formula:
 
 
 def _lines(path: Source) -> Iterator[TextLine]:
-    name, data = name_of(path), read_bytes(path)
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MiB for DIMACS")
-    return read_lines(data, name, "cC#")
+    return read_lines(read_bytes(path, MAX_BYTES), name_of(path), "cC#")
 
 
 def _header(

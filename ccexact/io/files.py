@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import os
 import secrets
 import shutil
@@ -11,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ccexact.io.reading import MAX_BYTES, Source, name_of
-from ccexact.model.errors import InputError
+from ccexact.model.errors import InputError, shown
 
 # After any byte-order mark. The last takes every byte, so names in other code pages stay distinct.
 ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
@@ -30,8 +31,10 @@ def data_limit() -> int:
     return MAX_BYTES
 
 
-def as_utf8(data: bytes, name: str) -> bytes:
-    return data if data.isascii() and b"\0" not in data else decode(data, name).encode()
+def text_stream(data: bytes, name: str) -> io.TextIOWrapper:
+    """The text, with every line end as a newline. ASCII, which may be huge, is not copied."""
+    utf8 = data if data.isascii() and b"\0" not in data else decode(data, name).encode()
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8")
 
 
 def decode(data: bytes, name: str) -> str:
@@ -46,6 +49,17 @@ def decode(data: bytes, name: str) -> str:
     if "\0" in text:
         raise InputError(f"{name}: {ZERO_BYTES}")
     return text
+
+
+@contextmanager
+def parsing(name: str, what: str) -> Iterator[None]:
+    """Blame the file for any error, since libraries let those of their own parsers through."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{name}: not a readable {what} ({shown(str(error))})") from None
 
 
 def check_outputs(outputs: Iterable[Source | None], inputs: Iterable[Source | None] = ()) -> None:

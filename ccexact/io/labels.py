@@ -17,12 +17,7 @@ from ccexact.io.tables.grid import Grid, parse_grid
 from ccexact.io.tables.heading import MAX_TITLE_ROWS, counts_rows
 from ccexact.io.tables.reader import read_matrix, rectangle
 from ccexact.io.tables.spelling import is_number, is_word
-from ccexact.io.tables.table import (
-    Column,
-    Table,
-    category_names,
-    whole_number,
-)
+from ccexact.io.tables.table import Column, Table, category_names, whole_number
 from ccexact.model.arrays import rational_matrix
 from ccexact.model.errors import InputError, counted, notify, shown
 from ccexact.model.matrix import RationalMatrix

@@ -61,7 +61,7 @@ def read_links(path: Source, n: int) -> list[Constraint]:
         if link.penalty is not None:
             raise InputError(f"{link.place}: a link with a penalty is soft; use --soft-links")
     must, cannot = ([(x.i, x.j) for x in links if x.kind == kind] for kind in ("ML", "CL"))
-    return [rule for rule in (MustLink(must), CannotLink(cannot)) if rule.pairs]
+    return [x for x in (MustLink(must), CannotLink(cannot)) if x.pairs]
 
 
 def read_soft_links(
@@ -92,12 +92,12 @@ def read_soft_links(
     if cells:
         values = read_numbers(cells, 1, places.__getitem__, None, delimiter == ";", decimal)
         own = {x: amount(values[t][0], f"{x.place}: a penalty") for t, x in enumerate(priced)}
-    rules: list[Constraint] = []
-    for kind, rule in (("ML", SoftMustLink), ("CL", SoftCannotLink)):
+    constraints: list[Constraint] = []
+    for kind, make in (("ML", SoftMustLink), ("CL", SoftCannotLink)):
         if chosen := [link for link in links if link.kind == kind]:
             prices = [own.get(link, usual) for link in chosen]
-            rules.append(rule([(link.i, link.j) for link in chosen], prices))
-    return rules
+            constraints.append(make([(link.i, link.j) for link in chosen], prices))
+    return constraints
 
 
 def _read(path: Source, n: int) -> tuple[list[Link], str | None]:
@@ -224,10 +224,10 @@ def write_links(path: Source, problem: Problem) -> None:
         >>> print(Path("links.txt").read_text())
         ML 0 2
     """
-    if not any(isinstance(rule, Links | SoftLinks) for rule in problem.constraints):
+    if not any(isinstance(x, Links | SoftLinks) for x in problem.constraints):
         raise InputError(f"{path} is not written, since the problem has no links")
     hard = (("ML", MustLink), ("CL", CannotLink))
-    lines = [f"{kind} {i} {j}\n" for kind, rule in hard for i, j in linked_pairs(problem, rule)]
+    lines = [f"{kind} {i} {j}\n" for kind, cls in hard for i, j in linked_pairs(problem, cls)]
     if lines and problem.soft_links:
         raise InputError(f"{path} is not written, since hard and soft links need a file each")
     for i, j, joins, penalty in problem.soft_links:

@@ -14,7 +14,6 @@ from ccexact.model.errors import InputError, shown
 
 Source: TypeAlias = str | os.PathLike[str]
 
-
 MAX_BYTES = 256 * 2**20
 
 

@@ -17,8 +17,8 @@ from ccexact.io.tables.grid import NPY, XLS, XLSX, Grid, array_pieces, text_piec
 from ccexact.io.tables.heading import find_heading
 from ccexact.io.tables.reader import is_one_column, rectangles
 from ccexact.io.tables.spelling import check_decimal
-from ccexact.io.tables.summary import refuse_summary, rough
-from ccexact.io.tables.table import REAL_SIZE, Column, Table
+from ccexact.io.tables.summary import refuse_summary, rough_floats
+from ccexact.io.tables.table import MIN_CHECKED_ROWS, Column, Table
 from ccexact.model.errors import InputError
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.numbers import Array
@@ -84,8 +84,8 @@ def _chunks(
     chosen = table.coordinates() if columns is None else table.indices(columns)
     # Only a column that starts out constant can turn out to hold sorted labels.
     kept = min(SAMPLE_ROWS, SAMPLE_CELLS // table.width + 1)
-    asks = columns is None and kept >= REAL_SIZE
-    doubtful = asks and any(np.array(first.rows[0])[chosen] == np.array(first.rows[-1])[chosen])
+    checkable = columns is None and kept >= MIN_CHECKED_ROWS
+    suspect = checkable and any(np.array(first.rows[0])[chosen] == np.array(first.rows[-1])[chosen])
     sample, tail, step = list[Row](), list[tuple[Row, int]](), 1
     sums, last = np.zeros(len(chosen)), np.zeros((0, len(chosen)))
     for grid in chain([first], grids):
@@ -96,16 +96,16 @@ def _chunks(
         count = grid.first + len(table)
         while count > step * kept:
             sample, step = sample[::2], 2 * step
-        sample += grid.rows[-grid.first % step :: step] if doubtful else ()
+        sample += grid.rows[-grid.first % step :: step] if suspect else ()
         # Only a row with a name can be a summary.
         if len(chosen) < table.width and grid.unit == "line":
             tail += zip(grid.rows[-TAIL_ROWS:], grid.lines[-TAIL_ROWS:], strict=True)
-            last = np.concatenate([last, rough(values)])
+            last = np.concatenate([last, rough_floats(values)])
             tail, sums, last = tail[-TAIL_ROWS:], sums + last[:-TAIL_ROWS].sum(0), last[-TAIL_ROWS:]
     heading.stated_k(count, header)
-    if grid.first and len(sample) >= REAL_SIZE:
+    if grid.first and len(sample) >= MIN_CHECKED_ROWS:
         spread = replace(grid, rows=sample, lines=range(len(sample)))
-        Table(spread, heading.names, decimal).question(chosen)
+        Table(spread, heading.names, decimal).check_coordinates(chosen)
     if tail:
         rows, lines = zip(*tail, strict=True)
         end = replace(grid, rows=rows, lines=lines, first=count - len(tail))

@@ -11,8 +11,6 @@ from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import MAX_DIGITS, exact
 
 MAX_NESTING = 64
-
-
 MAX_VALUES = 20_000_000
 
 

@@ -17,12 +17,7 @@ from functools import partial
 import numpy as np
 
 from ccexact.approx.algorithm import Algorithm
-from ccexact.approx.pairwise.linked import (
-    ITERATIONS,
-    NO_GUARANTEE,
-    RESTARTS,
-    components,
-)
+from ccexact.approx.pairwise.linked import ITERATIONS, NO_GUARANTEE, RESTARTS, components
 from ccexact.approx.result import LATE, Outcome
 from ccexact.approx.scope import cluster_count
 from ccexact.model.constraints.links import Links

@@ -1,4 +1,4 @@
-"""Links with prices, and the passes over the rows that heed them."""
+"""Soft links, and Lloyd's iteration with their penalties."""
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction

@@ -56,13 +56,9 @@ def run(
 ) -> Outcome:
     k = cluster_count(problem, "pck-means", ("kmeans",), (Links, SoftLinks))
     if penalty is None:
-        spread = KMeans().ceiling(problem)
-        penalty = spread / problem.n or Fraction(1)
-    soft, geometry, rng = (
-        softened(problem, penalty),
-        Geometry.of(problem),
-        np.random.default_rng(seed),
-    )
+        penalty = KMeans().ceiling(problem) / problem.n or Fraction(1)
+    soft, geometry = softened(problem, penalty), Geometry.of(problem)
+    rng = np.random.default_rng(seed)
     group = components(problem.n, [(i, j) for i, j, joins, _ in soft.soft_links if joins])
 
     unit, links, found = geometry.unit, soft.soft_links, []
@@ -85,8 +81,10 @@ def _first_centers(geometry: Geometry, group: Array, k: int, rng: np.random.Gene
     sizes = np.bincount(group)
     means, sizes = geometry.centers(group, len(sizes))[sizes > 1], sizes[sizes > 1]
     chosen: list[Array] = []
-    luck = 1 + rng.random(len(sizes)) / len(group)
-    order = farthest_first(luck, lambda g: np.linalg.norm(means - means[g], axis=1), sizes.__mul__)
+    tie_breaks = 1 + rng.random(len(sizes)) / len(group)
+    order = farthest_first(
+        tie_breaks, lambda g: np.linalg.norm(means - means[g], axis=1), sizes.__mul__
+    )
     for g in islice(order, k):
         if not any(np.array_equal(means[g], center) for center in chosen):
             chosen.append(means[g])

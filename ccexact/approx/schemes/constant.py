@@ -15,13 +15,8 @@ from typing import Any
 from ccexact.approx.algorithm import Algorithm
 from ccexact.approx.grids import Point
 from ccexact.approx.result import LATE, OVERTIME, Guarantee, Outcome
-from ccexact.approx.schemes.scheme import (
-    INFEASIBLE,
-    MAX_CANDIDATES,
-    POLISH,
-    finished,
-)
-from ccexact.approx.schemes.selection import priced
+from ccexact.approx.schemes.scheme import INFEASIBLE, MAX_CANDIDATES, POLISH, reported_and_polished
+from ccexact.approx.schemes.selection import cost_at_centers
 from ccexact.approx.schemes.space import ScaledPoints, check_problem, sizes_fit
 from ccexact.approx.schemes.tuples import best_tuple, constrained_ratio, tuple_count
 from ccexact.approx.schemes.unconstrained import (
@@ -113,8 +108,8 @@ def _best(
     }
     chosen = CostTable(costs.low[:, best.choice], costs.high[:, best.choice], costs.unit)
     outcome = Outcome(best.labels, [centers[c] for c in best.choice], guarantee, reason, details)
-    paid = priced(problem, chosen, best.labels)
-    return finished(root, outcome, best.labels, paid, polish)
+    paid = cost_at_centers(problem, chosen, best.labels)
+    return reported_and_polished(root, outcome, best.labels, paid, polish)
 
 
 def _guarantee(problem: Problem, centers: list[Point], certify: Fraction | None) -> Guarantee:

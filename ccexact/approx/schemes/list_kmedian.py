@@ -12,8 +12,8 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from ccexact.approx.schemes.sampling import SAMPLING_PARAMETERS, listing
-from ccexact.approx.schemes.scheme import SELECTION_PARAMETERS, Listing, list_scheme
+from ccexact.approx.schemes.sampling import SAMPLING_PARAMETERS, sampled_list
+from ccexact.approx.schemes.scheme import SELECTION_PARAMETERS, CandidateList, list_scheme
 from ccexact.approx.schemes.space import check_problem
 from ccexact.approx.schemes.theory import UNVERIFIED, list_needs, theorem_epsilon
 from ccexact.model.problem import Problem
@@ -31,8 +31,8 @@ def requirements(problem: Problem, *, epsilon: Fraction, **_: object) -> dict[st
     }
 
 
-def make_list(problem: Problem, **settings: Any) -> Listing:
-    return listing(problem, check_problem(problem, "list-kmedian", ("kmedian",)), **settings)
+def make_list(problem: Problem, **settings: Any) -> CandidateList:
+    return sampled_list(problem, check_problem(problem, "list-kmedian", ("kmedian",)), **settings)
 
 
 ALGORITHM = list_scheme(__doc__, PARAMETERS, make_list, requirements, "kmedian")

@@ -46,7 +46,7 @@ PARAMETERS = (
         None,
         "the steps along an edge of the grid (default: 1/ε, from 4 to 50)",
     ),
-    *scheme.PARAMETERS,
+    *scheme.LIST_PARAMETERS,
     *scheme.SELECTION_PARAMETERS,
 )
 
@@ -74,7 +74,7 @@ def make_list(
     branching: int | None,
     trees: int | None,
     **_: object,
-) -> scheme.Listing:
+) -> scheme.CandidateList:
     k, space = check_problem(problem, "peeling", OBJECTIVES), ScaledPoints(problem)
     sizes = sample_sizes(k, epsilon, sample_size, subset_size)
     sizes["resolution"] = resolution or scheme.default_subset(epsilon)
@@ -91,7 +91,7 @@ def make_list(
     guesses = averages if space.median else np.sqrt(averages)
     rng = np.random.default_rng([seed, 2])
     peeler = Peeler(space, rng, guesses, radius_factors(space, accuracy), **sizes)
-    return scheme.Listing(
+    return scheme.CandidateList(
         space, grow(peeler.children, k, candidates, branching, trees), sizes, late
     )
 

@@ -6,10 +6,10 @@ from fractions import Fraction
 import numpy as np
 
 from ccexact.approx.schemes.scheme import (
+    LIST_PARAMETERS,
     MAX_SAMPLE,
     MAX_SUBSET,
-    PARAMETERS,
-    Listing,
+    CandidateList,
     default_subset,
 )
 from ccexact.approx.schemes.space import Center, SamplePool, ScaledPoints, draw
@@ -33,7 +33,7 @@ SAMPLING_PARAMETERS = (
         "the rows drawn at each node (default: 3·k·SUBSET_SIZE)",
     ),
     SUBSET_SIZE,
-    *PARAMETERS,
+    *LIST_PARAMETERS,
 )
 
 
@@ -47,7 +47,7 @@ def sample_sizes(
     return {"sample_size": sample, "subset_size": subset}
 
 
-def listing(
+def sampled_list(
     problem: Problem,
     k: int,
     *,
@@ -59,7 +59,7 @@ def listing(
     branching: int | None,
     trees: int | None,
     **_: object,
-) -> Listing:
+) -> CandidateList:
     """The list. It never looks at the constraints."""
     space, rng = ScaledPoints(problem), np.random.default_rng(seed)
     sizes = sample_sizes(k, epsilon, sample_size, subset_size)
@@ -72,4 +72,4 @@ def listing(
             SamplePool(space, draw(rng, masses, sample), path, subset), subset, most, rng
         )
 
-    return Listing(space, grow(children, k, candidates, branching, trees), sizes)
+    return CandidateList(space, grow(children, k, candidates, branching, trees), sizes)

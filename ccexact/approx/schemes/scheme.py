@@ -12,7 +12,7 @@ from ccexact.approx.algorithm import Algorithm
 from ccexact.approx.grids import Point
 from ccexact.approx.result import LATE, Outcome, short_bound
 from ccexact.approx.schemes.screening import Screening
-from ccexact.approx.schemes.selection import polished, serve
+from ccexact.approx.schemes.selection import polished, reassign
 from ccexact.approx.schemes.space import ScaledPoints, sizes_fit
 from ccexact.approx.schemes.theory import shortfall
 from ccexact.approx.schemes.tree import Path
@@ -26,6 +26,7 @@ from ccexact.model.stopping import limited
 from ccexact.parameters import Parameter, flag, whole
 from ccexact.solvers.engine.interrupts import share, until_stopped
 
+EPSILON = Fraction(1, 10)
 MAX_CANDIDATES = 10**6
 MAX_SAMPLE = 100_000
 MAX_SUBSET = 1000
@@ -34,8 +35,7 @@ FEW_STEPS, MANY_STEPS = 200, 2000
 FLOW_ROWS = 10**6
 
 POLISH = Parameter("polish", flag, False, "improve the chosen clustering by Lloyd's iteration")
-# These shape the list.
-PARAMETERS = (
+LIST_PARAMETERS = (
     Parameter(
         "candidates", whole(1, MAX_CANDIDATES), 8000, "the most tuples of centres that are listed"
     ),
@@ -57,7 +57,7 @@ INFEASIBLE = Outcome(reason="no clustering meets the constraints", infeasible=Tr
 
 
 @dataclass(frozen=True)
-class Listing:
+class CandidateList:
     """A list that is made as it is read, and the sample sizes that it uses."""
 
     space: ScaledPoints
@@ -82,7 +82,7 @@ def default_steps(problem: Problem) -> int:
 def list_scheme(
     about: str,
     parameters: tuple[Parameter, ...],
-    make_list: Callable[..., Listing],
+    make_list: Callable[..., CandidateList],
     requirements: Callable[..., Mapping[str, Any]],
     objective: str | None = None,
 ) -> Algorithm:
@@ -96,13 +96,13 @@ def list_scheme(
         return (tuple(center.exact for center in path) for path in paths)
 
     return Algorithm(
-        about, run, parameters, Fraction(1, 10), objective, None, requirements, make_list=tuples
+        about, run, parameters, EPSILON, objective, requirements=requirements, make_list=tuples
     )
 
 
 def _choose(
     problem: Problem,
-    make_list: Callable[..., Listing],
+    make_list: Callable[..., CandidateList],
     needs: Mapping[str, Any],
     **settings: Any,
 ) -> Outcome:
@@ -126,7 +126,7 @@ def _choose(
     centers = [center.exact for center in found.winner]
     labels, paid = found.labels, None
     with limited():
-        labels, paid = serve(root, centers, labels)
+        labels, paid = reassign(root, centers, labels)
     details = {
         **listing.sizes,
         "candidates": len(listed),
@@ -136,10 +136,10 @@ def _choose(
     outcome = Outcome(
         labels, centers, None, shortfall(needs, details), details, late=late or found.late
     )
-    return finished(root, outcome, labels, paid, settings["polish"])
+    return reported_and_polished(root, outcome, labels, paid, settings["polish"])
 
 
-def finished(
+def reported_and_polished(
     root: Node, outcome: Outcome, labels: Array, paid: Enclosure | None, polish: bool
 ) -> Outcome:
     """Report what the labels pay at the chosen tuple, and polish them if that is asked for."""

@@ -21,7 +21,7 @@ from ccexact.solvers.partition.step import GRID_BITS
 
 # With more ways than this to give a tuple's centres to unlike clusters, only one is tried.
 MAX_ORDERS = 24
-# A step is repeated on a finer grid if it paid less than this share of the dearest entry.
+# A step is repeated on a finer grid if it paid less than this share of the largest entry.
 COARSE = 2.0**-20
 BOUND, FIT, RANDOM = range(3)
 
@@ -61,7 +61,7 @@ class Screening:
         self.waiting, self.late = bounded, not bounded.all()
         for turn, queue in enumerate(cycle((BOUND, FIT, FIT, RANDOM))):
             self._pass_over(bounds)
-            # The sharper bound is dearer, so it waits until the first step has thinned the list.
+            # The sharper bound takes longer, so it waits until the first step has thinned the list.
             if turn == 1 and self.labels is not None:
                 for which, tables in self._blocks():
                     bounds[which] += _matched(self._regrets(tables), len(self.orders) == 1)

@@ -52,20 +52,20 @@ def select(problem: Problem, tuples: Iterable[object]) -> tuple[int, Partition]:
     return best
 
 
-def priced(problem: Problem, costs: CostTable, labels: Array) -> Enclosure:
+def cost_at_centers(problem: Problem, costs: CostTable, labels: Array) -> Enclosure:
     """What the labels pay at the centres of a table."""
     extra = penalty(problem, labels)
     low, high = (assigned_cost(x, labels) * costs.unit + extra for x in (costs.low, costs.high))
     return Enclosure(low, high)
 
 
-def serve(
+def reassign(
     root: Node, centers: Sequence[Sequence[Fraction]], labels: Array
 ) -> tuple[Array, Enclosure]:
     """The partition step on exact costs, if it beats `labels`, and the cost at these centres."""
     costs = exact_costs(root.problem, rational_matrix(centers))
     found = assign(root, costs.high, costs.unit, prove=False)[0]
-    both = [(x, priced(root.problem, costs, x)) for x in (labels, found) if x is not None]
+    both = [(x, cost_at_centers(root.problem, costs, x)) for x in (labels, found) if x is not None]
     return min(both, key=lambda pair: pair[1].high)
 
 
@@ -77,7 +77,7 @@ def polished(root: Node, labels: Array) -> tuple[Array, int]:
         return np.array(problem.objective.centers(problem, labels), object)
 
     def cheaper(centers: Array) -> Array | None:
-        moved = serve(root, centers.tolist(), found[-1])[0]
+        moved = reassign(root, centers.tolist(), found[-1])[0]
         return moved if compare(problem, moved, found[-1]) == -1 else None
 
     with limited():

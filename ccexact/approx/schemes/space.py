@@ -139,7 +139,7 @@ class SamplePool:
 
 @dataclass(frozen=True, eq=False)
 class Center:
-    """The mean of some members of a pool, each taken `counts` times. `place` is it in floats."""
+    """The mean of some members of a pool, each taken `counts` times. `place` has its floats."""
 
     place: Array
     pool: SamplePool

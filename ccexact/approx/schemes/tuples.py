@@ -71,11 +71,11 @@ def best_tuple(root: Node, table: Array, unit: Fraction, most: int) -> BestTuple
 
 
 def _tuples(problem: Problem, centers: int) -> Iterator[tuple[int, ...]]:
-    seats = np.argsort([c for ctype in problem.cluster_types for c in ctype.clusters]).tolist()
+    positions = np.argsort([c for ctype in problem.cluster_types for c in ctype.clusters]).tolist()
 
     def after(s: int, taken: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
         if s == len(problem.cluster_types):
-            yield tuple(taken[seat] for seat in seats)
+            yield tuple(taken[at] for at in positions)
             return
         count = len(problem.cluster_types[s].clusters)
         for more in combinations_with_replacement(range(centers), count):

@@ -95,7 +95,7 @@ def places(centers: list[Center]) -> Array:
 
 
 def _lloyd(space: ScaledPoints, k: int, rng: np.random.Generator) -> list[Center]:
-    """Greedy seeding and Lloyd's iteration in floats. The dearest rows are the outliers."""
+    """Greedy seeding and Lloyd's iteration in floats. The costliest rows are outliers."""
     n, outliers = space.problem.n, space.problem.outliers
     centers, paid = [], np.full(n, np.inf)
     for c in range(k):

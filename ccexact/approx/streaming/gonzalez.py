@@ -14,8 +14,10 @@ import numpy as np
 from ccexact.approx.algorithm import Algorithm
 from ccexact.approx.result import Guarantee, Outcome
 from ccexact.approx.scope import cluster_count
-from ccexact.approx.streaming.metric import covered, traversal
+from ccexact.approx.streaming.metric import traversal, witnessed_outcome
 from ccexact.model.problem import Problem
+
+GUARANTEE = Guarantee(Fraction(2), "a witness of k + 1 rows")
 
 
 def run(problem: Problem, *, seed: int) -> Outcome:
@@ -24,7 +26,7 @@ def run(problem: Problem, *, seed: int) -> Outcome:
     found = traversal(problem, [first], k)
     gaps = np.where(np.isin(np.arange(problem.n), found.centers), -1, found.gaps)
     witness = [*found.centers, int(gaps.argmax())] if k < problem.n else []
-    return covered(problem, found, witness, Guarantee(Fraction(2), "a witness of k + 1 rows"))
+    return witnessed_outcome(problem, found, witness, GUARANTEE)
 
 
 ALGORITHM = Algorithm(__doc__, run, objective="kcenter")

@@ -12,7 +12,7 @@ from ccexact.approx.result import Guarantee, Outcome
 from ccexact.approx.scope import cluster_count
 from ccexact.approx.streaming.blocks import RowBlock, blocks_of
 from ccexact.approx.streaming.kernels import distance_table, local_search
-from ccexact.approx.streaming.metric import CUT_SHORT, served, traversal
+from ccexact.approx.streaming.metric import CUT_SHORT, traversal, traversal_outcome
 from ccexact.model.distances import keys
 from ccexact.model.errors import InputError, counted
 from ccexact.model.matrix import magnitude
@@ -34,7 +34,7 @@ MARGIN = Fraction(1, 1000)
 MAX_BITS = 480
 
 
-class Tower(Generic[Item]):
+class Hierarchy(Generic[Item]):
     """Level 0 holds rows, and each further level the weighted medians of pieces of the last."""
 
     def __init__(
@@ -139,27 +139,29 @@ def on_problem(problem: Problem, seed: int, form: str, factor: int, piece: int |
 
     if form == "two-level" and piece is None:
         piece = max(math.isqrt(problem.n * factor * k), 2 * factor * k)
-    tower = Tower(k, factor, piece, seed, table)
+    hierarchy = Hierarchy(k, factor, piece, seed, table)
     points = list(enumerate(weights.astype(float).tolist()))
     if form == "streaming":
-        tower.add(0, points)
+        hierarchy.add(0, points)
     else:
-        left = -(-problem.n // tower.piece) * tower.loose
+        left = -(-problem.n // hierarchy.piece) * hierarchy.loose
         if form == "two-level" and min(left, problem.n) > MAX_PIECE:
             raise InputError(
                 f"two levels would leave {left:,} medians, beyond the limit of {MAX_PIECE:,}; "
                 "use larger pieces, or the recursive form"
             )
-        tower.levels = [points]
-        while len(tower.levels[-1]) > tower.piece and (form, len(tower.levels)) != ("two-level", 2):
-            tower.sweep()
-    found = served(problem, traversal(problem, tower.finish(), k), None)
+        hierarchy.levels = [points]
+        while len(hierarchy.levels[-1]) > hierarchy.piece:
+            hierarchy.sweep()
+            if form == "two-level":
+                break
+    found = traversal_outcome(problem, traversal(problem, hierarchy.finish(), k), None)
     # A rational distance is rounded by a share of itself, which the local search allows for.
     shift = (
         0 if problem.rational_distances else RowBlock(0, values).rounding(float(magnitude(values)))
     )
     rounding = shift * float(weights.astype(float).sum())
-    return tower.outcome(found, rounding, problem.objective.name == "kmedoids")
+    return hierarchy.outcome(found, rounding, problem.objective.name == "kmedoids")
 
 
 def on_stream(
@@ -168,7 +170,7 @@ def on_stream(
     def table(points: list[RowBlock]) -> Array:
         return distance_table(np.concatenate([point.floats for point in points]))
 
-    tower = Tower(k, factor, piece, seed, table)
+    hierarchy = Hierarchy(k, factor, piece, seed, table)
     # Level 0 stays in blocks: only the rows that become medians are worth an object each.
     parts: list[RowBlock] = []
     rows, rounding = 0, 0.0
@@ -176,19 +178,19 @@ def on_stream(
         rounding += len(block) * block.rounding(float(np.abs(block.floats).max()))
         start = 0
         while start < len(block) and not (rows and stopped()):
-            if rows and rows % tower.piece == 0:
+            if rows and rows % hierarchy.piece == 0:
                 distances = table(parts)
-                medians = tower.search(0, distances, np.ones(tower.piece))
-                tower.add(1, _rows_of(parts, medians))
+                medians = hierarchy.search(0, distances, np.ones(hierarchy.piece))
+                hierarchy.add(1, _rows_of(parts, medians))
                 parts = []
-            parts.append(block.part(start, start + tower.piece - rows % tower.piece))
+            parts.append(block.part(start, start + hierarchy.piece - rows % hierarchy.piece))
             start, rows = start + len(parts[-1]), rows + len(parts[-1])
-    tower.add(0, _rows_of(parts, [(i, 1.0) for i in range(sum(map(len, parts)))]))
-    centers = tower.finish()
+    hierarchy.add(0, _rows_of(parts, [(i, 1.0) for i in range(sum(map(len, parts)))]))
+    centers = hierarchy.finish()
     details = {"rows": rows, "center_rows": [center.first for center in centers]}
     found = Outcome(centers=[center.point() for center in centers], details=details)
     found = replace(found, reason=CUT_SHORT if stopped() else None)
-    return tower.outcome(found, rounding, medoids=False)
+    return hierarchy.outcome(found, rounding, medoids=False)
 
 
 def _rows_of(parts: list[RowBlock], chosen: Weighted[int]) -> Weighted[RowBlock]:

@@ -1,4 +1,7 @@
-"""What the algorithms need of a problem whose cost is made of distances."""
+"""What the algorithms need of a problem whose cost is made of distances.
+
+A key is an integer that orders the distances exactly, as `model.distances.keys` gives it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -74,7 +77,7 @@ def traversal(problem: Problem, chosen: Sequence[int], count: int) -> Traversal:
 def nearest_center(problem: Problem, centers: Sequence[int]) -> tuple[Array, Array]:
     """Each row's nearest centre and the key of its distance. A centre serves itself."""
     if isinstance(problem.points, DecimalMatrix) and centers[2:] and not problem.rational_distances:
-        return _screened(problem, centers)
+        return _nearest_by_floats(problem, centers)
     labels, gaps = [], []
     for strip in strips(np.arange(problem.n), len(centers) + problem.d):
         table = keys(problem, strip, np.array(centers))
@@ -85,7 +88,7 @@ def nearest_center(problem: Problem, centers: Sequence[int]) -> tuple[Array, Arr
     return nearest, np.concatenate(gaps)
 
 
-def _screened(problem: Problem, centers: Sequence[int]) -> tuple[Array, Array]:
+def _nearest_by_floats(problem: Problem, centers: Sequence[int]) -> tuple[Array, Array]:
     """The same for long numbers. Only the centres that floats cannot rule out are measured."""
     points, chosen = centered_floats(problem.points)[0], np.array(centers)
     labels, gaps = np.full(problem.n, -1), np.zeros(problem.n, object)
@@ -102,7 +105,7 @@ def _screened(problem: Problem, centers: Sequence[int]) -> tuple[Array, Array]:
     return labels, gaps
 
 
-def metric_doubt(problem: Problem) -> str | None:
+def non_metric_reason(problem: Problem) -> str | None:
     """Why the distances are not known to obey the triangle inequality."""
     if not (problem.precomputed or problem.round or problem.metric == "sqeuclidean"):
         return None
@@ -119,9 +122,9 @@ def metric_doubt(problem: Problem) -> str | None:
     return None
 
 
-def served(problem: Problem, found: Traversal, guarantee: Guarantee | None) -> Outcome:
+def traversal_outcome(problem: Problem, found: Traversal, guarantee: Guarantee | None) -> Outcome:
     """The outcome for centres that are rows. The guarantee needs a metric, and a whole run."""
-    doubt = CUT_SHORT if stopped() else metric_doubt(problem)
+    doubt = CUT_SHORT if stopped() else non_metric_reason(problem)
     return Outcome(
         found.labels,
         None if problem.precomputed else [problem.points[row] for row in found.centers],
@@ -131,7 +134,7 @@ def served(problem: Problem, found: Traversal, guarantee: Guarantee | None) -> O
     )
 
 
-def covered(
+def witnessed_outcome(
     problem: Problem,
     found: Traversal,
     witness: Sequence[int],
@@ -139,7 +142,7 @@ def covered(
     **details: object,
 ) -> Outcome:
     """The outcome of a k-center algorithm. The witness is k + 1 rows, or none."""
-    outcome, rows = served(problem, found, guarantee), np.array(witness, np.int64)
+    outcome, rows = traversal_outcome(problem, found, guarantee), np.array(witness, np.int64)
     with limited():
         if outcome.reason != CUT_SHORT:
             table = keys(problem, rows, rows)[np.triu_indices(len(rows), 1)] if witness else [0]

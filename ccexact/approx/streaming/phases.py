@@ -16,10 +16,10 @@ from ccexact.approx.scope import cluster_count
 from ccexact.approx.streaming.blocks import LARGEST, RowBlock, blocks_of
 from ccexact.approx.streaming.metric import (
     CUT_SHORT,
-    covered,
     square,
     traversal,
     witness_details,
+    witnessed_outcome,
 )
 from ccexact.model.arrays import rational_matrix
 from ccexact.model.distances import denominator, keys, squared_distances, strips
@@ -111,7 +111,7 @@ def on_problem(
     with limited():
         _scan(problem, phases)
     found = traversal(problem, phases.padded(), k)
-    return covered(problem, found, phases.witness, guarantee, phases=phases.count)
+    return witnessed_outcome(problem, found, phases.witness, guarantee, phases=phases.count)
 
 
 def _scan(problem: Problem, phases: Phases) -> None:

@@ -6,9 +6,10 @@ SciPy's reader rounds numbers to doubles, and takes neither strings nor sparse r
 import re
 from typing import NamedTuple
 
-from ccexact.io.formats.dataset import Dataset, check_cells, declared_table
+from ccexact.io.formats.dataset import Dataset, declared_table
 from ccexact.io.formats.lines import TextLine, read_lines
 from ccexact.io.tables.columns import LABEL_NAME
+from ccexact.io.tables.grid import check_cells
 from ccexact.model.errors import InputError, shown
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from ccexact.io.reading import naming
 from ccexact.io.tables.cells import Row
-from ccexact.io.tables.grid import MAX_CELLS, Grid
+from ccexact.io.tables.grid import Grid
 from ccexact.io.tables.table import Column, Table
 from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.loads import MaxLoad
@@ -57,11 +57,6 @@ def declared_table(
     return DeclaredTable(grid, tuple(names), nominal=tuple(nominal), axes=fixed)
 
 
-def check_cells(source: str, count: int, hint: str = "", limit: int = MAX_CELLS) -> None:
-    if count > limit:
-        raise InputError(f"{source}: more than the limit of {limit:,} cells{hint}")
-
-
 @dataclass(frozen=True)
 class Dataset:
     """A data file's columns, and whatever else the file says about the problem.
@@ -101,9 +96,9 @@ class Dataset:
 
     def cluster_count(self, constraints: Sequence[Constraint]) -> int | None:
         """The file's k, unless constraints settle it. That of a plain table is a last resort."""
-        if any(rule.named_clusters() for rule in constraints):
+        if any(x.named_clusters() for x in constraints):
             return None
-        if self.k is None and self.table and not any(rule.any_k for rule in constraints):
+        if self.k is None and self.table and not any(x.any_k for x in constraints):
             return self.table.k
         return self.k
 
@@ -143,13 +138,15 @@ class Dataset:
         Returns:
             The problem.
         """
-        rules, objective = list(constraints), objective_named(objective)
-        k = self.cluster_count(rules) if k is None else k
-        if self.capacity is not None and not any(isinstance(x, MaxLoad) for x in rules):
+        constraints, objective = list(constraints), objective_named(objective)
+        k = self.cluster_count(constraints) if k is None else k
+        if self.capacity is not None and not any(isinstance(x, MaxLoad) for x in constraints):
             assert self.loads is not None
             loads = self.columns().numbers([self.loads])
-            rules.append(MaxLoad([loads[i][0] for i in range(len(loads))], self.capacity))
-        if self.site_capacities is not None and not any(isinstance(x, MaxLoad) for x in rules):
+            constraints.append(MaxLoad([loads[i][0] for i in range(len(loads))], self.capacity))
+        if self.site_capacities is not None and not any(
+            isinstance(x, MaxLoad) for x in constraints
+        ):
             sites = self._with_capacities(None if sites is None else as_sites(sites))
         own = objective.metric and metric is None
         if self.distances and (own or self.table is None):
@@ -167,6 +164,6 @@ class Dataset:
         metric = metric or "euclidean"
         with naming(self.source):
             stated = Problem(
-                points, k, rules, objective, weights, precomputed, metric, round, sites
+                points, k, constraints, objective, weights, precomputed, metric, round, sites
             )
         return with_origin(stated, origin)

@@ -5,8 +5,9 @@ scikit-learn's reader rounds numbers to doubles.
 
 import re
 
-from ccexact.io.formats.dataset import Dataset, check_cells, declared_table
+from ccexact.io.formats.dataset import Dataset, declared_table
 from ccexact.io.formats.lines import TextLine, read_lines
+from ccexact.io.tables.grid import check_cells
 from ccexact.model.errors import InputError
 
 _PAIR = re.compile(r"([0-9]{1,9}):([^:]+)")

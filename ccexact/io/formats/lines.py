@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
-from ccexact.io.files import decode
+from ccexact.io.files import text_stream
 from ccexact.io.tables.spelling import is_word, read_numbers
 from ccexact.io.tables.table import whole_number
 from ccexact.model.errors import InputError, shown
 from ccexact.model.matrix import RationalMatrix
 
 _INTEGER = re.compile(r"[+-]?\d{1,18}", re.ASCII)
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
 class TextLine(NamedTuple):
@@ -43,8 +42,8 @@ class TextLine(NamedTuple):
 
 def read_lines(data: bytes, source: str, comments: str = "#") -> Iterator[TextLine]:
     """The lines that are not blank, and do not start with one of the characters of `comments`."""
-    for number, match in enumerate(_LINE.finditer(decode(data, source)), 1):
-        text = match[1].strip("\x1a").replace("−", "-")
+    for number, line in enumerate(text_stream(data, source), 1):
+        text = line.strip("\n\x1a").replace("−", "-")
         if (words := text.split()) and words[0][0] not in comments:
             yield TextLine(source, number, text, words)
 

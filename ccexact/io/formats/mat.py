@@ -2,13 +2,12 @@
 
 import io
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
-from ccexact.io.formats.dataset import Dataset, check_cells
-from ccexact.io.tables.grid import cell_limit
+from ccexact.io.files import parsing
+from ccexact.io.formats.dataset import Dataset
+from ccexact.io.tables.grid import cell_limit, check_cells
 from ccexact.io.tables.reader import parse_table
 from ccexact.model.errors import InputError, notify, shown
 
@@ -22,7 +21,7 @@ def read(data: bytes, source: str, part: str | None, labels: bool = False) -> Da
 
     if data.startswith(MAGIC[1]):
         raise InputError(f"{source}: version 7.3 cannot be read; in MATLAB, save it with -v7")
-    with _reading(source):
+    with parsing(source, ".mat file"):
         listed = whosmat(io.BytesIO(data))
     shapes = {name: shape for name, shape, kind in listed if kind not in _NOT_NUMBERS}
     if not shapes:
@@ -37,18 +36,10 @@ def read(data: bytes, source: str, part: str | None, labels: bool = False) -> Da
         wrong = "" if part is None else f", not {shown(part)}"
         raise InputError(f"{source}: give --part with one of its arrays {', '.join(shapes)}{wrong}")
     check_cells(source, math.prod(shapes[part]), limit=cell_limit())
-    with _reading(source):
+    with parsing(source, ".mat file"):
         array = loadmat(io.BytesIO(data), variable_names=[part])[part]
     array = array.toarray() if hasattr(array, "toarray") else array
     # MATLAB has no flat arrays, so a single row is a list of values.
     np.save(stream := io.BytesIO(), array.T if len(array) == 1 else array)
     table = parse_table(stream.getvalue(), f"{source} ({part})", None, None, None, None)
     return Dataset(source, table)
-
-
-@contextmanager
-def _reading(source: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # SciPy lets the errors of zlib and of its own parser through.
-        raise InputError(f"{source}: not a readable .mat file ({shown(str(error))})") from None

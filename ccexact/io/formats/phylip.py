@@ -8,8 +8,9 @@ from itertools import product
 from typing import NamedTuple
 
 from ccexact.io.formats import triangles
-from ccexact.io.formats.dataset import Dataset, check_cells
+from ccexact.io.formats.dataset import Dataset
 from ccexact.io.formats.lines import TextLine, exact_column, read_lines
+from ccexact.io.tables.grid import check_cells
 from ccexact.io.tables.spelling import is_number, is_word
 from ccexact.model.errors import InputError
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ccexact.io.formats.dataset import Dataset, check_cells
+from ccexact.io.formats.dataset import Dataset
 from ccexact.io.formats.lines import TextLine, exact_column, number_lines, read_lines
+from ccexact.io.tables.grid import check_cells
 from ccexact.model.errors import InputError
 from ccexact.model.matrix import RationalMatrix, magnitude, reduced
 

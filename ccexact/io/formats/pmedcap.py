@@ -55,7 +55,9 @@ def read(data: bytes, source: str, part: str | None) -> Dataset:
     cells = [(line.number, line.words[1:]) for line in rows]
     table = declared_table(source, ["x", "y", "demand"], cells, axes=(0, 1))
     capacity = exact_column([(sizes, sizes.words[2])])[0][0]
-    return Dataset(source, table, sizes.integers(1, 2)[0], None, 2, capacity, round="floor")
+    return Dataset(
+        source, table, sizes.integers(1, 2)[0], loads=2, capacity=capacity, round="floor"
+    )
 
 
 def _instances(lines: list[TextLine]) -> dict[str, list[TextLine]]:
@@ -82,7 +84,7 @@ def _with_capacities(sizes: TextLine, rows: list[TextLine]) -> Dataset:
     cells = [(line.number, line.words) for line in rows]
     table = declared_table(sizes.source, ["x", "y", "capacity", "demand"], cells, axes=(0, 1))
     capacities = table.numbers([2])
-    found = Dataset(sizes.source, table, sizes.integers()[1], None, 3)
+    found = Dataset(sizes.source, table, sizes.integers()[1], loads=3)
     if (capacities.numerators != capacities.numerators[0]).any():
         return replace(found, site_capacities=2)
     return replace(found, capacity=capacities[0][0])

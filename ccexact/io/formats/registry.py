@@ -76,8 +76,8 @@ def format_of(data: bytes, source: str, bare: bool = True) -> str:
 def parse_data(
     data: bytes, source: str, format: str | None, part: str | None, options: TableOptions
 ) -> Dataset:
-    given = [name for name, value in options._asdict().items() if value is not None]
-    given = [name for name in given if name != "decimal"]  # which is for other files too
+    # `decimal` says nothing about the format, since it also applies to centres and penalties.
+    given = [x for x in ("header", "delimiter", "sheet") if getattr(options, x) is not None]
     name = format or format_of(data, source, bare=not given)
     if name not in tuple(FORMATS):
         raise InputError(f"the format is one of {', '.join(FORMATS)}, not {shown(name)}")

@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from ccexact.io.formats import triangles
-from ccexact.io.formats.dataset import Dataset, check_cells, declared_table
+from ccexact.io.formats.dataset import Dataset, declared_table
 from ccexact.io.formats.lines import TextLine, exact_column, read_lines
+from ccexact.io.tables.grid import check_cells
 from ccexact.io.tables.table import Table
 from ccexact.model.arrays import over
 from ccexact.model.distances import squared_distances, strips, whole_roots

@@ -40,7 +40,7 @@ def role_of(name: str, numbers: Callable[[], RationalMatrix]) -> str | None:
     return "names the rows" if distinct and (not counter or _counts(values)) else None
 
 
-def doubts(points: RationalMatrix) -> dict[int, str]:
+def suspect_columns(points: RationalMatrix) -> dict[int, str]:
     """The columns that look like row numbers or like labels, and why."""
     (n, d), unit = points.shape, points.denominator
     found = {}

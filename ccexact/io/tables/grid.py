@@ -10,12 +10,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from ccexact.io.files import ZERO_BYTES, as_utf8, data_limit
-from ccexact.io.tables.cells import Arrays, Cells, packed, row_lengths, split_cells
-from ccexact.io.tables.cells import Row as Row
+from ccexact.io.files import ZERO_BYTES, data_limit, parsing, text_stream
+from ccexact.io.tables.cells import Arrays, Cells, Row, packed, row_lengths, split_cells
 from ccexact.io.tables.comments import HASHED, is_row
 from ccexact.io.tables.spelling import is_number, is_word
-from ccexact.model.errors import InputError, notify, shown
+from ccexact.model.errors import InputError, notify
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
 
@@ -30,7 +29,6 @@ PIECE_BYTES = 2**19
 
 NPY, XLSX, XLS = b"\x93NUMPY", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
-_LINE = re.compile(r".*\n|.+")
 _HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
@@ -83,10 +81,9 @@ def parse_pieces(
         return array_pieces(io.BytesIO(data), name, data)
     if data.startswith(XLS):
         raise InputError(f"{name}: an old or encrypted Excel file; save it as .xlsx or CSV")
-    if len(data) > cell_limit():
-        _check_count(max(sum(map(data.count, b"\n,;\t|")), data.count(b"\r")), name)
-    text = io.TextIOWrapper(io.BytesIO(as_utf8(data, name)), "utf-8")
-    return _counted(text_pieces(text, name, delimiter, one_column))
+    if len(data) > (limit := cell_limit()):
+        check_cells(name, max(sum(map(data.count, b"\n,;\t|")), data.count(b"\r")), limit=limit)
+    return _counted(text_pieces(text_stream(data, name), name, delimiter, one_column))
 
 
 def in_one_piece(grids: Iterator[Grid]) -> Grid:
@@ -160,7 +157,7 @@ def text_pieces(
         )
         if plain and (cells := split_cells(tight.encode(), delimiter)):
             yield Grid(name, cells, np.arange(first, count + 1), delimiter)
-        elif (grid := parsed(_LINE.findall(text), first, delimiter, model)).rows:
+        elif (grid := parsed(list(io.StringIO(text)), first, delimiter, model)).rows:
             yield grid
 
 
@@ -264,7 +261,7 @@ def _counted(grids: Iterator[Grid]) -> Iterator[Grid]:
     count = 0
     for grid in grids:
         count += len(grid.rows) * max(row_lengths(grid.rows), default=0)
-        _check_count(count, grid.source)
+        check_cells(grid.source, count, limit=cell_limit())
         yield grid
 
 
@@ -273,25 +270,23 @@ def cell_limit() -> int:
     return max(data_limit() // 8, MAX_CELLS)
 
 
-def _check_count(cells: int, name: str, limit: int | None = None) -> None:
-    if cells > (limit := limit or cell_limit()):
-        raise InputError(f"{name}: more than the limit of {limit:,} cells")
+def check_cells(source: str, count: int, hint: str = "", limit: int = MAX_CELLS) -> None:
+    if count > limit:
+        raise InputError(f"{source}: more than the limit of {limit:,} cells{hint}")
 
 
 def array_pieces(file: Any, name: str, whole: bytes | None = None) -> Iterator[Grid]:
     """A `.npy` array. Given the `whole` file, it is one piece, which shares those bytes."""
-    try:
+    with parsing(name, ".npy array"):
         old = np.lib.format.read_magic(file) == (1, 0)
         read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
         shape, by_column, kind = read(file)
-    except Exception as error:  # NumPy lets the errors of several parsers through.
-        raise InputError(f"{name}: not a readable .npy array ({shown(str(error))})") from None
     if len(shape) not in (1, 2) or min(*shape, kind.itemsize) < 1 or kind.kind not in "biufUS":
         raise InputError(f"{name}: expected a table, not {kind} of shape {shape}")
     count, width = (*shape, 1)[:2]
     size = width * kind.itemsize
     step = count if whole else PIECE_BYTES // size + 1
-    _check_count(step * width, name)
+    check_cells(name, step * width, limit=cell_limit())
     if by_column and not whole and min(count, width) > 1:
         raise InputError(f"{name}: stored by columns; save np.ascontiguousarray(points) instead")
     for first in range(0, count, step):
@@ -313,7 +308,7 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> Grid:
     source, cells = sheet_rows(data, name, sheet)
     grid = _collected(source, enumerate(cells, 1), None, "sheet row")
     width = max(map(len, grid.rows), default=0)
-    _check_count(width * len(grid.rows), name, MAX_CELLS)
+    check_cells(name, width * len(grid.rows))
     rows = [row + ("",) * (width - len(row)) for row in grid.rows]
     model = next((row for row in reversed(rows[1:]) if not row[0].startswith("#")), None)
     kept = [

@@ -32,7 +32,9 @@ def refuse_summary(table: Table, earlier: dict[int, float] | None = None) -> Non
     @cache
     def floats(column: int) -> Array | None:
         with suppress(InputError):
-            return rough(table.values([column]))[:, 0] if column in sums or not count else None
+            return (
+                rough_floats(table.values([column]))[:, 0] if column in sums or not count else None
+            )
         return None
 
     def chance(at: int) -> float | None:
@@ -57,7 +59,7 @@ def refuse_summary(table: Table, earlier: dict[int, float] | None = None) -> Non
                 )
 
 
-def rough(values: RationalMatrix | Array) -> Array:
+def rough_floats(values: RationalMatrix | Array) -> Array:
     """Floats that are about right, or zeros where they would overflow."""
     if not isinstance(values, RationalMatrix):
         return values.astype(float)

@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from ccexact.io.tables.cells import Arrays, Cells, Row, cell_text, row_lengths
-from ccexact.io.tables.columns import doubts, is_unnamed_index, role_of
+from ccexact.io.tables.columns import is_unnamed_index, role_of, suspect_columns
 from ccexact.io.tables.grid import Grid
 from ccexact.io.tables.spelling import (
     CAUSES,
@@ -31,7 +31,7 @@ Column = str | int
 
 FRAME = "the DataFrame"
 # Fewer rows may be a typed example, where 1, 2, 3 is an ordinary coordinate.
-REAL_SIZE = 30
+MIN_CHECKED_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -100,21 +100,25 @@ class Table:
                     )
             found = [c for c in found if not roles[c]] or found
         if width is None:
-            self.question(found)
+            self.check_coordinates(found)
         return found
 
-    def question(self, columns: list[int]) -> None:
-        """Ask whether the columns that look like row numbers or labels are coordinates."""
-        if len(self) < 5 or len(columns) == 1 or not (found := doubts(self.numbers(columns))):
+    def check_coordinates(self, columns: list[int]) -> None:
+        """Refuse columns that look like row numbers or labels. A short table gets only a note."""
+        if len(self) < 5 or len(columns) == 1:
+            return
+        if not (found := suspect_columns(self.numbers(columns))):
             return
         about = ", and ".join(
             f"column {self._title(columns[c])} {found[c]}" for c in list(found)[:3]
         )
-        if len(self) < REAL_SIZE:
+        if len(self) < MIN_CHECKED_ROWS:
             notify(f"{self.grid.source}: {about}, but is a coordinate unless --columns omits it")
             return
-        others = self._spelt([x for c, x in enumerate(columns) if c not in found] or columns[:1])
-        both = others, self._spelt(columns)
+        others = self._as_ranges(
+            [x for c, x in enumerate(columns) if c not in found] or columns[:1]
+        )
+        both = others, self._as_ranges(columns)
         if self.grid.source == FRAME:
             advice = "pass cc.frame_table(frame).points({}) for the others, or {} for all".format(
                 *both
@@ -211,7 +215,7 @@ class Table:
     def _place_among(self, chosen: list[int], index: int) -> str:
         return self.place(index // len(chosen), chosen[index % len(chosen)])
 
-    def _spelt(self, columns: list[int]) -> list[str]:
+    def _as_ranges(self, columns: list[int]) -> list[str]:
         """The columns as `indices` reads them. A single number could be taken for a name."""
         runs = (
             [c for _, c in run] for _, run in groupby(enumerate(columns), lambda x: x[1] - x[0])

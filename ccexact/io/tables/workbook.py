@@ -14,6 +14,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import rows_from_range
 
+from ccexact.io.files import parsing
 from ccexact.io.reading import MAX_BYTES
 from ccexact.io.tables.spelling import UNCALCULATED
 from ccexact.model.errors import InputError, notify, shown
@@ -89,11 +90,6 @@ def _rows(data: bytes, name: str, page: Any) -> Iterator[list[str]]:
 
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-            yield
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets the errors of zip and XML parsers through.
-        raise InputError(f"{name}: not a readable .xlsx workbook ({shown(str(error))})") from None
+    with parsing(name, ".xlsx workbook"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+        yield
