@@ -23,10 +23,20 @@ FORMAT = "ccexact-certificate/1"
 
 @dataclass(frozen=True)
 class CheckReport:
-    """Whether the certificate proves `claim` about `problem`, and if not, why.
+    """The verdict of `check`. As a condition, it is true only if the certificate is valid.
 
-    Unless `checked`, time or memory ran out: it is then neither valid nor refuted, and `problem`
-    is None if even that was not read. `rules` are the proof rules that the proof names.
+    Attributes:
+        valid: Whether the proof establishes the claim.
+        claim: The certificate's `status`, `lower_bound`, `upper_bound` and `labels`.
+        reason: Why it is not valid, or None.
+        problem: The problem in the certificate, or None if the check ended before reading it.
+        checked: False if time or memory ran out. It is then neither valid nor refuted.
+        rules: The proof rules that the proof names.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.check(cc.solve(cc.Problem([0, 1, 5], 2), "enumerate").certificate).rules
+        ('exhaust',)
     """
 
     valid: bool
@@ -52,10 +62,22 @@ def check(
     time_limit: Number | None = None,
     memory_limit: Number | None = None,
 ) -> CheckReport:
-    """Replay a certificate. With `problem`, also confirm that it is about that problem.
+    """Replay a certificate in exact arithmetic, with no solver. If it is valid, its claim is true.
 
-    `time_limit` is in seconds, and may be `math.inf`; by default the time is in proportion to the
-    certificate. `memory_limit` is in GB. Raises InputError for something that is no certificate.
+    Parameters:
+        certificate: A JSON object. Something that is no certificate at all raises InputError.
+        problem: If it is given, a certificate about any other problem is not valid.
+        time_limit: Seconds, or `math.inf`. The default is in proportion to the certificate.
+        memory_limit: The most GB that one table of the check may take. The default is 2.
+
+    Returns:
+        The verdict and its reason.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([0, 1, 5], 2)
+        >>> cc.check(cc.solve(problem).certificate, problem).valid
+        True
     """
     if problem is not None:
         require_problem(problem, sites=True)

@@ -4,11 +4,25 @@ import warnings
 
 
 class InputError(ValueError):
-    """The data, the problem or an option is not valid. The message names the cause."""
+    """The data, the problem or an option is not valid. The message names the cause.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.MinSize(-1)
+        Traceback (most recent call last):
+        ccexact.model.errors.InputError: min size must be at least 0, not -1
+    """
 
 
 class Notice(UserWarning):
-    """Something that a reader left out or assumed."""
+    """A warning of something that was left out or assumed, such as a file's column of text.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="ignore", category=cc.Notice):
+        ...     problem = cc.Problem([[0, 0.3], [0.1 + 0.2, 0]], 1, (), "kcenter", precomputed=True)
+    """
 
 
 def notify(message: str) -> None:

@@ -12,7 +12,23 @@ def linked_pairs(problem: Problem, *kinds: type[Links | SoftLinks]) -> list[tupl
 
 
 def infeasibility(problem: Problem, labels: Labels) -> int:
-    """How many links, hard or soft, the labels break."""
+    """Count the links, hard or soft, that a clustering breaks.
+
+    A pair that is stated twice as the same kind of link counts once.
+
+    Parameters:
+        problem: The problem with the links. Its other constraints are not counted.
+        labels: An integer for each row.
+
+    Returns:
+        The number of must-links that are parted, plus the cannot-links that are joined.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([0, 1, 5], 2, [cc.MustLink([(1, 2)]), cc.CannotLink([(0, 1)])])
+        >>> cc.infeasibility(problem, [0, 0, 1])
+        2
+    """
     labels = clusters(problem, labels)
     parted = sum(not share(labels, *x) for x in linked_pairs(problem, MustLink, SoftMustLink))
     joined = sum(share(labels, *x) for x in linked_pairs(problem, CannotLink, SoftCannotLink))

@@ -20,9 +20,25 @@ MAX_COPIES = 10_000_000
 
 
 def fault_tolerant(problem: Problem, centers: int | Iterable[int]) -> Problem:
-    """Each row pays for this many distinct centres: one number, or one for each row.
+    """Restate a problem so that each row pays for several different centres.
 
-    The new problem has one copy of a row for each of its centres, in row order.
+    The new problem has one copy of a row for each of its centres, in row order, and no two copies
+    of a row may share a cluster. Its optimum is exactly the fault-tolerant one. Sizes count copies.
+
+    Parameters:
+        problem: A problem whose constraints name no rows. Add links, loads or colours afterwards,
+            for the copies.
+        centers: How many centres a row pays for: one number, or one for each row.
+
+    Returns:
+        The problem on the copies. `item_labels` turns its labels into each row's clusters.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.fault_tolerant(cc.Problem([0, 1, 9], 3), centers=2)
+        >>> clusters = cc.item_labels(problem, cc.solve(problem).labels)
+        >>> problem.n, [len(set(own)) for own in clusters]
+        (6, [2, 2, 2])
     """
     single = isinstance(centers, str) or not isinstance(centers, Iterable)
     listed = [centers] * problem.n if single else sequence(centers, "fault tolerance")
@@ -68,7 +84,31 @@ def probabilistic(
     objective: Objective | str = "kmeans",
     assigned: bool = True,
 ) -> Problem:
-    """Minimise the expected cost. Each item lists pairs (location, probability), a row each."""
+    """State the problem of clustering uncertain items at the least expected cost.
+
+    Each location becomes a row whose weight is its probability, so the cost of the new problem is
+    exactly the expected cost. Sizes count these rows.
+
+    Parameters:
+        items: For each item, a list of pairs (location, probability). An item's probabilities
+            add up to at most 1.
+        k: The number of clusters.
+        constraints: Constraints on the rows, which are the locations in the order given.
+        objective: Any but `kcenter`, `diameter` and `pairwise`, whose expected costs are not
+            weighted costs.
+        assigned: Whether an item has one cluster wherever it turns out to be. Otherwise its
+            cluster may depend on its location.
+
+    Returns:
+        The problem on the locations. `item_labels` turns its labels into each item's clusters.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> items = [[([0], 0.5), ([10], 0.25)], [([0], 1)], [([10], 1)]]
+        >>> problem = cc.probabilistic(items, k=2)
+        >>> cc.item_labels(problem, cc.solve(problem).labels)
+        [[0, 0], [0], [1]]
+    """
     rows = []
     for item, places in enumerate(sequence(items, "items")):
         pairs = [sequence(place, f"item {item}") for place in sequence(places, f"item {item}")]
@@ -81,7 +121,20 @@ def probabilistic(
 
 
 def item_labels(problem: Problem, labels: Labels) -> list[list[int]]:
-    """For each item of such a problem, the clusters of its copies or locations."""
+    """Group the labels of a fault-tolerant or probabilistic problem by the original items.
+
+    Parameters:
+        problem: A problem made by `fault_tolerant` or `probabilistic`.
+        labels: A label for each of its rows.
+
+    Returns:
+        For each item in order, the clusters of its copies or locations.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.item_labels(cc.fault_tolerant(cc.Problem([0, 9], 2), 2), [0, 1, 1, 0])
+        [[0, 1], [1, 0]]
+    """
     one_per_row(labels, "labels", problem)
     for constraint in problem.constraints:
         if isinstance(constraint, FaultTolerant | Uncertain):

@@ -49,19 +49,23 @@ class Sites:
     an open site may serve nobody. Constraints apply to the clusters that have rows.
 
     Parameters:
-        candidates: A table of points, "rows", or with `precomputed` "columns".
+        candidates: A table of points, or "rows" for the problem's own rows. With `precomputed`,
+            "columns" says that the table has a row for each client and a column for each site.
         open: The numbers of the sites that must be open. They count towards k.
-        opening_cost: Added for each open site: one number, or one for each site.
+        opening_cost: Added for each open site: one number, or one for each site. With this
+            or a quota, k may be left out.
         capacity: The most that a site serves: one number, or one for each site.
         loads: What each row takes of a capacity; 1 by default.
         colors: Each site's colour.
         quota: The most open sites of a colour. A colour that is not named has no limit.
         radii: The farthest that a row may be from its site: one number, or one for each row.
 
-    >>> import ccexact as cc
-    >>> sites = cc.Sites([0, 5, 10], opening_cost=3)
-    >>> cc.Problem([0, 1, 9, 10], objective="kmedoids", sites=sites).describe()
-    'kmedoids on 4 rows in dimension 1; any k; 3 sites with opening costs'
+    Examples:
+        >>> import ccexact as cc
+        >>> sites = cc.Sites([0, 5, 10], opening_cost=3)
+        >>> result = cc.solve(cc.Problem([0, 1, 9, 10], objective="kmedoids", sites=sites))
+        >>> result.objective, result.sites
+        (Fraction(8, 1), [0, 2])
     """
 
     candidates: RationalMatrix | str

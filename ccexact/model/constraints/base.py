@@ -20,14 +20,50 @@ __all__ = ["Constraint", "Limit", "Penalty", "Violation", "one_per_row"]
 
 @dataclass(frozen=True)
 class Limit:
-    """The values of a cluster's rows add up to at most `cap`."""
+    """A linear inequality on a cluster: the values of its rows add up to at most `cap`.
+
+    `Constraint.limits` returns these. For a lower limit, negate the values and the cap.
+
+    Attributes:
+        values: An integer for each row of the problem.
+        cap: The most that they add up to in one cluster.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> rule = cc.MaxLoad([0.5, 1, 1.5], capacity=2)
+        >>> rule.limits(cc.Problem([0, 1, 5], 2, [rule]), cluster=0)
+        (Limit(values=(1, 2, 3), cap=4),)
+    """
 
     values: tuple[int, ...]
     cap: int
 
 
 class Penalty(Constraint):
-    """A constraint that forbids nothing, and adds to the cost instead."""
+    """The base of the constraints that forbid nothing, and add to the cost instead.
+
+    A subclass is a frozen dataclass with a `name`, `price`, `most` and `describe`. Proofs rely on
+    the price being from 0 to `most()` for every clustering.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from dataclasses import dataclass
+        >>> from fractions import Fraction
+        >>> @dataclass(frozen=True)
+        ... class LastAlone(cc.Penalty):
+        ...     name = "last_alone"
+        ...
+        ...     def price(self, problem, labels):
+        ...         return Fraction(10 if labels[-1] not in labels[:-1] else 0)
+        ...
+        ...     def most(self):
+        ...         return Fraction(10)
+        ...
+        ...     def describe(self):
+        ...         return "a price of 10 if the last row is alone"
+        >>> cc.solve(cc.Problem([0, 1, 5], 2, [LastAlone()])).labels
+        [0, 1, 1]
+    """
 
     is_penalty = True
 
@@ -44,5 +80,6 @@ class Penalty(Constraint):
 
 
 def one_per_row(values: Sized, what: str, problem: Problem) -> None:
+    """Raise InputError unless there is one of the values, named `what`, for each row."""
     if len(values) != problem.n:
         raise InputError(f"{what}: {counted(len(values), 'value')} for {counted(problem.n, 'row')}")

@@ -69,7 +69,16 @@ class Distinct(Constraint):
 
 @dataclass(frozen=True, init=False)
 class Chromatic(Distinct):
-    """No colour occurs twice in a cluster. `colors` has one name or integer for each row."""
+    """No colour occurs twice in a cluster.
+
+    Parameters:
+        colors: Each row's colour, as a name or an integer.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 5], 2, [cc.Chromatic(["red", "red", "blue"])])).labels
+        [0, 1, 1]
+    """
 
     name = "chromatic"
     colors: tuple[str, ...]
@@ -83,7 +92,20 @@ class Chromatic(Distinct):
 
 @dataclass(frozen=True, init=False)
 class DistinctDiversity(Distinct):
-    """Every cluster has at least `level` rows, all of different colours (Li, Yi and Zhang)."""
+    """Every cluster has at least `level` rows, and no colour occurs twice in it.
+
+    This is the l-diversity of Li, Yi and Zhang. k may be left out.
+
+    Parameters:
+        colors: Each row's colour, as a name or an integer.
+        level: The least number of rows in a cluster.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> rule = cc.DistinctDiversity(["a", "a", "b", "b"], level=2)
+        >>> cc.solve(cc.Problem([0, 1, 8, 9], constraints=[rule])).labels
+        [0, 1, 0, 1]
+    """
 
     name = "distinct_diversity"
     any_k = True
@@ -158,7 +180,20 @@ class ColorCounts(Constraint):
 
 @dataclass(frozen=True, init=False)
 class Diversity(ColorCounts):
-    """No colour makes up more than 1/`level` of a cluster's rows (l-diversity)."""
+    """No colour makes up more than 1/`level` of a cluster's rows (l-diversity).
+
+    k may be left out.
+
+    Parameters:
+        colors: Each row's colour, as a name or an integer.
+        level: The number l, which is at least 1 and may be a fraction.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> rule = cc.Diversity(["a", "a", "b", "b"], level=2)
+        >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [rule])).labels
+        [0, 1, 0, 1]
+    """
 
     name = "diversity"
     colors: tuple[str, ...]

@@ -19,7 +19,19 @@ Pairs = Sequence[tuple[int, int]]
 
 @dataclass(frozen=True)
 class Violation:
-    """One broken constraint, the rows that break it, and by how many rows, pairs or load units."""
+    """One way in which a clustering breaks a constraint.
+
+    Attributes:
+        constraint: The constraint's name.
+        message: What is wrong, in words.
+        rows: The rows that break it.
+        amount: By how many rows, pairs or units of load it is broken.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.verify(cc.Problem([0, 1, 5], 2, [cc.MustLink([(0, 2)])]), [0, 0, 1]).violations[0]
+        Violation(constraint='must_link', message='rows 0 and 2 must share a cluster', ...)
+    """
 
     constraint: str
     message: str
@@ -34,11 +46,17 @@ class Violation:
 
 
 class Constraint(ABC):
-    """A condition on clusterings. Subclasses are frozen dataclasses whose fields go into files.
+    """The base of all constraints. A subclass is a frozen dataclass, whose fields go into files.
 
-    `violations` is the meaning. `sizes`, `limits`, `together` and `apart` are implied constraints,
-    in the terms that proofs and solvers use. It may depend on a cluster's number only through
-    `sizes` and `limits`.
+    `violations` defines it, and every answer is tested against that. Proofs use only the implied
+    constraints `sizes`, `limits`, `together` and `apart`, so **each of those must hold for every
+    feasible clustering**. Only `sizes` and `limits` may tell clusters apart by their numbers.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> rule = cc.MustLink([(2, 1)])
+        >>> isinstance(rule, cc.Constraint), rule.together(cc.Problem([0, 1, 5], 2, [rule]))
+        (True, ((1, 2),))
     """
 
     name: ClassVar[str]
@@ -50,10 +68,7 @@ class Constraint(ABC):
 
     @abstractmethod
     def violations(self, problem: Problem, labels: Array) -> list[Violation]:
-        """Where the clustering breaks this constraint. Its clusters are numbered from 0.
-
-        Rows that are left out have the label −1.
-        """
+        """Where the labels break this constraint. Clusters count from 0, and outliers are −1."""
 
     @abstractmethod
     def describe(self) -> str:
@@ -75,10 +90,13 @@ class Constraint(ABC):
         return None
 
     def limits(self, problem: Problem, cluster: int) -> tuple[Limit, ...]:
+        """Linear inequalities that the rows of the cluster must meet."""
         return ()
 
     def together(self, problem: Problem) -> Pairs:
+        """Pairs of rows that must share a cluster."""
         return ()
 
     def apart(self, problem: Problem) -> Pairs:
+        """Pairs of rows that must not share a cluster."""
         return ()

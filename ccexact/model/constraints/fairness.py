@@ -111,12 +111,17 @@ def _some(words: list[str]) -> str:
 class Fair(ShareBounds):
     """A colour with the share p of all rows has from (1 − δ)·p to p/(1 − δ) of each cluster.
 
-    `colors` has one name or integer for each row. `delta` is δ, from 0 for the exact shares up to
-    but not including 1. For several attributes, give one constraint for each.
+    Shares count rows, whatever their weights, and p counts the outliers too. For several
+    attributes, state one constraint for each. k may be left out.
 
-    >>> import ccexact as cc
-    >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [cc.Fair(["a", "a", "b", "b"], 0.2)])).objective
-    Fraction(64, 1)
+    Parameters:
+        colors: Each row's colour, as a name or an integer.
+        delta: The number δ, from 0 for the exact shares up to but not including 1.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [cc.Fair(["a", "a", "b", "b"], 0.2)])).labels
+        [0, 1, 0, 1]
     """
 
     name = "fair"
@@ -141,15 +146,19 @@ class Fair(ShareBounds):
 
 @dataclass(frozen=True, init=False)
 class Shares(ShareBounds):
-    """Each colour that `shares` names has a share of each cluster between its two bounds.
+    """In every cluster, each named colour has a share of the rows between its two bounds.
 
-    `colors` has one name or integer for each row. `shares` maps a colour to its least and greatest
-    share, or lists such pairs. The other colours are free.
+    The other colours are free. k may be left out.
 
-    >>> import ccexact as cc
-    >>> shares = cc.Shares(["a", "a", "b", "b"], {"a": ("1/3", 1)})
-    >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [shares])).objective
-    Fraction(38, 1)
+    Parameters:
+        colors: Each row's colour, as a name or an integer.
+        shares: A mapping from a colour to its least and greatest share, or a list of such entries.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> shares = cc.Shares(["a", "a", "b", "b"], {"a": ("1/3", 1)})
+        >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [shares])).labels
+        [0, 1, 1, 1]
     """
 
     name = "shares"
@@ -187,15 +196,17 @@ def _share(color: str, stated: object) -> Share:
 
 @dataclass(frozen=True, init=False)
 class MinPerColor(ColorCounts):
-    """Each cluster has at least so many rows of each colour that `counts` names.
+    """Every cluster has at least so many rows of each named colour. k may then be left out.
 
-    `colors` has one name or integer for each row. `counts` maps a colour to a number of rows, or
-    lists such pairs.
+    Parameters:
+        colors: Each row's colour, as a name or an integer.
+        counts: A mapping from a colour to its least number of rows, or a list of such entries.
 
-    >>> import ccexact as cc
-    >>> least = cc.MinPerColor(["a", "a", "b", "b"], {"a": 1})
-    >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [least])).objective
-    Fraction(38, 1)
+    Examples:
+        >>> import ccexact as cc
+        >>> least = cc.MinPerColor(["a", "a", "b", "b"], {"a": 1})
+        >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [least])).labels
+        [0, 1, 1, 1]
     """
 
     name = "min_per_color"

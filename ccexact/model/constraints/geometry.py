@@ -38,7 +38,16 @@ class DistanceConstraint(Constraint):
 
 @dataclass(frozen=True, init=False)
 class MaxDiameter(DistanceConstraint):
-    """Two rows of one cluster are at most `diameter` apart."""
+    """Any two rows of one cluster are at most `diameter` apart. It takes up to 2,000 rows.
+
+    Parameters:
+        diameter: A distance in the problem's metric, which is Euclidean by default.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 2, 4, 6], 2, [cc.MaxDiameter(1)])).status
+        'infeasible'
+    """
 
     name = "max_diameter"
     diameter: Fraction
@@ -69,10 +78,22 @@ class MaxDiameter(DistanceConstraint):
 
 @dataclass(frozen=True, init=False)
 class MaxRadius(DistanceConstraint):
-    """A cluster's rows lie within `radius` of its weighted "mean", or of one "row" among them.
+    """All rows of a cluster are within `radius` of its centre.
 
-    By default it is `around` a row under objectives that need only distances, and the mean else.
-    With sites, it is around the cluster's site by default, and `Sites` enforces it.
+    It takes up to 2,000 rows, unless the radius is around a site.
+
+    Parameters:
+        radius: A distance in the problem's metric, which is Euclidean by default.
+        around: "mean" for the cluster's weighted mean, or "row" for any one of its rows. The
+            default is the cluster's site if the problem has sites, a row if the objective needs
+            only distances, and the mean otherwise.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 2, 9], 2, [cc.MaxRadius(1)])).labels
+        [0, 0, 1]
+        >>> cc.solve(cc.Problem([0, 2, 9], 2, [cc.MaxRadius(1, around="row")])).status
+        'infeasible'
     """
 
     name = "max_radius"
@@ -136,7 +157,18 @@ class MaxRadius(DistanceConstraint):
 
 @dataclass(frozen=True, init=False)
 class MinSeparation(DistanceConstraint):
-    """Rows of different clusters are at least `delta` apart (the δ of Davidson and Ravi)."""
+    """Rows of different clusters are at least `delta` apart. It takes up to 2,000 rows.
+
+    This is the δ-constraint of Davidson and Ravi. It does not bind outliers.
+
+    Parameters:
+        delta: A distance in the problem's metric, which is Euclidean by default.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 2, 4, 6, 9], 2, [cc.MinSeparation(3)])).labels
+        [0, 0, 0, 0, 1]
+    """
 
     name = "min_separation"
     delta: Fraction
@@ -170,7 +202,18 @@ class MinSeparation(DistanceConstraint):
 
 @dataclass(frozen=True, init=False)
 class NeighborWithin(DistanceConstraint):
-    """A row is alone or has a cluster-mate within `epsilon` (the ε of Davidson and Ravi)."""
+    """Each row is alone in its cluster, or has another row of it within `epsilon`.
+
+    This is the ε-constraint of Davidson and Ravi. It takes up to 2,000 rows.
+
+    Parameters:
+        epsilon: A distance in the problem's metric, which is Euclidean by default.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 2, 4, 6, 9], 2, [cc.NeighborWithin(2)])).labels
+        [0, 0, 0, 0, 1]
+    """
 
     name = "neighbor_within"
     epsilon: Fraction

@@ -57,7 +57,16 @@ class Links(Constraint):
 
 
 class MustLink(Links):
-    """The two rows of each pair share a cluster."""
+    """The two rows of each pair share a cluster, so neither is ever an outlier.
+
+    Parameters:
+        pairs: Pairs of rows, counted from 0. Their order and repeats do not matter.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 5], 2, [cc.MustLink([(1, 2)])])).labels
+        [0, 1, 1]
+    """
 
     name = "must_link"
 
@@ -66,7 +75,16 @@ class MustLink(Links):
 
 
 class CannotLink(Links):
-    """The two rows of each pair are in different clusters."""
+    """The two rows of each pair do not share a cluster.
+
+    Parameters:
+        pairs: Pairs of rows, counted from 0. Their order and repeats do not matter.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 5], 2, [cc.CannotLink([(0, 1)])])).labels
+        [0, 1, 1]
+    """
 
     name = "cannot_link"
 

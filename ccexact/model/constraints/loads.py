@@ -80,7 +80,19 @@ class LoadConstraint(Constraint):
 
 @dataclass(frozen=True, init=False)
 class MaxLoad(LoadConstraint):
-    """A cluster's `loads` add up to at most `capacity`: one number, or one per cluster."""
+    """The loads of each cluster's rows add up to at most its capacity, compared exactly.
+
+    For two resources, state the constraint twice.
+
+    Parameters:
+        loads: A number for each row, none negative.
+        capacity: One number for all clusters, or a list with one for each.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 5], 2, [cc.MaxLoad([3, 3, 1], capacity=4)])).labels
+        [0, 1, 1]
+    """
 
     name = "max_load"
     sign = 1
@@ -98,7 +110,17 @@ class MaxLoad(LoadConstraint):
 
 @dataclass(frozen=True, init=False)
 class MinLoad(LoadConstraint):
-    """A cluster's `loads` add up to at least `minimum`: one number, or one per cluster."""
+    """The loads of each cluster's rows add up to at least its minimum. k may then be left out.
+
+    Parameters:
+        loads: A number for each row, none negative.
+        minimum: One number for all clusters, or a list with one for each.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 5], 2, [cc.MinLoad([3, 2, 1], minimum=3)])).labels
+        [0, 1, 1]
+    """
 
     name = "min_load"
     any_k = True

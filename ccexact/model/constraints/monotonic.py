@@ -44,7 +44,14 @@ def dominance(problem: Problem) -> Iterator[tuple[Array, Array]]:
 class Monotonic(Constraint):
     """The clusters can be ranked so that x ≤ y in every coordinate implies rank(x) ≤ rank(y).
 
-    Cluster numbers are only names, so any ranking will do. Rows that are left out are free.
+    Cluster numbers are only names, so any ranking will do. Outliers are free. It needs
+    coordinates, and takes up to 20,000 rows.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([[0, 0], [1, 1], [2, 2]], 2, [cc.Monotonic()])
+        >>> cc.verify(problem, [0, 1, 0]).violations[0].rows
+        (0, 1, 2)
     """
 
     name = "monotonic"

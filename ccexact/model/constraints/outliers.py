@@ -17,9 +17,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, init=False)
 class Outliers(Constraint):
-    """At most `count` rows are left out, with the label −1. They cost nothing.
+    """At most `count` rows are left out. They have the label −1, and cost nothing.
 
-    Such a row shares a cluster with no row, so a row with a must-link is never left out.
+    An outlier counts in no size, load or colour, and shares a cluster with no row. So it meets
+    its cannot-links, and a row with a must-link is never left out.
+
+    Parameters:
+        count: The most rows that may be left out, which is less than the number of rows.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 8, 9, 50], 2, [cc.Outliers(1)])).labels
+        [0, 0, 1, 1, -1]
     """
 
     name = "outliers"

@@ -34,10 +34,7 @@ class SoftLink(NamedTuple):
 
 @dataclass(frozen=True, init=False)
 class SoftLinks(Penalty):
-    """Pairs of rows, and the `penalty` for breaking one: one number, or one for each pair.
-
-    A pair that is repeated with the same penalty counts once.
-    """
+    """Pairs of rows, each with the penalty for breaking it."""
 
     # Whether a link asks its rows to share a cluster.
     joins: ClassVar[bool]
@@ -75,14 +72,34 @@ class SoftLinks(Penalty):
 
 
 class SoftMustLink(SoftLinks):
-    """Each pair whose rows do not share a cluster costs its penalty."""
+    """Each pair whose rows do not share a cluster adds its penalty to the cost.
+
+    Parameters:
+        pairs: Pairs of rows, counted from 0. One that is repeated with its penalty counts once.
+        penalty: One number for all pairs, or one for each, in the objective's units.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 2, 9], 2, [cc.SoftMustLink([(1, 2)], penalty=5)])).objective
+        Fraction(7, 1)
+    """
 
     name = "soft_must_link"
     joins = True
 
 
 class SoftCannotLink(SoftLinks):
-    """Each pair whose rows share a cluster costs its penalty."""
+    """Each pair whose rows share a cluster adds its penalty to the cost.
+
+    Parameters:
+        pairs: Pairs of rows, counted from 0. One that is repeated with its penalty counts once.
+        penalty: One number for all pairs, or one for each, in the objective's units.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 2, 9], 2, [cc.SoftCannotLink([(0, 1)], penalty=5)])).objective
+        Fraction(7, 1)
+    """
 
     name = "soft_cannot_link"
     joins = False
@@ -90,10 +107,19 @@ class SoftCannotLink(SoftLinks):
 
 @dataclass(frozen=True, init=False)
 class Prior(Penalty):
-    """Each row that has moved away from the clustering `labels` costs `penalty`.
+    """Each row that has moved away from an earlier clustering adds a penalty to the cost.
 
-    Old and new clusters are matched one to one so that the fewest rows have moved. A row whose
-    old label is −1 is free.
+    Old and new clusters are matched one to one so that the fewest rows have moved. Their numbers
+    may differ. A row that becomes an outlier has moved.
+
+    Parameters:
+        labels: Each row's old cluster, or −1 for a row that may go anywhere at no cost.
+        penalty: The price of one moved row, in the objective's units.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 5], 2, [cc.Prior([0, 1, 1], penalty=10)])).labels
+        [0, 1, 1]
     """
 
     name = "prior"

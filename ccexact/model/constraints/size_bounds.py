@@ -24,7 +24,16 @@ class _SizeBound(SizeConstraint):
 
 
 class MinSize(_SizeBound):
-    """Every cluster has at least this many rows (r-gather). One number, or one per cluster."""
+    """Every cluster has at least so many rows, as in r-gather. k may then be left out.
+
+    Parameters:
+        size: One number for all clusters, or a list with one for each.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 2, 9], constraints=[cc.MinSize(2)])).labels
+        [0, 0, 1, 1]
+    """
 
     name = "min_size"
     any_k = True
@@ -40,7 +49,16 @@ class MinSize(_SizeBound):
 
 
 class MaxSize(_SizeBound):
-    """Every cluster has at most this many rows. One number, or one per cluster."""
+    """Every cluster has at most so many rows, as in capacitated clustering.
+
+    Parameters:
+        size: One number for all clusters, or a list with one for each.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 2, 9], 2, [cc.MaxSize(2)])).labels
+        [0, 0, 1, 1]
+    """
 
     name = "max_size"
 

@@ -14,7 +14,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, init=False)
 class AllowedSizes(SizeConstraint):
-    """Every cluster's size is one of `values`."""
+    """Every cluster has one of the allowed sizes. k may then be left out.
+
+    Parameters:
+        values: The allowed numbers of rows. Each may be used any number of times.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 2, 8, 9], constraints=[cc.AllowedSizes([2, 3])])).labels
+        [0, 0, 0, 1, 1]
+    """
 
     name = "allowed_sizes"
     any_k = True
@@ -36,7 +45,13 @@ class AllowedSizes(SizeConstraint):
 
 @dataclass(frozen=True)
 class Balanced(SizeConstraint):
-    """Cluster sizes differ by at most 1."""
+    """The sizes of any two clusters differ by at most 1. Outliers count in no size.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 2, 3, 20], 2, [cc.Balanced()])).labels
+        [0, 0, 0, 1, 1]
+    """
 
     name = "balanced"
 

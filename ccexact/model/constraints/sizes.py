@@ -61,7 +61,16 @@ def size_list(values: int | Iterable[int]) -> str:
 
 @dataclass(frozen=True, init=False)
 class Sizes(SizeConstraint):
-    """Cluster c has exactly `values[c]` rows."""
+    """Every cluster has exactly the stated number of rows, whatever their weights.
+
+    Parameters:
+        values: The size of cluster 0, 1, and so on. Their number is k.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 5], constraints=[cc.Sizes([1, 2])])).labels
+        [1, 1, 0]
+    """
 
     name = "sizes"
     values: tuple[int, ...]

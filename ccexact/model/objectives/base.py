@@ -18,9 +18,15 @@ if TYPE_CHECKING:
 
 
 class Objective(ABC):
-    """A cost that is never negative. Subclasses are frozen dataclasses whose fields go into files.
+    """The base of all objectives. A subclass is a frozen dataclass, whose fields go into files.
 
-    Irrational costs are enclosed to a relative width of about 2**-bits.
+    It needs a `name` and `cluster_cost`, which is never negative. An irrational cost is enclosed to
+    a relative width of about 2^−bits. No float takes part, so costs are the same on every machine.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.KMeans().cluster_cost(cc.Problem([0, 1, 5], 2), rows=[0, 1]).value
+        Fraction(1, 2)
     """
 
     name: ClassVar[str]

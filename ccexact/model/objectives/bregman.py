@@ -78,7 +78,17 @@ class Bregman(Objective):
 
 @dataclass(frozen=True)
 class KL(Bregman):
-    """The generalised Kullback–Leibler divergence Σ x·ln(x/c) − x + c, with 0·ln 0 = 0."""
+    """The generalised Kullback–Leibler divergence Σ x·ln(x/c) − x + c from a row x to its centre c.
+
+    The centre is the cluster's mean. Values must not be negative, 0·ln 0 is 0, and rows need not
+    add up to 1. A cost is 0 or irrational, and all ties between costs are proved.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> result = cc.solve(cc.Problem([1, 5, 10], 2, objective=cc.KL()))
+        >>> result.status, result.labels
+        ('optimal', [0, 1, 1])
+    """
 
     name = "kl"
     regular = True
@@ -102,7 +112,17 @@ class KL(Bregman):
 
 @dataclass(frozen=True)
 class ItakuraSaito(Bregman):
-    """The Itakura–Saito divergence Σ x/c − ln(x/c) − 1."""
+    """The Itakura–Saito divergence Σ x/c − ln(x/c) − 1 from a row x to its centre c.
+
+    The centre is the cluster's mean, and values must be positive. A cost is 0 or irrational, and
+    all ties between costs are proved.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> result = cc.solve(cc.Problem([1, 5, 20], 2, objective=cc.ItakuraSaito()))
+        >>> result.status, result.labels
+        ('optimal', [0, 1, 1])
+    """
 
     name = "itakura_saito"
     regular = True

@@ -24,7 +24,13 @@ def cost_unit(problem: Problem) -> Fraction:
 
 @dataclass(frozen=True)
 class KMeans(Objective):
-    """Σ w·‖x − mean‖² over every cluster."""
+    """The sum of w·‖x − c‖² over the rows x with weights w, where c is the cluster's mean.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 5], 2, objective=cc.KMeans())).objective
+        Fraction(1, 2)
+    """
 
     name = "kmeans"
     regular = True

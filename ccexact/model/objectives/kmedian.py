@@ -28,7 +28,18 @@ MAX_PAIRINGS = 100_000
 
 @dataclass(frozen=True)
 class KMedian(Objective):
-    """Σ w·‖x − c‖ over every cluster, where c may be anywhere."""
+    """The sum of w·‖x − c‖ over the rows x with weights w, where c is the geometric median.
+
+    The centre may be anywhere; `KMedoids` keeps it on a row. The cost is usually irrational, and
+    is then enclosed between two rationals. Ties are proved among clusters that are similar in
+    shape, have a rational median, or are triangles of equal weights.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> result = cc.solve(cc.Problem([[0, 0], [1, 1], [9, 9]], 2, objective=cc.KMedian()))
+        >>> result.status, result.objective, round(float(result.upper_bound), 6)
+        ('optimal', None, 1.414214)
+    """
 
     name = "kmedian"
     regular = True

@@ -28,7 +28,20 @@ MAX_DIMENSION = 200
 
 @dataclass(frozen=True, init=False)
 class Mahalanobis(Objective):
-    """Σ w·(x − mean)ᵀ·matrix·(x − mean). The matrix is the inverse of a covariance."""
+    """The sum of w·(x − c)ᵀA(x − c) over the rows x with weights w, where c is the cluster's mean.
+
+    The cost is rational.
+
+    Parameters:
+        matrix: A, the inverse of a covariance matrix, with at most 200 rows. It must be positive
+            definite and exactly symmetric. A computed inverse rarely is, so pass `(A + A.T) / 2`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> stretched = cc.Mahalanobis([[100, 0], [0, 1]])
+        >>> cc.solve(cc.Problem([[0, 0], [1, 0], [1, 5]], 2, objective=stretched)).labels
+        [0, 1, 1]
+    """
 
     name = "mahalanobis"
     regular = True

@@ -117,7 +117,17 @@ class Centered(Metric):
 
 @dataclass(frozen=True)
 class KMedoids(Centered):
-    """Σ w·distance to the medoid, which is a row of the cluster."""
+    """The sum of weight × distance from each row to its medoid, the best row of its own cluster.
+
+    It needs only distances, and all ties are proved. With `Sites`, the centres come from those
+    candidates instead, which gives k-median and facility location.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> result = cc.solve(cc.Problem([0, 1, 3, 20], 2, objective=cc.KMedoids()))
+        >>> result.objective, result.labels
+        (Fraction(3, 1), [0, 0, 0, 1])
+    """
 
     name = "kmedoids"
 
@@ -131,10 +141,10 @@ class KMedoids(Centered):
         sums, _ = _distance_sums(problem, rows, candidates)
         # Each distance is short by less than a unit, so only these rows can be the best.
         slack = 0 if problem.rational_distances else sum(problem.weight_numerators[rows].tolist())
-        rivals = candidates[sums <= sums.min() + slack].tolist()
-        if not slack or len(rivals) == 1:
-            return int(rivals[0])
-        places = {tuple(problem.points.numerators[j].tolist()): j for j in reversed(rivals)}
+        close = candidates[sums <= sums.min() + slack].tolist()
+        if not slack or len(close) == 1:
+            return int(close[0])
+        places = {tuple(problem.points.numerators[j].tolist()): j for j in reversed(close)}
         costs = {j: _star(problem, rows, j) for j in sorted(places.values())}
         return int(min(costs, key=cmp_to_key(lambda i, j: sign(minus(costs[i], costs[j])))))
 
@@ -149,7 +159,16 @@ class KMedoids(Centered):
 
 @dataclass(frozen=True)
 class KCenter(Centered):
-    """The largest w·distance from a row to its centre, which is a row of its cluster."""
+    """The largest weight × distance from a row to its centre, the best row of its own cluster.
+
+    It needs only distances, and all ties are proved. With `Sites`, the centres come from those
+    candidates instead, which gives k-supplier.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 3, 20], 2, objective=cc.KCenter())).objective
+        Fraction(2, 1)
+    """
 
     name = "kcenter"
     bottleneck = True
@@ -172,7 +191,15 @@ class KCenter(Centered):
 
 @dataclass(frozen=True)
 class Diameter(Metric):
-    """The largest distance between two rows of one cluster."""
+    """The largest distance between two rows of one cluster.
+
+    It needs only distances and takes no weights. All ties are proved.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 3, 20], 2, objective=cc.Diameter())).objective
+        Fraction(3, 1)
+    """
 
     name = "diameter"
     regular = True
@@ -190,7 +217,15 @@ class Diameter(Metric):
 
 @dataclass(frozen=True)
 class Pairwise(Metric):
-    """Σ w·w'·distance over the unordered pairs of rows that share a cluster."""
+    """The sum of w·w'·distance over the unordered pairs of rows that share a cluster.
+
+    w and w' are the two rows' weights. It needs only distances, and all ties are proved.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 1, 3, 20], 2, objective=cc.Pairwise())).objective
+        Fraction(6, 1)
+    """
 
     name = "pairwise"
     regular = True

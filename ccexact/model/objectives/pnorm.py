@@ -25,7 +25,20 @@ MAX_BITS = 1_000_000
 
 @dataclass(frozen=True, init=False)
 class PNorm(Objective):
-    """The sum of p-th powers, for a rational p ≥ 1. It splits into one sum for each coordinate."""
+    """The sum of w·Σ|x − c|^p over the rows x with weights w, where c is the best centre.
+
+    That centre, the p-centroid, is found for each coordinate on its own. p = 2 is k-means, and
+    p = 1 has the lowest median of each coordinate. All ties are proved for p = 1, 2 and 3.
+
+    Parameters:
+        p: A rational from 1 to 64, whose numerator is at most 1,000. Write `"4/3"`, since the
+            float 1.3333333333333333 is a much longer fraction.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([0, 2, 9], 2, objective=cc.PNorm(3))).objective
+        Fraction(2, 1)
+    """
 
     name = "pnorm"
     regular = True
@@ -83,7 +96,23 @@ class PNorm(Objective):
 def p_centroid(
     values: Iterable[Number], p: Number, weights: Iterable[Number] | None = None, bits: int = BITS
 ) -> Enclosure:
-    """The c that minimises Σ w·|x − c|^p, to within 2**-bits. For p = 1, the lowest median."""
+    """Enclose the number c that minimises Σ w·|x − c|^p, to any precision.
+
+    Parameters:
+        values: The numbers x.
+        p: The exponent, as in `PNorm`. For p = 1, c is the lowest median.
+        weights: A positive number w for each value. They are 1 by default.
+        bits: The enclosure is at most 2^−bits wide. The most is 1,000,000.
+
+    Returns:
+        Two rationals with c between them.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> near = cc.p_centroid([0, 1, 7], p=3, bits=500)
+        >>> round(float(near.low), 6), near.high - near.low <= 2**-500
+        (3.165151, True)
+    """
     if integer(bits, "bits") > MAX_BITS:
         raise InputError(f"bits must be at most {MAX_BITS:,}")
     column, denominator = _column(values, p, weights)
@@ -93,7 +122,26 @@ def p_centroid(
 def centroid_exceeds(
     values: Iterable[Number], p: Number, h: Number, weights: Iterable[Number] | None = None
 ) -> bool:
-    """Whether the p-centroid is above h (the p-LC problem). Exact for every p, equality too."""
+    """Decide exactly whether the p-centroid is above a threshold (Lin's problem p-LC).
+
+    The answer is exact for every p, also when the centroid equals the threshold.
+
+    Parameters:
+        values: The numbers whose centroid is meant.
+        p: The exponent, as in `PNorm`.
+        h: The threshold.
+        weights: A positive number for each value. They are 1 by default.
+
+    Returns:
+        Whether the centroid is strictly greater than `h`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.centroid_exceeds([20, 26, 0], "3/2", 18)  # √2 + √8 = √18, so the centroid is 18
+        False
+        >>> cc.centroid_exceeds([20, 26, 0], "3/2", "17.999999999999999999999999")
+        True
+    """
     column, denominator = _column(values, p, weights)
     return column.slope_sign(exact(h, "h") * denominator - column.origin) < 0
 

@@ -32,10 +32,16 @@ def preference(x: Sequence[Number], y: Sequence[Number]) -> Fraction:
 
 @dataclass(frozen=True)
 class Preference(Objective):
-    """(1/k)·Σ w·|r(x, μ) − r(μ, x)|, where μ is the weighted mean of the cluster of x.
+    """The distance term of the method PCKM-Mono: (1/k)·Σ w·|s(x) − s(μ)|, which is rational.
 
-    That difference is s(x) − s(μ), where s adds up the coordinates. The mean does not minimise
-    it, so a centre cannot be chosen, and a new row can make a cluster cheaper.
+    s adds up the coordinates, and μ is the weighted mean of the cluster of the row x. The mean is
+    not the best centre here, so centres cannot be given, and a new row can make a cluster
+    cheaper. The problem must state k.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.solve(cc.Problem([[0, 9], [9, 0], [1, 1]], 2, objective=cc.Preference())).labels
+        [0, 0, 1]
     """
 
     name = "preference"

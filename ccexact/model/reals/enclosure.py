@@ -11,7 +11,17 @@ ROUGH_BITS = 24
 
 @dataclass(frozen=True)
 class Enclosure:
-    """A real number between two rationals. They are equal when the number is known exactly."""
+    """A real number that is proved to lie between two rationals.
+
+    Attributes:
+        low: The number is at least this.
+        high: The number is at most this. If the two are equal, `value` is the number, else None.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.p_centroid([0, 1, 8], p=2).value
+        Fraction(3, 1)
+    """
 
     low: Fraction
     high: Fraction
