@@ -15,7 +15,20 @@ MAX_VALUES = 20_000_000
 
 
 def read_certificate(path: Source) -> dict[str, Any]:
-    """The certificate as a JSON object. Only `check` says whether it proves anything."""
+    """Read a certificate. Only `check` says whether it proves anything.
+
+    Parameters:
+        path: A JSON file, gzipped or not.
+
+    Returns:
+        The JSON object, in which a number is exactly the decimal written.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.write_certificate("proof.json", cc.solve(cc.Problem([0, 1, 5], k=2)).certificate)
+        >>> cc.read_certificate("proof.json")["format"]
+        'ccexact-certificate/1'
+    """
     document = strict_json(read_bytes(path), name_of(path))
     if not isinstance(document, dict):
         raise InputError(f"{name_of(path)}: not a certificate: expected a JSON object")
