@@ -9,17 +9,20 @@ EXAMPLES = {
     "iris.csv": ("instances", "150 flowers, 4 measurements (E. Anderson; R. A. Fisher, 1936)"),
     "species.txt": (".", "the species of each row of iris.csv (E. Anderson; R. A. Fisher, 1936)"),
     "wine.csv": ("instances", "178 wines, 13 measurements (M. Forina et al.; UCI repository)"),
+    "customers.csv": ("docs/examples", "10 made-up customers, each with a demand"),
+    "depots.csv": ("docs/examples", "5 made-up sites for them, each with a rent and a capacity"),
 }
 
 
 def example(name: str) -> Path:
     """The path of an example file, which is there after any kind of install.
 
-    The data are those that scikit-learn ships. Iris was measured by E. Anderson and published by
+    Iris and Wine are as scikit-learn ships them. Iris was measured by E. Anderson and published by
     R. A. Fisher in 1936. Wine is by M. Forina et al., from the UCI Machine Learning Repository.
 
     Parameters:
         name: `"iris.csv"`, `"wine.csv"`, or `"species.txt"` for the species of Iris as labels.
+            `"customers.csv"` and `"depots.csv"` are a small made-up facility location problem.
 
     Returns:
         The path, to be given to `read_table` or `read_labels`.
