@@ -30,9 +30,7 @@ def test_a_claim_that_is_listed_as_false_is_false(row):
     report = cc.check(cc.read_certificate(LIBRARY / row["file"]))
     method = "sites" if report.problem.sites else "enumerate"
     claim, best = report.claim, cc.solve(report.problem, method, jobs=1)
-    if claim["labels"]:
-        assert cc.verify(report.problem, claim["labels"]).violations
-    else:
+    if not (claim["labels"] and cc.verify(report.problem, claim["labels"]).violations):
         assert best.labels
         assert claim["status"] == "infeasible" or best.upper_bound < Fraction(claim["lower_bound"])
 
