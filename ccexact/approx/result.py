@@ -7,7 +7,10 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from ccexact.model.constraints.constraint import Violation
+from ccexact.model.display import Facts, violation_facts
+from ccexact.model.displayed import Displayed
 from ccexact.model.labels import Labels
+from ccexact.model.numbers import decimal_text
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
 
@@ -39,6 +42,12 @@ class Guarantee:
     probability: Fraction = Fraction(1)
     in_expectation: bool = False
 
+    def describe(self) -> str:
+        when = "always" if self.probability == 1 else f"with probability {self.probability}"
+        when = "in expectation" if self.in_expectation else when
+        ratio = decimal_text(self.ratio, 6, ROUND_CEILING)
+        return f"at most {ratio} times the optimum, {when} ({self.basis})"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -62,8 +71,8 @@ class Outcome:
 LATE = Outcome(reason="the run was stopped before it had any clustering")
 
 
-@dataclass(frozen=True)
-class Approximation:
+@dataclass(frozen=True, repr=False)
+class Approximation(Displayed):
     """One run of an approximation algorithm. It is true if its status is `done`.
 
     Attributes:
@@ -93,18 +102,31 @@ class Approximation:
 
     algorithm: str
     status: Status
-    labels: list[int] | None = field(repr=False)
-    cost_bounds: Enclosure | None = field(repr=False)
-    centers: list[Sequence[Fraction]] | None = field(repr=False)
+    labels: list[int] | None
+    cost_bounds: Enclosure | None
+    centers: list[Sequence[Fraction]] | None
     guarantee: Guarantee | None
     reason: str | None
-    violations: tuple[Violation, ...] = field(repr=False)
-    details: Mapping[str, Any] = field(repr=False)
-    parameters: Mapping[str, Any] = field(repr=False)
+    violations: tuple[Violation, ...]
+    details: Mapping[str, Any]
+    parameters: Mapping[str, Any]
     seed: int
     seconds: float = field(compare=False)
-    problem: Problem | None = field(repr=False)
+    problem: Problem | None
     stopped: Literal["time limit", "interrupt"] | None = None
+
+    def facts(self) -> Facts:
+        return [
+            ("problem", self.problem and self.problem.describe()),
+            ("algorithm", self.algorithm),
+            ("status", self.status),
+            ("stopped by", self.stopped),
+            ("cost", self.cost_bounds),
+            ("guarantee", self.guarantee.describe() if self.guarantee else "none"),
+            ("reason", self.reason),
+            *violation_facts(self.violations),
+            ("time", f"{self.seconds:.2f} s"),
+        ]
 
     def __bool__(self) -> bool:
         return self.status == "done"

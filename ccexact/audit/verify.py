@@ -4,8 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, Literal
@@ -14,17 +13,27 @@ import numpy as np
 
 from ccexact.audit.allowance import STRICT, Allowance, Stated, read_allowance
 from ccexact.audit.answers import read_answer
-from ccexact.audit.priced import Centers, Priced, PricedAt, cost_of, largest_amounts, named_centers
+from ccexact.audit.claims import Claim, judge_claim, read_claim
+from ccexact.audit.priced import (
+    PRICED_AT,
+    Centers,
+    Priced,
+    PricedAt,
+    amounts_text,
+    largest_amounts,
+    named_centers,
+)
 from ccexact.audit.pricing import price
-from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge
+from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge, range_text
 from ccexact.audit.sites import labelled
 from ccexact.audit.witness import witnessed
 from ccexact.model.constraints.constraint import Violation
-from ccexact.model.conversion import as_text
+from ccexact.model.display import Facts, between_text, violation_facts
+from ccexact.model.displayed import Displayed
 from ccexact.model.errors import InputError, shown
-from ccexact.model.numbers import MAX_RESULT_DIGITS, Number, exact
+from ccexact.model.numbers import Number, exact
 from ccexact.model.problem import Problem, require_problem
-from ccexact.model.reals.enclosure import PRECISIONS, Enclosure
+from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.stopping import limited, stopped
 from ccexact.model.text import exact_text
 from ccexact.solvers.engine.interrupts import interruptible, share
@@ -35,72 +44,118 @@ from ccexact.solvers.solve import solve
 
 Verdict = Literal["holds", "violated", "infeasible", "undecided"]
 
-# What adding up a cost in double precision may lose.
-CLAIM_TOLERANCE = Fraction(1, 10**9)
 # After `violated`, the bounds get this many seconds, or as many as the verdict took. While the
 # lower one is 0, they get `PATIENCE` times that.
 MEASURING_SECONDS = 1
 PATIENCE = 10
 
 
-@dataclass(frozen=True)
-class Verification:
+@dataclass(frozen=True, repr=False)
+class Verification(Displayed):
     """The verdict on an answer, and what it rests on.
 
-    `labels` is the answer with its clusters numbered as the problem numbers them, and
-    `cost_bounds` encloses its cost. `better_labels` is a provably cheaper clustering, if the search
-    met one. `result` is that search; there is none for an answer that breaks a constraint.
-    `priced_at` says whether the cost is at the centres that the answer "named", or at the "best"
-    ones. `ratio_low` and `ratio_high` enclose cost/optimum, unless the answer is infeasible.
-    `sites` and `better_sites` go with the two clusterings, where those have sites. `violations`
-    are those of the problem as it is stated, even if the `allowance` lets them pass.
+    It is true only if the verdict is "holds" and no claimed cost is wrong.
+
+    Attributes:
+        verdict: "holds" by a proved lower bound; "violated" by a feasible clustering that is
+            cheaper by more than the factor 1 + ε; "infeasible"; or "undecided".
+        reason: The verdict in a sentence, and what is wrong with a claimed cost.
+        cost: The answer's exact cost, or None if that is irrational. `cost_bounds` encloses it.
+        priced_at: "named" if that cost is at the centres that the answer names, "best" if it is at
+            each cluster's best centre, or None if the objective has no centres.
+        labels: The answer, with its clusters numbered as the problem numbers them.
+        centers: The centres that it named, if any.
+        sites: The sites that it pays for, if any.
+        lower_bound: A proved lower bound on the optimum.
+        upper_bound: The cost of the best clustering known.
+        ratio_low: A proved lower bound on cost/optimum. None if the answer is infeasible.
+        ratio_high: A proved upper bound on it, which may be `math.inf`.
+        better_labels: A provably cheaper clustering, if the search met one.
+        better_sites: Its sites, in a problem with sites.
+        violations: Each `Violation` of the problem as stated, even one that is allowed.
+        largest_violations: For each broken constraint, the largest amount by which it is missed.
+        claimed_cost_matches: None if no cost was claimed, or the two could not be compared.
+        claimed_cost_reason: Whether the claim is exact, rounded, a float computation, or wrong.
+        result: The search for the optimum. There is none if the answer breaks a constraint.
+        certificate: The proof of both bounds on the optimum.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.verify(cc.Problem([0, 1, 5, 7], 2), [0, 0, 1, 1], claimed_cost=2.5)
+        Verification
+          problem       kmeans on 4 rows in dimension 1; k = 2
+          verdict       holds
+          reason        the answer is optimal
+          cost          2.5 = 5/2
+          priced at     each cluster's best centre, since the answer names no others
+          claimed cost  2.5 matches exactly
+          optimum       2.5 = 5/2
+          ratio         1
     """
 
     verdict: Verdict
     reason: str
     epsilon: Fraction
     cost_bounds: Enclosure | None
-    problem: Problem = field(repr=False)
-    labels: list[int] | None = field(repr=False)
+    problem: Problem
+    labels: list[int] | None
     violations: tuple[Violation, ...] = ()
     claimed_cost_matches: bool | None = None
-    better_labels: list[int] | None = field(default=None, repr=False)
-    result: Result | None = field(default=None, repr=False)
+    better_labels: list[int] | None = None
+    result: Result | None = None
     priced_at: PricedAt | None = None
-    centers: Centers | None = field(default=None, repr=False)
+    centers: Centers | None = None
     ratio_low: Ratio | None = ONE
     ratio_high: Ratio | None = math.inf
-    sites: list[int] | None = field(default=None, repr=False)
-    better_sites: list[int] | None = field(default=None, repr=False)
-    allowance: Allowance = field(default=STRICT, repr=False)
+    sites: list[int] | None = None
+    better_sites: list[int] | None = None
+    allowance: Allowance = STRICT
+    claimed_cost_reason: str | None = None
 
     def __bool__(self) -> bool:
         return self.verdict == "holds" and self.claimed_cost_matches is not False
 
     @property
     def cost(self) -> Fraction | None:
-        """The answer's exact cost, or None when that is irrational."""
         return self.cost_bounds.value if self.cost_bounds else None
 
     @property
     def largest_violations(self) -> dict[str, Fraction]:
-        """For each broken constraint, the largest `amount` by which it is missed."""
         return largest_amounts(self.violations)
 
     @property
     def lower_bound(self) -> Fraction | None:
-        """A proved lower bound on the optimum."""
         return None if self.result is None else self.result.lower_bound
 
     @property
     def upper_bound(self) -> Fraction | None:
-        """The cost of the best clustering known."""
         return None if self.result is None else self.result.upper_bound
 
     @property
     def certificate(self) -> dict[str, Any] | None:
-        """The proof of both bounds."""
         return None if self.result is None else self.result.certificate
+
+    def facts(self) -> Facts:
+        cost, low, high = self.cost_bounds, self.ratio_low, self.ratio_high
+        wide = cost and cost.high > cost.low * CLOSE
+        lower, upper = self.lower_bound, self.upper_bound
+        optimum: object = None
+        if lower is not None and upper is not None:
+            optimum = lower if lower == upper else between_text(lower, upper)
+        return [
+            ("problem", self.problem.describe()),
+            ("allowed", self.allowance.describe() or None),
+            ("verdict", self.verdict),
+            ("reason", self.reason),
+            *violation_facts(self.violations),
+            ("worst misses", amounts_text(self.largest_violations)),
+            ("cost", between_text(cost.low, cost.high) if cost and wide else cost),
+            ("priced at", PRICED_AT.get(self.priced_at) if cost else None),
+            ("claimed cost", self.claimed_cost_reason),
+            ("optimum", optimum),
+            ("ratio", None if low is None or high is None else range_text(low, high)),
+            ("better cost", upper if self.better_labels else None),
+        ]
 
 
 def verify(
@@ -125,87 +180,106 @@ def verify(
     checkpoint: str | os.PathLike[str] | None = None,
     scheduler: str | None = None,
 ) -> Verification:
-    """Decide cost ≤ (1 + epsilon)·optimum for an answer, priced at the centres that it names.
+    """Decide whether an answer is feasible and costs at most (1 + epsilon) times the optimum.
 
-    The answer is `labels`, `centers` or `sites`, alone or together, or a mapping with those keys
-    in place of `labels`. Bare labels are any integers or names, and pay for their best centres.
-    Without labels, rows go to the centres by the best feasible assignment.
+    Every verdict but "undecided" is proved in exact arithmetic. That seldom needs the optimum
+    itself. Before "violated", local search runs to its end and a first bound is proved, so that the
+    bounds on the ratio say how far off the answer is.
 
-    The verdict seldom needs the optimum itself. Before `violated`, local search runs to its end
-    and a first bound is proved, so that the bounds on the ratio say how far off the answer is.
-    With `measure` the search goes on to the optimum or the `gap`.
+    Parameters:
+        problem: The problem that the answer is meant to solve.
+        labels: One integer or name a row, or a mapping with some of the keys `labels`, `centers`
+            and `sites`. Labels alone are priced at each cluster's best centre.
+        epsilon: With 0, the question is whether the answer is optimal.
+        centers: The answer is priced at these, and the label c means the c-th of them. Without
+            labels, rows go to them by the best feasible assignment.
+        sites: The same, as numbers of rows or of candidate sites.
+        measure: Go on past the verdict, to the optimum, the `gap` or the time limit.
+        gap: With `measure`, stop once (upper − lower)/upper is at most this.
+        allow_violation: A cluster may miss a bound on its size, load or colours by this amount: a
+            number, or a mapping from names of constraints. The optimum stays that of the problem.
+        allow_factor: The same, as a factor.
+        allow_centers: The answer may have so many centres: a number, or text like "2k" or "k+1".
+        claimed_cost: A cost to compare with the exact one. An `int` or a fraction must be exact. A
+            decimal may be rounded, or off by the rounding errors of floats, up to 0.1%.
+        witness: For kcenter and diameter, k + 1 rows that may prove the ratio without a solver.
+        method: As for `solve`, and so are `seed`, `jobs`, `progress`, `checkpoint`, `scheduler`.
+        time_limit: In seconds. It covers pricing the answer too.
 
-    For a bicriteria guarantee, a cluster may miss a bound on its size, load or colours by the
-    amount `allow_violation` and the factor `allow_factor`. Each is a number, or a mapping from
-    names of constraints. There may be `allow_centers` centres: a number, or text such as "2k" or
-    "k+1". The optimum is still that of the problem as it is stated.
+    Returns:
+        The verdict, with proved bounds on cost/optimum.
 
-    `claimed_cost` matches if it is the cost rounded to the decimals that it shows.
-    For kcenter and diameter, a `witness` of k + 1 rows may prove the ratio without a solver.
-    The other settings are those of `solve`, and `time_limit` covers the pricing too.
+    Raises:
+        InputError: If the answer cannot be read, as when it has too few labels.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([0, 1, 2, 10, 11, 12], k=2)
+        >>> found = cc.verify(problem, ["a", "a", "b", "b", "b", "b"], epsilon=0.5)
+        >>> found.verdict, found.better_labels
+        ('violated', [0, 0, 0, 1, 1, 1])
     """
     require_problem(problem, sites=True)
-    started, allowance = (
-        time.monotonic(),
-        read_allowance(allow_violation, allow_factor, allow_centers),
-    )
+    started = time.monotonic()
+    allowance = read_allowance(allow_violation, allow_factor, allow_centers)
     allowance.validate(problem)
     slack = exact(epsilon, "epsilon")
     if slack < 0:
         raise InputError(f"epsilon must not be negative, not {shown(epsilon)}")
     if exact(gap, "gap") and not measure:
         raise InputError("a gap is for measuring the ratio; give measure too")
-    claim = None if claimed_cost is None else _claimed(claimed_cost)
+    claim = None if claimed_cost is None else read_claim(claimed_cost)
     given: object = labels
     if centers is not None or sites is not None:
         if isinstance(labels, Mapping):
             raise InputError("give the centres in the mapping or beside labels, not both")
         given = {"labels": labels, "centers": centers, "sites": sites}
+    search = partial(
+        solve,
+        problem,
+        method,
+        gap=gap,
+        seed=seed,
+        jobs=jobs,
+        progress=progress,
+        checkpoint=checkpoint,
+        scheduler=scheduler,
+    )
 
     found = Verification("undecided", "", slack, None, problem, None, allowance=allowance)
     with interruptible(time_limit) as stop:
         priced = price(problem, read_answer(problem, given), allowance)
         found = _unsearched(found, priced, claim)
-        if priced.violations or priced.cost is None:
-            cut = stop.interrupted and not priced.violations
-            return (
-                replace(found, reason="interrupted before the answer had its price")
-                if cut
-                else found
-            )
-        if method == "auto" and (proof := witnessed(problem, priced, 1 + slack, witness)):
-            found = _witnessed(found, priced, proof)
-            if not measure:
-                return found
-        search = partial(
-            solve,
-            problem,
-            method,
-            gap=gap,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-            checkpoint=checkpoint,
-            scheduler=scheduler,
-        )
-        target = None if measure else priced.cost.high / (1 + slack)
-        result = search(target=target, start=priced.feasible)
-        if (
-            target
-            and result.upper_bound
-            and result.upper_bound < target <= result.upper_bound * CLOSE
-        ):
-            # Below the target only by rounding, which may be a tie.
-            result = search(start=result.assignment or result.labels)
-        searched = _judged(found, priced, result)
-        if searched.verdict == "violated" and result.status != "optimal" and not measure:
-            seconds = max(MEASURING_SECONDS, time.monotonic() - started)
-            if closer := _closer(search, result, seed, seconds, progress):
-                again = _judged(found, priced, closer)
-                searched = again if again.verdict == "violated" else searched
-        found = found if found.result is not None and searched.verdict == "undecided" else searched
+        if priced.cost is not None and not priced.violations:
+            proof = witnessed(problem, priced, 1 + slack, witness) if method == "auto" else None
+            if proof:
+                found = _witnessed(found, priced, proof)
+            if measure or not proof:
+                target = None if measure else priced.cost.high / (1 + slack)
+                result = _search(search, priced, target)
+                searched = _judged(found, priced, result)
+                if searched.verdict == "violated" and result.status != "optimal" and not measure:
+                    seconds = max(MEASURING_SECONDS, time.monotonic() - started)
+                    if closer := _closer(search, result, seed, seconds, progress):
+                        again = _judged(found, priced, closer)
+                        searched = again if again.verdict == "violated" else searched
+                found = found if proof and searched.verdict == "undecided" else searched
+        elif stop.interrupted and not priced.violations:
+            found = replace(found, reason="interrupted before the answer had its price")
     cause = "interrupted" if stop.interrupted else "the time limit came"
-    return found if found.reason else replace(found, reason=f"{cause} before a proof")
+    reason = found.reason or f"{cause} before a proof"
+    if found.claimed_cost_matches is False:
+        reason += f"; the claimed cost {found.claimed_cost_reason}"
+    return replace(found, reason=reason)
+
+
+def _search(search: Callable[..., Result], priced: Priced, target: Fraction | None) -> Result:
+    """Search until it is settled whether a clustering costs less than the target."""
+    result = search(target=target, start=priced.feasible)
+    if target and result.upper_bound and result.upper_bound < target <= result.upper_bound * CLOSE:
+        # Below the target only by rounding, which may be a tie.
+        return search(start=result.assignment or result.labels)
+    return result
 
 
 def _closer(
@@ -241,23 +315,12 @@ def _closer(
     return found if raised or found.upper_bound < first.upper_bound else None
 
 
-def _claimed(claimed_cost: Number) -> Enclosure:
-    """The costs that a claim may stand for. A fraction stands only for itself."""
-    value = exact(claimed_cost, "claimed cost", MAX_RESULT_DIGITS)
-    if isinstance(claimed_cost, Fraction | int) or "/" in as_text(claimed_cost):
-        return Enclosure.of(value)
-    text = as_text(claimed_cost).strip()
-    last = int(Decimal(text).as_tuple().exponent)
-    rounding = Fraction(10) ** last / 2 if "." in text else 0
-    margin = max(rounding, abs(value) * CLAIM_TOLERANCE)
-    return Enclosure(value - margin, value + margin)
-
-
-def _unsearched(found: Verification, priced: Priced, claim: Enclosure | None) -> Verification:
+def _unsearched(found: Verification, priced: Priced, claim: Claim | None) -> Verification:
     """What the answer shows by itself."""
     paid = priced.cost
     if claim and paid and not priced.doubt:
-        found = replace(found, claimed_cost_matches=_matches(found.problem, priced, paid, claim))
+        matches, why = judge_claim(found.problem, priced, claim)
+        found = replace(found, claimed_cost_matches=matches, claimed_cost_reason=why)
     labels, sites = labelled(found.problem, priced.labels, priced.sites)
     found = replace(
         found,
@@ -270,22 +333,10 @@ def _unsearched(found: Verification, priced: Priced, claim: Enclosure | None) ->
         priced_at=priced.at,
         centers=named_centers(found.problem, priced),
     )
-    reason = "the answer breaks the constraints" + " by more than is allowed" * bool(
-        found.allowance
-    )
-    return _infeasible(found, reason) if priced.violations else found
-
-
-def _matches(problem: Problem, priced: Priced, paid: Enclosure, claim: Enclosure) -> bool | None:
-    """None if the cost is not known closely enough to tell."""
-    if claim.compare(paid):
-        return False
-    if paid.high <= paid.low * CLOSE or claim.low <= paid.low <= paid.high <= claim.high:
-        return True
-    with limited():
-        if priced.settled:
-            return not claim.compare(cost_of(problem, priced, PRECISIONS[1]))
-    return None
+    if not priced.violations:
+        return found
+    beyond = " by more than is allowed" if found.allowance else ""
+    return _infeasible(found, f"the answer breaks the constraints{beyond}")
 
 
 def _infeasible(found: Verification, reason: str) -> Verification:

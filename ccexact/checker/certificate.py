@@ -14,6 +14,7 @@ from ccexact.checker.tree import ProvedBound, read_labels, replay
 from ccexact.model.budget import OverBudget, budgeted, earn
 from ccexact.model.clustering import compare, cost, violations
 from ccexact.model.codec import difference, point_values, problem_from_json
+from ccexact.model.displayed import Displayed
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem, require_problem
@@ -21,8 +22,8 @@ from ccexact.model.problem import Problem, require_problem
 FORMAT = "ccexact-certificate/1"
 
 
-@dataclass(frozen=True)
-class CheckReport:
+@dataclass(frozen=True, repr=False)
+class CheckReport(Displayed):
     """The verdict of `check`. As a condition, it is true only if the certificate is valid.
 
     Attributes:
@@ -50,6 +51,11 @@ class CheckReport:
     def searches(self) -> bool:
         """Whether one of the rules has the checker run a search of its own."""
         return any(RULES[name].searches for name in self.rules)
+
+    def facts(self) -> list[tuple[str, object]]:
+        from ccexact.checker.summary import check_facts
+
+        return check_facts(self)
 
     def __bool__(self) -> bool:
         return self.valid

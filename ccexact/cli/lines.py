@@ -1,33 +1,30 @@
 """What the commands that solve or judge share: lines of their reports, and optional outputs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import argparse
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
-from ccexact.cli.output import failures
-from ccexact.model.constraints.constraint import Violation
+from ccexact.cli.output import failures, number_text
 from ccexact.model.errors import InputError, notify
-from ccexact.model.numbers import decimal_text
+from ccexact.model.figures import rounding_for
+from ccexact.model.reals.enclosure import Enclosure
 
 
-def percent_text(value: Fraction | None) -> str | None:
-    return None if value is None else f"{decimal_text(100 * value, 3)}%"
+def fact_lines(facts: Iterable[tuple[str, object]]) -> list[tuple[str, object]]:
+    """The facts of an answer as a terminal shows them, but for its time."""
+    return [
+        (name, number_text(x, rounding_for(name)) if isinstance(x, Fraction | Enclosure) else x)
+        for name, x in facts
+        if name != "time"
+    ]
 
 
-def list_text(values: Iterable[object] | None, most: int = 30) -> str | None:
-    if values is None:
-        return None
-    items = list(values)
-    more = f" … ({len(items):,} in all)" if len(items) > most else ""
-    return " ".join(map(str, items[:most])) + more
-
-
-def violation_lines(violations: Sequence[Violation], most: int = 10) -> list[tuple[str, object]]:
-    more = [f"and {len(violations) - most:,} more; --json lists them all"] * (
-        len(violations) > most
-    )
-    return [("broken", text) for text in [*(x.message for x in violations[:most]), *more]]
+def elapsed(args: argparse.Namespace) -> float:
+    """The seconds since the command began."""
+    return float(round(time.monotonic() - args.started, 3))
 
 
 def write_if_any(

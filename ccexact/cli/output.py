@@ -1,6 +1,5 @@
 """What a command hands back, and how numbers look on a terminal."""
 
-import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -40,10 +39,9 @@ class Report:
     lines: Sequence[str | tuple[str, object]]
 
     def json(self) -> str:
-        from ccexact.cli.plain import to_plain
-        from ccexact.model.figures import with_floats
+        from ccexact.cli.plain import report_json
 
-        return json.dumps(with_floats(self.data), default=to_plain)
+        return report_json(self.data)
 
     def text(self) -> str:
         lines = [line for line in self.lines if isinstance(line, str) or line[1] is not None]

@@ -1,14 +1,22 @@
 """Exact numbers and arrays in a report, as JSON."""
 
+import json
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
+from ccexact.model.figures import with_floats
 from ccexact.model.numbers import fraction_text
 
 
-def to_plain(value: object) -> object:
+def report_json(data: Mapping[str, Any]) -> str:
+    return json.dumps(with_floats(data), default=_plain)
+
+
+def _plain(value: object) -> object:
     """The JSON form of the values that `json` does not know."""
     if isinstance(value, Fraction):
         return fraction_text(value)

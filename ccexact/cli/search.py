@@ -2,19 +2,19 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
-from ccexact.cli.lines import percent_text
-from ccexact.cli.output import Exit, Report, emit, number_text, print_notices
+from ccexact.cli.lines import elapsed
+from ccexact.cli.output import Exit, Report, emit, print_notices
+from ccexact.model.display import percent_text
 from ccexact.model.numbers import decimal_text
 from ccexact.model.problem import Problem
 from ccexact.model.stopping import seconds_allowed
 from ccexact.solvers.methods import METHODS
-from ccexact.solvers.result import Progress, Result
+from ccexact.solvers.result import Progress
 
 # For each label, and for each value in a certificate.
 WRITING_SECONDS = 2.5e-7
@@ -51,13 +51,8 @@ def search_settings(args: argparse.Namespace, problem: Problem) -> dict[str, Any
     }
 
 
-def deadline_of(args: argparse.Namespace) -> float:
-    started: float = args.started
-    return started + seconds_allowed(args.time_limit)
-
-
 def seconds_left(args: argparse.Namespace) -> float:
-    return max(deadline_of(args) - time.monotonic(), 0)
+    return max(seconds_allowed(args.time_limit) - elapsed(args), 0)
 
 
 @contextmanager
@@ -92,13 +87,6 @@ def live_bounds() -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
-def cost_text(result: Result) -> str | None:
-    """The cost of the result's labels, exactly if it is rational."""
-    if result.objective is None and result.upper_bound is not None:
-        return f"≈ {decimal_text(result.upper_bound)}"
-    return number_text(result.objective)
-
-
 def progress_text(now: Progress) -> str:
     lower = "–" if now.lower_bound is None else decimal_text(now.lower_bound, 8, ROUND_FLOOR)
     upper = "–" if now.upper_bound is None else decimal_text(now.upper_bound, 8, ROUND_CEILING)
@@ -113,6 +101,6 @@ def unknown_report(reason: str, args: argparse.Namespace) -> Report:
         "status": "unknown",
         "method": args.method,
         "reason": reason,
-        "seconds": round(time.monotonic() - args.started, 3),
+        "seconds": elapsed(args),
     }
     return Report(Exit.STOPPED, data, [("status", "unknown"), ("reason", reason)])

@@ -1,7 +1,6 @@
 """`solve` for a whole series of problems on the same points: --all-sizes and --all-k."""
 
 import argparse
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ccexact.cli.lines import keep_going, write_if_any
+from ccexact.cli.lines import elapsed, fact_lines, keep_going, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
 from ccexact.cli.problem import load_data
-from ccexact.cli.search import cost_text, seconds_left, unknown_report
+from ccexact.cli.search import seconds_left, unknown_report
 from ccexact.io.labels import write_labels
 from ccexact.model.clustering import cost
 from ccexact.model.errors import InputError
@@ -108,10 +107,10 @@ def _all_k(problem: Problem, time_limit: float) -> Series:
         "all_k",
         "k",
         [{"k": k} | {name: getattr(x, name) for name in fields} for k, x in results.items()],
-        [
-            (f"k = {k}", cost_text(x) if x.status == "optimal" else x.status)
+        fact_lines(
+            (f"k = {k}", x.shown_cost if x.status == "optimal" else x.status)
             for k, x in results.items()
-        ],
+        ),
         costs,
         results[least].labels if costs else None,
         apart and all(x.status in ("optimal", "infeasible") for x in results.values()),
@@ -123,7 +122,7 @@ def _report(series: Series, problem: Problem, args: argparse.Namespace) -> Repor
         "status": "unknown",
         **dict.fromkeys(("objective", "lower_bound", "upper_bound", "labels", "centers", "reason")),
         "method": args.method,
-        "seconds": round(time.monotonic() - args.started, 3),
+        "seconds": elapsed(args),
     }
     data[series.key] = series.entries
     lines = [*series.lines, ("time", f"{data['seconds']:.2f} s")]

@@ -7,17 +7,21 @@ round up; any other rounds to the nearest.
 
 import math
 import re
+import sys
 from collections.abc import Mapping
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from fractions import Fraction
+from itertools import repeat
 from typing import Any
 
 from ccexact.model.numbers import exact
 
-# Keys that hold an exact figure or null. Their floats are there even when both are null.
+# Under these keys, null and numerals stand for exact figures too.
 FIGURES = re.compile(
-    r"(.*_)?(bound|centers|cost|gap|high|low|objective|optimum|ratio|relaxation|violation)"
+    r"(.*_)?(amount|bound|break_values|centers|cost|gap|high|low|objective|optimum|ratio|relaxation)"
 )
+# A program may hand these back to us or compare them whole, so nothing is added inside them.
+VERBATIM = ("claim", "parameters")
 
 
 def rounding_for(name: str) -> str:
@@ -50,20 +54,31 @@ def with_floats(record: Mapping[str, Any]) -> dict[str, Any]:
     no infinity, so an infinite float, or one for a figure past 1.8e308, is None. `--json` applies
     this to every report, so a command only has to leave its Fractions as they are.
     """
-    result = {}
+    result: dict[str, Any] = {}
     for key, value in record.items():
-        result[key] = inner = value if _all_exact(value) else _inside(value)
-        if _all_exact(inner) or (inner is None and FIGURES.fullmatch(str(key))):
-            result[f"{key}_float"] = _floats(inner, str(key))
+        named = bool(FIGURES.fullmatch(str(key)))
+        if key in VERBATIM and isinstance(value, Mapping):
+            floats = {
+                x.removesuffix("_float"): y for x, y in with_floats(value).items() if x not in value
+            }
+            result |= {key: value, f"{key}_float": floats}
+        elif _all_exact(value, named):
+            result |= {key: value, f"{key}_float": _floats(value, str(key))}
+        else:
+            result[key] = _inside(value)
+            if named and result[key] is None:
+                result[f"{key}_float"] = None
     return result
 
 
-def _all_exact(value: object) -> bool:
+def _all_exact(value: object, numerals: bool) -> bool:
     if isinstance(value, Mapping):
-        value = list(value.values())
+        return _all_exact(list(value.values()), False)
     if isinstance(value, list | tuple):
-        return bool(value) and all(map(_all_exact, value))
-    return isinstance(value, Fraction)
+        return bool(value) and all(_all_exact(x, numerals) for x in value)
+    if isinstance(value, str):
+        return numerals and bool(re.fullmatch(r"-?\d+(\.\d+|/[1-9]\d*)?", value, re.ASCII))
+    return isinstance(value, Fraction | Decimal)
 
 
 def _inside(value: Any) -> Any:
@@ -79,5 +94,8 @@ def _floats(value: Any, name: str) -> Any:
     if isinstance(value, Mapping):
         return {key: _floats(x, str(key)) for key, x in value.items()}
     if isinstance(value, list | tuple):
-        return [_floats(x, name) for x in value]
-    return None if value is None else _inside(to_float(value, name))
+        # Such as `cost_bounds`, which is a low and a high end.
+        pair = name.endswith("bounds") and len(value) == 2
+        return list(map(_floats, value, ("low", "high") if pair else repeat(name)))
+    figure = exact(value, name, sys.maxsize) if isinstance(value, str) else Fraction(value)
+    return _inside(to_float(figure, name))

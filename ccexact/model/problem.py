@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from ccexact.model.budget import earn, reserve
-from ccexact.model.cluster_types import ClusterType, cluster_types_for
+from ccexact.model.cluster_types import ClusterType, cluster_count, cluster_types_for
 from ccexact.model.constraints.constraint import Constraint, Pairs
+from ccexact.model.displayed import Displayed
 from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.matrix import Points, RationalMatrix
-from ccexact.model.numbers import Array, integer, sequence
+from ccexact.model.numbers import Array, sequence
 from ccexact.model.objectives.base import Objective
 from ccexact.model.registry import check_class, from_json
 
@@ -24,17 +25,28 @@ if TYPE_CHECKING:
     from ccexact.model.sites import Sites
 
 
-@dataclass(frozen=True, init=False)
-class Problem:
+@dataclass(frozen=True, init=False, repr=False)
+class Problem(Displayed):
     """Split the rows of `points` into exactly `k` non-empty clusters at the least cost.
 
-    `k` may be left out when a constraint lists the clusters. With one that keeps clusters from
-    being tiny, such as `MinSize`, leaving it out allows any number. `weights` are positive and
-    count in the cost, not in sizes. With `precomputed`, `points` is a distance matrix.
+    It is immutable, holds its numbers exactly, and has its parameters, `n` and `d` as attributes.
 
-    Objectives that need only distances may measure them in another `metric`, "sqeuclidean" or
-    "cityblock", and may `round` them to integers: "floor", or "nearest" with halves going up.
-    With `sites`, centres come from those candidates and at most `k` of them open: see `Sites`.
+    Parameters:
+        points: A list of rows, an array, a DataFrame, a sparse matrix, or a flat list for a line.
+        k: It may be left out if a constraint lists the clusters, as `Sizes` does. With one that
+            bars tiny clusters, such as `MinSize`, leaving it out allows any number.
+        constraints: Every clustering must meet all of these.
+        objective: An `Objective`, or the name of one.
+        weights: One positive number a row. They count in the cost, and not in sizes.
+        precomputed: Whether `points` is a distance matrix.
+        metric: Objectives that need only distances also take "sqeuclidean" and "cityblock".
+        round: Rounds those distances to integers: "floor", or "nearest" with halves going up.
+        sites: The candidates for centres, of which at most `k` open; see `Sites`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.Problem([0, 1, 5, 6], 2, [cc.MinSize(2)]).replace(objective="kcenter").n
+        4
     """
 
     points: RationalMatrix
@@ -80,7 +92,7 @@ class Problem:
             matrix = distance_matrix(matrix, objective)
         self.__dict__.update(
             points=matrix,
-            k=_cluster_count(k, stated, bool(sites and sites.any_k)),
+            k=cluster_count(k, stated, bool(sites and sites.any_k)),
             constraints=stated,
             objective=objective,
             weights=column,
@@ -172,6 +184,11 @@ class Problem:
         """The same problem with some of its arguments changed."""
         return dataclasses.replace(self, **changes)
 
+    def facts(self) -> list[tuple[str, object]]:
+        from ccexact.model.display import problem_facts
+
+        return problem_facts(self)
+
     def describe(self) -> str:
         """The problem in one line."""
         data = f"with {self._origin} distances" if self.precomputed else f"in dimension {self.d}"
@@ -210,19 +227,6 @@ def objective_named(objective: Objective | str) -> Objective:
     if isinstance(objective, Objective):
         return objective
     return from_json(Objective, {"type": objective})  # type: ignore[type-abstract]
-
-
-def _cluster_count(k: object, constraints: tuple[Constraint, ...], free: bool) -> int | None:
-    count = None if k is None else integer(k, "k", 1)
-    for constraint in constraints:
-        listed = constraint.named_clusters()
-        if listed and count not in (None, listed):
-            raise InputError(f"{constraint.describe()}: {listed} values for {count} clusters")
-        count = listed or count
-    if count is None and not free and not any(c.any_k for c in constraints):
-        others = "sizes, opening costs, quotas, or a constraint that bars tiny clusters"
-        raise InputError(f"give k; it may be left out only with {others}")
-    return count
 
 
 def require_problem(problem: object, sites: bool = False) -> None:

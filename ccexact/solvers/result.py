@@ -11,18 +11,34 @@ import numpy as np
 
 from ccexact.checker.certificate import FORMAT
 from ccexact.checker.fields import Step
+from ccexact.model.display import Facts, percent_text, sizes_text
+from ccexact.model.displayed import Displayed
 from ccexact.model.encoding import problem_to_json
 from ccexact.model.labels import clusters_of
-from ccexact.model.numbers import fraction_text
+from ccexact.model.numbers import decimal_text, fraction_text
 from ccexact.model.objectives.metric import Centered
 from ccexact.model.problem import Problem
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 
 
-@dataclass(frozen=True)
-class Progress:
-    """The proved bounds on the optimum at one moment."""
+@dataclass(frozen=True, repr=False)
+class Progress(Displayed):
+    """The proved bounds on the optimum at one moment of a search.
+
+    Attributes:
+        seconds: The time since the search began.
+        lower_bound: No feasible clustering costs less. None if there is no clustering at all.
+        upper_bound: The best clustering found costs at most this. None until there is one.
+        nodes: The nodes of the search tree so far.
+        gap: (upper − lower) / upper, or None if either bound is.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> last = cc.solve(cc.Problem([0, 1, 5, 6], 2)).history[-1]
+        >>> print(last.lower_bound, last.upper_bound, last.gap)
+        1 1 0
+    """
 
     seconds: float
     lower_bound: Fraction | None
@@ -31,35 +47,84 @@ class Progress:
 
     @property
     def gap(self) -> Fraction | None:
-        """(upper − lower) / upper."""
         if self.lower_bound is None or self.upper_bound is None:
             return None
         return 1 - self.lower_bound / self.upper_bound if self.upper_bound else Fraction(0)
 
+    def facts(self) -> Facts:
+        return [
+            ("lower bound", self.lower_bound),
+            ("upper bound", self.upper_bound),
+            ("gap", percent_text(self.gap)),
+            ("nodes", f"{self.nodes:,}"),
+            ("time", f"{self.seconds:.2f} s"),
+        ]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Result(Progress):
     """The best clustering found, and what is proved about it.
 
-    `objective` is the exact cost of `labels`, or None when that is irrational or there are no
-    labels. `reason` says why the status is not `optimal`. `details` holds what is particular to
-    the method, as JSON values. In a problem with sites, `assignment` is each row's site, or −1.
+    The labels meet every constraint, and the optimum lies between the two bounds, however the
+    search ended. A result is true if it has labels. It also has the attributes of a `Progress`.
+
+    Attributes:
+        status: "optimal"; "feasible" for a clustering that is not proved optimal; "infeasible" if
+            it is proved that there is none; or "unknown" if none was found.
+        objective: The exact cost of `labels`. None if that is irrational or there are no labels.
+        labels: Each row's cluster, from 0. An outlier has −1.
+        centers: Each cluster's centre. An irrational one is given as a close rational point.
+        sites: For k-medoids and k-center, the row or site that is each cluster's centre.
+        assignment: In a problem with sites, each row's site, or −1.
+        method: The method that ran.
+        reason: Why the status is not "optimal".
+        interrupted: Whether Ctrl-C ended the search.
+        details: What is particular to the method, as JSON values.
+        history: The `Progress` as the bounds moved.
+        problem: What was solved.
+        certificate: The proof of both bounds, as a JSON object for `check`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> result = cc.solve(cc.Problem([0, 1, 5, 7], 2))
+        >>> result.status, result.objective, result.labels
+        ('optimal', Fraction(5, 2), [0, 0, 1, 1])
     """
 
     status: Status
     objective: Fraction | None
-    labels: list[int] | None = field(repr=False)
+    labels: list[int] | None
     method: str
     reason: str | None
     interrupted: bool
-    details: Mapping[str, Any] = field(repr=False)
-    history: tuple[Progress, ...] = field(repr=False)
-    problem: Problem = field(repr=False)
-    proof: Callable[[], Sequence[Step]] = field(repr=False, compare=False)
-    assignment: list[int] | None = field(default=None, repr=False)
+    details: Mapping[str, Any]
+    history: tuple[Progress, ...]
+    problem: Problem
+    proof: Callable[[], Sequence[Step]] = field(compare=False)
+    assignment: list[int] | None = None
 
     def __bool__(self) -> bool:
         return self.labels is not None
+
+    def facts(self) -> Facts:
+        optimal = self.status == "optimal"
+        return [
+            ("problem", self.problem.describe()),
+            ("status", self.status),
+            ("reason", self.reason),
+            ("cost", self.shown_cost),
+            ("lower bound", None if optimal else self.lower_bound),
+            ("gap", "0%" if optimal else percent_text(self.gap)),
+            ("sizes", sizes_text(self.labels)),
+            ("time", f"{self.seconds:.2f} s, method {self.method}"),
+        ]
+
+    @property
+    def shown_cost(self) -> Fraction | str | None:
+        """The exact cost, or a decimal near it if it is irrational."""
+        if self.objective is None and self.upper_bound is not None:
+            return f"≈ {decimal_text(self.upper_bound)}"
+        return self.objective
 
     @cached_property
     def centers(self) -> list[Sequence[Fraction]] | None:

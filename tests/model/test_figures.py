@@ -43,3 +43,14 @@ def test_nothing_is_infinite():
     found = with_floats({"lower_bound": huge, "upper_bound": huge, "ratio_high": math.inf})
     assert found["lower_bound_float"] == sys.float_info.max
     assert found["upper_bound_float"] is found["ratio_high"] is found["ratio_high_float"] is None
+
+
+def test_what_a_program_may_hand_back_is_left_whole():
+    claim = {"status": "feasible", "lower_bound": "2/3", "upper_bound": None}
+    floats = {"lower_bound": 0.6666666666666666, "upper_bound": None}
+    assert with_floats({"claim": claim}) == {"claim": claim, "claim_float": floats}
+
+
+def test_only_the_numerals_of_figures_get_floats():
+    found = with_floats({"instance": "12", "amount": "1/2", "objective": "kmeans"})
+    assert found == {"instance": "12", "amount": "1/2", "amount_float": 0.5, "objective": "kmeans"}

@@ -1,15 +1,14 @@
 """Run an approximation algorithm or a heuristic, and price its answer exactly."""
 
 import argparse
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
-from decimal import ROUND_CEILING
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from ccexact.approx.catalog import algorithm_names, find_algorithm, parameters_of
-from ccexact.approx.result import Approximation, Guarantee, Interrupted
+from ccexact.approx.result import Approximation, Interrupted
 from ccexact.approx.run import (
     approximate,
     approximate_stream,
@@ -18,7 +17,7 @@ from ccexact.approx.run import (
 from ccexact.audit.answers import chosen_by, has_centers
 from ccexact.audit.priced import violation_json
 from ccexact.cli.assignments import add_param_option, with_params
-from ccexact.cli.lines import keep_going, list_text, violation_lines, write_if_any
+from ccexact.cli.lines import elapsed, fact_lines, keep_going, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
 from ccexact.cli.problem import (
     DATA_HELP,
@@ -30,13 +29,14 @@ from ccexact.cli.problem import (
 from ccexact.cli.streams import open_stream
 from ccexact.io.files import check_outputs
 from ccexact.io.labels import write_labels
+from ccexact.model.display import MAX_ITEMS, list_text
 from ccexact.model.errors import InputError, notify
+from ccexact.model.figures import rounding_for
 from ccexact.model.numbers import decimal_text
 from ccexact.model.stopping import limited, seconds_allowed
 from ccexact.parameters import flag
 
 CODES = {"done": Exit.YES, "broken": Exit.NO, "infeasible": Exit.NO, "failed": Exit.STOPPED}
-SHOWN_CENTERS = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -114,7 +114,7 @@ def run(args: argparse.Namespace) -> Report:
         check_format(args.plot)
     try:
         # The limit counts from the start of the command.
-        limit = seconds_allowed(given.get("time_limit")) + args.started - time.monotonic()
+        limit = seconds_allowed(given.get("time_limit")) - elapsed(args)
         with limited(max(limit, 0)):
             found = approximate(name, problem, seed=args.seed, **given)
     except Interrupted as interrupted:
@@ -156,31 +156,20 @@ def _report(found: Approximation) -> Report:
         "guarantee": found.guarantee and asdict(found.guarantee),
         "reason": found.reason,
         "violations": list(map(violation_json, found.violations)),
-        "details": {name: _decimal(x) or x for name, x in found.details.items()},
+        "details": {name: _short(x) for name, x in found.details.items()},
         "parameters": dict(found.parameters),
         "seed": found.seed,
         "seconds": round(found.seconds, 3),
     }
     centers = (found.centers or []) if found.problem is None else []
-    priced_at = (
-        "the sites that it chose" if problem and problem.sites else "each cluster's best centre"
-    )
-    lines = [
-        ("problem", found.problem and found.problem.describe()),
-        ("algorithm", found.algorithm),
-        ("status", found.status),
-        ("stopped by", found.stopped),
-        ("cost", number_text(bounds)),
-        (
-            "priced at",
-            priced_at if problem and bounds and has_centers(problem) else None,
-        ),
-        ("guarantee", _promise(found.guarantee)),
-        ("reason", found.reason),
-        *violation_lines(found.violations),
+    lines = fact_lines(found.facts())
+    if problem and bounds and has_centers(problem):
+        priced_at = "the sites that it chose" if problem.sites else "each cluster's best centre"
+        lines.insert([name for name, _ in lines].index("cost") + 1, ("priced at", priced_at))
+    lines += [
         *_detail_lines(found.details),
-        *(("centre", list_text(map(decimal_text, c))) for c in centers[:SHOWN_CENTERS]),
-        ("centre", "and more; --json lists them all" if centers[SHOWN_CENTERS:] else None),
+        *(("centre", list_text(map(decimal_text, c))) for c in centers[:MAX_ITEMS]),
+        ("centre", "and more; --json lists them all" if centers[MAX_ITEMS:] else None),
         ("labels", list_text(found.labels)),
         ("time", f"{found.seconds:.2f} s"),
     ]
@@ -188,28 +177,20 @@ def _report(found: Approximation) -> Report:
     return Report(code, data, lines)
 
 
-def _promise(guarantee: Guarantee | None) -> str:
-    if guarantee is None:
-        return "none"
-    when = "always" if guarantee.probability == 1 else f"with probability {guarantee.probability}"
-    when = "in expectation" if guarantee.in_expectation else when
-    ratio = decimal_text(guarantee.ratio, 6, ROUND_CEILING)
-    return f"at most {ratio} times the optimum, {when} ({guarantee.basis})"
-
-
-def _decimal(value: object) -> str | None:
-    """The short decimal that equals a number, if any. As a fraction, a bound would look exact."""
+def _short(value: object) -> object:
+    """A bound that equals a short decimal is written as one. As a fraction, it would look exact."""
     if isinstance(value, Fraction) and Fraction(text := decimal_text(value)) == value:
-        return text
-    return None
+        return Decimal(text)
+    return value
 
 
 def _detail_lines(details: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     """The details that fit on a line. --json has them all."""
-    for name, value in details.items():
+    for key, stated in details.items():
+        name, value = key.replace("_", " "), _short(stated)
         if isinstance(value, bool):
-            yield name.replace("_", " "), "yes" if value else "no"
+            yield name, "yes" if value else "no"
         elif isinstance(value, Fraction):
-            yield name.replace("_", " "), _decimal(value) or number_text(value)
-        elif isinstance(value, str | int | float):
-            yield name.replace("_", " "), value
+            yield name, number_text(value, rounding_for(name))
+        elif isinstance(value, Decimal | str | int | float):
+            yield name, value

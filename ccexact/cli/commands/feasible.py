@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ccexact.cli.lines import keep_going, list_text, write_if_any
+from ccexact.cli.lines import keep_going, write_if_any
 from ccexact.cli.output import Exit, Report
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
 from ccexact.cli.search import seconds_left
@@ -12,6 +12,7 @@ from ccexact.io.files import check_outputs
 from ccexact.io.labels import read_labels, write_labels
 from ccexact.model.constraints.constraint import Constraint, Pairs
 from ccexact.model.constraints.links import Links, MustLink
+from ccexact.model.display import list_text
 from ccexact.model.encoding import to_json
 from ccexact.model.errors import InputError, notify
 from ccexact.model.infeasibility import infeasibility

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from ccexact.cli.assignments import add_param_option, with_params
-from ccexact.cli.lines import keep_going, list_text, write_if_any
+from ccexact.cli.lines import keep_going, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
 from ccexact.generate import Family, Reduction, family_names, find_family, generate, reduce
 from ccexact.generate.catalog import Reducing
@@ -12,6 +12,7 @@ from ccexact.io.documents import Instance, write_instance
 from ccexact.io.files import check_outputs, suffix_of
 from ccexact.io.labels import read_labels, write_labels
 from ccexact.io.links import write_links
+from ccexact.model.display import list_text
 from ccexact.model.errors import InputError
 from ccexact.model.names import name_numbers
 from ccexact.model.numbers import MAX_RESULT_DIGITS, exact, integer

@@ -1,22 +1,19 @@
 """Find the optimal clustering and prove it."""
 
 import argparse
-import time
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
-from decimal import ROUND_FLOOR
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ccexact.cli.lines import keep_going, list_text, percent_text, write_if_any
+from ccexact.cli.lines import elapsed, fact_lines, keep_going, write_if_any
 from ccexact.cli.output import Exit, Report, number_text
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_data
 from ccexact.cli.search import (
     add_long_run_options,
     add_search_options,
-    cost_text,
     live_bounds,
     search_settings,
     seconds_left,
@@ -29,6 +26,7 @@ from ccexact.io.labels import read_labels, write_labels
 from ccexact.io.models import export_model
 from ccexact.model.clustering import clusters, violations
 from ccexact.model.constraints.copies import FaultTolerant, Uncertain
+from ccexact.model.display import list_text
 from ccexact.model.errors import InputError, notify
 from ccexact.model.names import name_numbers
 from ccexact.model.numbers import Array, decimal_text, exact
@@ -141,7 +139,7 @@ def _write(result: Result, args: argparse.Namespace) -> None:
 def _report(
     result: Result, instance: Instance, args: argparse.Namespace, lp: "Relaxation | None"
 ) -> Report:
-    seconds = time.monotonic() - args.started
+    seconds = elapsed(args)
     data: dict[str, Any] = {
         "status": result.status,
         "objective": result.objective,
@@ -152,7 +150,7 @@ def _report(
         "centers": result.centers if args.json else None,
         "method": result.method,
         "reason": result.reason,
-        "seconds": round(seconds, 3),
+        "seconds": seconds,
         "details": dict(result.details),
     }
     problem = result.problem
@@ -160,18 +158,9 @@ def _report(
         data["sites"] = result.sites
     if result.labels and any(isinstance(c, FaultTolerant | Uncertain) for c in problem.constraints):
         data["item_labels"] = item_labels(problem, result.labels)
-    optimal = result.status == "optimal"
-    labels = np.array(result.labels or [], np.int64)
-    sizes = result.labels and np.bincount(labels + 1)[1:].tolist()
-    left_out = np.flatnonzero(labels < 0).tolist()
+    left_out = np.flatnonzero(np.array(result.labels or []) < 0).tolist()
     lines: list[str | tuple[str, object]] = [
-        ("problem", problem.describe()),
-        ("status", result.status),
-        ("reason", result.reason),
-        ("cost", cost_text(result)),
-        ("lower bound", None if optimal else number_text(result.lower_bound, ROUND_FLOOR)),
-        ("gap", "0%" if optimal else percent_text(result.gap)),
-        ("sizes", list_text(sizes)),
+        *fact_lines(result.facts()),
         ("sites", list_text(result.sites)),
         ("rows left out", list_text(left_out) if left_out else None),
         ("labels", list_text(result.labels)),
@@ -191,7 +180,7 @@ def _report(
         return Report(Exit.NO, data, lines)
     gap = exact(args.gap)
     close = gap > 0 and result.gap is not None and result.gap <= gap
-    done = (optimal or close) and not (lp and lp.reason)
+    done = (result.status == "optimal" or close) and not (lp and lp.reason)
     return Report(Exit.YES if done else Exit.STOPPED, data, lines)
 
 

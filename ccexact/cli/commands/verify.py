@@ -2,17 +2,13 @@
 
 import argparse
 import os
-import time
-from decimal import ROUND_CEILING, ROUND_FLOOR
-from fractions import Fraction
 from typing import Any
 
-from ccexact.audit.priced import PRICED_AT, amounts_text, violation_json
-from ccexact.audit.ratios import CLOSE, range_text, ratio_json
+from ccexact.audit.priced import violation_json
 from ccexact.audit.verify import Verification, verify
 from ccexact.cli.allowance import add_allowance_options
-from ccexact.cli.lines import keep_going, list_text, violation_lines, write_if_any
-from ccexact.cli.output import Exit, Report, number_text
+from ccexact.cli.lines import elapsed, fact_lines, keep_going, write_if_any
+from ccexact.cli.output import Exit, Report
 from ccexact.cli.problem import DATA_HELP, Data, add_problem_options, input_paths, load_data
 from ccexact.cli.search import (
     add_long_run_options,
@@ -25,10 +21,9 @@ from ccexact.io.files import check_outputs, suffix_of
 from ccexact.io.labels import read_answer_file, read_centers, read_sites, write_labels
 from ccexact.io.reading import read_bytes
 from ccexact.model.constraints.copies import FaultTolerant
+from ccexact.model.display import list_text
 from ccexact.model.errors import InputError
-from ccexact.model.numbers import decimal_text
 from ccexact.model.problem import Problem
-from ccexact.model.reals.enclosure import Enclosure
 
 CODES = {"holds": Exit.YES, "violated": Exit.NO, "infeasible": Exit.NO, "undecided": Exit.STOPPED}
 
@@ -118,15 +113,14 @@ def _answer(args: argparse.Namespace, data: Data) -> dict[str, Any]:
 
 
 def _report(found: Verification, args: argparse.Namespace) -> Report:
-    seconds = time.monotonic() - args.started
-    bounds, low, high = found.cost_bounds, found.ratio_low, found.ratio_high
+    seconds, bounds = elapsed(args), found.cost_bounds
     data = {
         "verdict": found.verdict,
         "cost": found.cost,
         "cost_bounds": bounds and [bounds.low, bounds.high],
         "priced_at": found.priced_at,
-        "ratio_low": ratio_json(low),
-        "ratio_high": ratio_json(high),
+        "ratio_low": found.ratio_low,
+        "ratio_high": found.ratio_high,
         "epsilon": found.epsilon,
         "lower_bound": found.lower_bound,
         "upper_bound": found.upper_bound,
@@ -136,47 +130,18 @@ def _report(found: Verification, args: argparse.Namespace) -> Report:
         "better_labels": found.better_labels,
         "better_sites": found.better_sites,
         "claimed_cost_matches": found.claimed_cost_matches,
+        "claimed_cost_reason": found.claimed_cost_reason,
         "reason": found.reason,
-        "seconds": round(seconds, 3),
+        "seconds": seconds,
     }
-    claim = {
-        True: f"{args.claimed_cost} matches",
-        False: f"{args.claimed_cost} does not match the cost",
-        None: None,
-    }[found.claimed_cost_matches]
     lines = [
-        ("problem", found.problem.describe()),
-        ("allowed", found.allowance.describe() or None),
-        ("verdict", found.verdict),
-        ("reason", found.reason),
-        *violation_lines(found.violations),
-        ("worst misses", amounts_text(found.largest_violations)),
-        ("cost", _cost(bounds)),
-        ("priced at", PRICED_AT.get(found.priced_at) if bounds else None),
-        ("claimed cost", claim),
-        ("optimum", _between(found.lower_bound, found.upper_bound)),
-        ("ratio", range_text(low, high) if low is not None and high is not None else None),
-        ("better cost", number_text(found.upper_bound) if found.better_labels else None),
+        *fact_lines(found.facts()),
         ("better labels", list_text(found.better_labels)),
         ("better sites", list_text(found.better_sites)),
         ("time", f"{seconds:.2f} s"),
     ]
     code = Exit.NO if found.claimed_cost_matches is False else CODES[found.verdict]
     return Report(code, data, lines)
-
-
-def _cost(bounds: Enclosure | None) -> str | None:
-    wide = bounds and bounds.high > bounds.low * CLOSE
-    return _between(bounds.low, bounds.high) if bounds and wide else number_text(bounds)
-
-
-def _between(lower: Fraction | None, upper: Fraction | None) -> str | None:
-    if lower is None or upper is None:
-        return None
-    if lower == upper:
-        return number_text(lower)
-    low, high = decimal_text(lower, 10, ROUND_FLOOR), decimal_text(upper, 10, ROUND_CEILING)
-    return f"between {low} and {high}"
 
 
 def _witness_in(answer: dict[str, Any], problem: Problem) -> Any:

@@ -12,6 +12,8 @@ from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.size_bounds import MinSize
+from ccexact.model.display import Facts, sizes_text
+from ccexact.model.displayed import Displayed
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels
 from ccexact.model.names import rows_by_name
@@ -28,8 +30,8 @@ from ccexact.solvers.result import Result
 PATIENCE = 1_000_000
 
 
-@dataclass(frozen=True)
-class Feasibility:
+@dataclass(frozen=True, repr=False)
+class Feasibility(Displayed):
     """`labels` if there is a clustering; otherwise a `reason` and the constraints in `conflict`.
 
     `minimal` says that leaving out any one link or other constraint ends the conflict. The
@@ -38,15 +40,24 @@ class Feasibility:
     """
 
     status: Literal["feasible", "infeasible", "unknown"]
-    labels: list[int] | None = field(default=None, repr=False)
+    labels: list[int] | None = None
     reason: str | None = None
     conflict: tuple[Constraint, ...] = ()
     minimal: bool = False
-    result: Result | None = field(default=None, repr=False, compare=False)
+    result: Result | None = field(default=None, compare=False)
 
     @property
     def certificate(self) -> Mapping[str, Any] | None:
         return None if self.result is None else self.result.certificate
+
+    def facts(self) -> Facts:
+        conflict = "; ".join(constraint.describe() for constraint in self.conflict)
+        return [
+            ("status", self.status),
+            ("reason", self.reason),
+            ("minimal conflict" if self.minimal else "conflict", conflict or None),
+            ("sizes", sizes_text(self.labels)),
+        ]
 
     def __bool__(self) -> bool:
         return self.status == "feasible"

@@ -9,6 +9,8 @@ import numpy as np
 
 from ccexact.checker.node import Node
 from ccexact.model.clustering import penalty
+from ccexact.model.display import Facts, sizes_text
+from ccexact.model.displayed import Displayed
 from ccexact.model.distances import center_keys
 from ccexact.model.errors import InputError, counted
 from ccexact.model.matrix import RationalMatrix, widened
@@ -33,8 +35,8 @@ GRID_BITS = 44
 MAX_ORDERS = 100_000
 
 
-@dataclass(frozen=True)
-class Partition:
+@dataclass(frozen=True, repr=False)
+class Partition(Displayed):
     """Labels for given centres. Cluster c has the centre `order[c]`.
 
     `cost` is that of the labels at those centres, penalties included. No feasible labels cost
@@ -47,6 +49,14 @@ class Partition:
     cost: Enclosure | None = None
     lower_bound: Fraction | None = None
     order: tuple[int, ...] = ()
+
+    def facts(self) -> Facts:
+        return [
+            ("status", self.status),
+            ("cost", self.cost),
+            ("lower bound", None if self.status == "optimal" else self.lower_bound),
+            ("sizes", sizes_text(self.labels)),
+        ]
 
     def __bool__(self) -> bool:
         return self.labels is not None
