@@ -7,29 +7,36 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ccexact.audit.executor import open_executor
 from ccexact.audit.optima import PROVED, Settings, Solved, Solver
 from ccexact.audit.sandbox import Died
 from ccexact.audit.store import open_store
+from ccexact.audit.tabulated import Tabulated, table_of
 from ccexact.io.documents import Instance, read_instance
 from ccexact.io.files import replacing, suffix_of
 from ccexact.io.formats.registry import read_data
 from ccexact.io.reading import Source
+from ccexact.io.results import ResultTable
 from ccexact.model.constraints.base import Constraint
 from ccexact.model.encoding import digest
 from ccexact.model.errors import InputError, counted, shown
-from ccexact.model.numbers import Number, exact, integer, sequence
+from ccexact.model.numbers import Number, exact, fraction_text, integer, sequence
 from ccexact.model.objectives.base import Objective
 from ccexact.model.problem import Problem
 from ccexact.model.stopping import seconds_allowed
 from ccexact.solvers.engine.executors import available_cores
 from ccexact.solvers.methods import METHODS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 Data: TypeAlias = Source | Problem | Instance
 Reader: TypeAlias = Callable[[str, int | None], Problem]
@@ -62,6 +69,12 @@ class BatchRow:
         certificate: The path of the certificate in the store.
         reason: Why the status is not "optimal".
         error: What went wrong. Beside a result, it is that the store could not be written.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> [row] = cc.batch(cc.Problem([0, 1, 3, 7], 2), k=5).rows
+        >>> row.status, row.error
+        ('error', '4 rows cannot fill 5 clusters')
     """
 
     instance: str
@@ -88,14 +101,54 @@ class BatchRow:
 
 
 @dataclass(frozen=True)
-class Batch:
-    """What `batch` returns. It is true if every row is proved."""
+class Batch(Tabulated):
+    """What `batch` returns. As a condition, it is true if every row is proved.
+
+    Attributes:
+        rows: A `BatchRow` for each instance and k.
+        interrupted: Whether Ctrl-C ended the batch. Rows that it did not reach are "unknown".
+
+    Examples:
+        >>> import ccexact as cc
+        >>> found = cc.batch({"line": cc.Problem([0, 1, 3, 7], 3)})
+        >>> bool(found), found.table().column("upper_bound")
+        (True, [Fraction(1, 2)])
+    """
 
     rows: tuple[BatchRow, ...]
     interrupted: bool = False
 
+    panels = 3
+
     def __bool__(self) -> bool:
         return all(row.proved for row in self.rows)
+
+    def table(self) -> ResultTable:
+        """Each row's instance, n, k, status, bounds, gap and seconds, and its error if any."""
+        failed = any(row.error for row in self.rows)
+        return table_of(self.rows, [*SHORT_COLUMNS, *["error"] * failed])
+
+    def full_table(self) -> ResultTable:
+        """Every field of each row, and `exact`, its objective as the text of a fraction."""
+        header = [x.name for x in fields(BatchRow) if x.name != "reused"]
+        exactly = (None if x.objective is None else fraction_text(x.objective) for x in self.rows)
+        rows = [[*x, y] for x, y in zip(table_of(self.rows, header).rows, exactly, strict=True)]
+        return ResultTable([*header, "exact"], rows)
+
+    def plot(self, axes: "Sequence[Axes] | None" = None) -> "list[Axes]":
+        """Draw the best cost, the ratio of the two bounds, and the time, in three panels."""
+        from ccexact.plot import plot_table
+
+        columns = ["best cost", "upper bound / lower bound", "seconds"]
+        rows = [[x.instance, x.k, x.upper_bound, _ratio(x), x.seconds] for x in self.rows]
+        table = ResultTable(["instance", "k", *columns], rows)
+        if len({row.instance for row in self.rows}) == len(rows):
+            return plot_table(table, "instance", None, columns, axes)
+        return plot_table(table, "k", "instance", columns, axes)
+
+
+def _ratio(row: BatchRow) -> Fraction | None:
+    return None if row.gap is None or row.gap == 1 else 1 / (1 - row.gap)
 
 
 def batch(
@@ -208,7 +261,7 @@ def batch(
 def read_cluster_counts(k: int | str | Iterable[int]) -> Sequence[int]:
     """The distinct values of k in their order, from numbers or from text such as "2..10,20"."""
     if not isinstance(k, str):
-        parts = sequence(k, "k") if isinstance(k, Iterable) else [k]
+        parts = islice(k, MAX_ROWS + 1) if isinstance(k, Iterable) else [k]
         found = [integer(x, "k", 1) for x in parts]
     else:
         found = []
@@ -219,8 +272,8 @@ def read_cluster_counts(k: int | str | Iterable[int]) -> Sequence[int]:
             if not first <= last <= first + MAX_ROWS - len(found):
                 raise InputError(f"k: a range counts up, to {MAX_ROWS:,} values at most: {part}")
             found += range(first, last + 1)
-    if not found:
-        raise InputError("give at least one k")
+    if not 0 < len(found) <= MAX_ROWS:
+        raise InputError(f"give from 1 to {MAX_ROWS:,} values of k")
     return list(dict.fromkeys(found))
 
 

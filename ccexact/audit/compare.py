@@ -4,11 +4,11 @@ import math
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from importlib.util import find_spec
-from itertools import combinations
 from statistics import fmean, median
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,11 +22,16 @@ from ccexact.audit.campaign.tasks import (
     read_seeds,
     read_timeout,
 )
+from ccexact.audit.optima import PROVED, Settings, Solver
 from ccexact.audit.priced import PricedAt
+from ccexact.audit.ranks import RankTests, rank_tests
 from ccexact.audit.ratios import CLOSE, ONE, Ratio, judge
 from ccexact.audit.sandbox import release
+from ccexact.audit.store import open_store
+from ccexact.audit.tabulated import Tabulated, table_of
 from ccexact.io.documents import Instance
-from ccexact.io.reading import naming
+from ccexact.io.reading import Source, naming
+from ccexact.io.results import ResultTable
 from ccexact.model.errors import InputError, counted, notify, shown
 from ccexact.model.infeasibility import infeasibility
 from ccexact.model.numbers import Array, Number, sequence
@@ -34,7 +39,10 @@ from ccexact.model.problem import Problem, require_problem
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.stopping import limited, seconds_allowed
 from ccexact.solvers.result import Result
-from ccexact.solvers.solve import solve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 OPTIMUM = "optimum"
 NO_SKLEARN = 'ARI and NMI need scikit-learn: pip install "ccexact[sklearn]"'
@@ -94,37 +102,23 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class PairTest:
-    """Wilcoxon's two-sided signed-rank test. `adjusted` is Holm's correction over the pairs."""
+class Comparison(Tabulated):
+    """What `compare` returns. The proved optima count as an algorithm, named "optimum".
 
-    first: str
-    second: str
-    wins: int
-    losses: int
-    p_value: float
-    adjusted: float
+    Attributes:
+        summaries: A `Summary` of each algorithm, with its mean `ratio`, `ari` and other measures.
+        tests: For each measure, the algorithms' mean ranks and Friedman's and Wilcoxon's tests.
+        runs: A `ComparedRun` for each instance, algorithm and seed.
+        optima: The `Result` of solving each instance, by its name.
+        interrupted: Whether Ctrl-C ended it. It then holds only the instances and seeds that every
+            algorithm had finished.
+        reused_optima: How many of the `optima` came from the store with no new search.
 
-
-@dataclass(frozen=True)
-class RankTests:
-    """The tests for one measure, on the `instances` where every algorithm has a value.
-
-    On an instance, the lesser share of broken runs wins, whatever the measure says.
-    Rank 1 is best. `friedman` is the p-value of Friedman's test, which needs three algorithms.
-    """
-
-    measure: str
-    instances: int
-    mean_ranks: Mapping[str, float]
-    friedman: float | None
-    wilcoxon: tuple[PairTest, ...]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """`runs` and `summaries` include the proved optima, under the name "optimum".
-
-    If Ctrl-C `interrupted` it, they hold the instances and seeds that every algorithm had finished.
+    Examples:
+        >>> import ccexact as cc
+        >>> found = cc.compare([cc.Problem([0, 1, 8, 9], 2)], [lambda *_: [0, 0, 0, 1]], trials=1)
+        >>> found.table().column("ratio")
+        [1.0, 38.0]
     """
 
     summaries: tuple[Summary, ...]
@@ -132,6 +126,32 @@ class Comparison:
     runs: tuple[ComparedRun, ...] = field(repr=False)
     optima: Mapping[str, Result] = field(repr=False)
     interrupted: bool = False
+    reused_optima: int = field(default=0, compare=False)
+
+    def table(self) -> ResultTable:
+        """A row for each algorithm, with the mean of each measure that any of them has."""
+        measures = [*self._ratios(), *(x for x in MEASURES if x != "ratio")]
+        known = [m for m in measures if any(getattr(x, m) is not None for x in self.summaries)]
+        counts = ["algorithm", "runs", "feasible", "failed"]
+        return table_of(self.summaries, [*counts, *known, "seconds"])
+
+    def full_table(self) -> ResultTable:
+        """A row for each run."""
+        return table_of(self.runs, [x.name for x in fields(ComparedRun) if x.name != "violations"])
+
+    def plot(self, axes: "Sequence[Axes] | None" = None) -> "list[Axes]":
+        """Draw each feasible run's ratio, or the lower bound on it, and each run's time."""
+        from ccexact.plot import plot_table
+
+        columns = [self._ratios()[0], "seconds"]
+        runs = (x if x.status == "done" else replace(x, ratio=None) for x in self.runs)
+        table = table_of(runs, ["instance", "algorithm", *columns])
+        return plot_table(table, "instance", "algorithm", columns, axes)
+
+    def _ratios(self) -> list[str]:
+        """Without all the optima, only the bounds on the ratios cover every instance."""
+        proved = all(best.status in PROVED for best in self.optima.values())
+        return ["ratio"] if proved else ["ratio_low", "ratio_high"]
 
 
 def compare(
@@ -145,14 +165,39 @@ def compare(
     timeout: Number | None = None,
     time_limit: Number | None = 60,
     jobs: int | None = None,
+    store: Source | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Comparison:
-    """Solve each problem once, within `time_limit`, and run each algorithm with `trials` seeds.
+    """Measure algorithms against the proved optimum, against known classes and against each other.
 
-    An algorithm is anything that `audit` takes, and runs as it does there, for at most `timeout`
-    seconds. `parameters` has those of each built-in. `classes` has one class for each row, or such
-    a list for each name of a problem; by default they are an instance's known classes. `progress`
-    is told each name as its turn comes.
+    Every answer is tested and priced in exact arithmetic. A cost ratio is exact where the optimum
+    is proved and the costs are rational, and is otherwise enclosed by proved bounds.
+
+    Parameters:
+        problems: Problems or instances. A mapping gives them names.
+        algorithms: Each is anything that `audit` takes, and runs in a child process as it does
+            there. A built-in that reaches its own time limit is judged on its best so far.
+        classes: The true class of each row, or such a list for each name of a problem. By default
+            they are an instance's known classes. ARI and NMI need them, and scikit-learn.
+        parameters: Those of each built-in algorithm, by its name.
+        trials: The runs of each algorithm on each problem.
+        seed: That of the first run. The others count up.
+        timeout: The seconds for one run.
+        time_limit: The seconds for proving one optimum, and for pricing one answer.
+        jobs: The cores for proving an optimum, by default all.
+        store: A folder of optima and unfinished searches, shared with `batch` and `audit`.
+        progress: Called with each problem's name as its turn comes.
+
+    Returns:
+        A `Comparison`. After Ctrl-C it has what is known so far.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> def halves(problem, seed):
+        ...     return [0, 0, 1, 1]
+        >>> found = cc.compare({"line": cc.Problem([0, 1, 2, 9], 2)}, [halves], trials=1)
+        >>> [(run.algorithm, str(run.ratio)) for run in found.runs]
+        [('optimum', '1'), ('halves', '25/2')]
     """
     if not isinstance(problems, Mapping):
         problems = {str(i): x for i, x in enumerate(sequence(problems, "problems"))}
@@ -168,6 +213,7 @@ def compare(
     seeds, cases = read_seeds(seed, trials), _cases(problems, classes)
     runs: list[ComparedRun] = []
     optima: dict[str, Result] = {}
+    solver, reused = Solver(None if store is None else open_store(store)), 0
     try:
         for entrant in entrants:
             prepare(entrant, False)
@@ -180,21 +226,23 @@ def compare(
                     found = [(x.algorithm.name, _answer(x, problem, each)) for x in entrants]
                 # The first runs come first, so that a refusal does not wait for the solver.
                 if title not in optima:
-                    best = optima[title] = solve(problem, time_limit=limit, seed=each, jobs=jobs)
+                    settings = Settings(time_limit=limit, seed=each, jobs=jobs)
+                    solved = solver.solve(problem, settings).unless_unsaved()
+                    best = optima[title] = solved.result
+                    reused += solved.reused
                     if best.status == "optimal" and best.labels:
-                        found.insert(
-                            0, (OPTIMUM, replace(read_answer(problem, best), seconds=best.seconds))
-                        )
+                        answer = replace(read_answer(problem, best), seconds=best.seconds)
+                        found.insert(0, (OPTIMUM, answer))
                 runs += [_measured(title, name, each, x, best, truth, limit) for name, x in found]
                 if best.interrupted:
                     raise KeyboardInterrupt
     except KeyboardInterrupt:
         if not runs:
             raise
-        return replace(summarize(runs, optima), interrupted=True)
+        return replace(summarize(runs, optima), interrupted=True, reused_optima=reused)
     finally:
         release(*(entrant.pool for entrant in entrants))
-    return summarize(runs, optima)
+    return replace(summarize(runs, optima), reused_optima=reused)
 
 
 def summarize(runs: Sequence[ComparedRun], optima: Mapping[str, Result]) -> Comparison:
@@ -205,20 +253,22 @@ def summarize(runs: Sequence[ComparedRun], optima: Mapping[str, Result]) -> Comp
     summaries = []
     for name, own in by_name.items():
         means = {m: _by_instance(own, m) for m in (*MEASURES, "ratio_low", "ratio_high")}
+        # A store may hold an optimum without its time.
+        times = [run.seconds for run in own if not math.isnan(run.seconds)]
         summaries.append(
             Summary(
                 algorithm=name,
                 runs=len(own),
                 feasible=sum(run.status == "done" for run in own),
                 failed=sum(run.status == "failed" for run in own),
-                seconds=median(run.seconds for run in own),
+                seconds=median(times or [math.nan]),
                 **{m: fmean(x.values()) if x else None for m, x in means.items()},
             )
         )
     by_name.pop(OPTIMUM, None)
     broken = any(run.status == "broken" for run in runs)
     tests = (
-        _rank_tests(m, {name: _standings(own, m) for name, own in by_name.items()})
+        rank_tests(m, {name: _standings(own, m) for name, own in by_name.items()})
         for m in MEASURES
         if (broken if m == "violation" else any(getattr(run, m) is not None for run in runs))
     )
@@ -345,34 +395,3 @@ def _standings(runs: Sequence[ComparedRun], measure: str) -> dict[str, tuple[flo
     values = {x: y for x, y in _by_instance(runs, "violation").items() if all(broken[x])}
     values |= {x: MEASURES[measure] * y for x, y in _by_instance(runs, measure).items()}
     return {x: (fmean(broken[x]), value) for x, value in values.items()}
-
-
-def _rank_tests(
-    measure: str, values: Mapping[str, Mapping[str, tuple[float, float]]]
-) -> RankTests | None:
-    from scipy.stats import friedmanchisquare, rankdata, wilcoxon
-
-    names = list(values)
-    shared = [title for title in values[names[0]] if all(title in x for x in values.values())]
-    if len(names) < 2 or len(shared) < 2:
-        return None
-    shares, table = np.array([[values[name][x] for x in shared] for name in names]).transpose(
-        2, 0, 1
-    )
-    # A greater share of broken runs loses by more than any difference in the measure.
-    table = table + (rankdata(shares, "dense", axis=0) - 1) * (4 * np.abs(table).max() + 1)
-    ranks = dict(zip(names, rankdata(table, axis=0).mean(axis=1).tolist(), strict=True))
-    friedman = None
-    if len(names) > 2:
-        friedman = float(friedmanchisquare(*table).pvalue) if np.ptp(table, axis=0).any() else 1.0
-    pairs = list(combinations(range(len(names)), 2))
-    gaps = [table[a] - table[b] for a, b in pairs]
-    raw = [float(wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps]
-    adjusted, floor = {}, -math.inf
-    for place, pair in enumerate(sorted(range(len(raw)), key=raw.__getitem__)):
-        adjusted[pair] = floor = max(floor, min(1.0, raw[pair] * (len(raw) - place)))
-    tests = tuple(
-        PairTest(names[a], names[b], int(sum(gap < 0)), int(sum(gap > 0)), raw[i], adjusted[i])
-        for i, ((a, b), gap) in enumerate(zip(pairs, gaps, strict=True))
-    )
-    return RankTests(measure, len(shared), ranks, friedman, tests)

@@ -42,6 +42,7 @@ class Executor:
             yield from ((key, function(*arguments)) for key, (function, *arguments) in tasks)
             return
         done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._waiting.clear()
 
         def take() -> tuple[Key, Any]:
             future = done.get()

@@ -10,7 +10,7 @@ import numpy as np
 
 from ccexact.audit.priced import Priced, at_best_centers, cost_of, terms_of
 from ccexact.model.clustering import compare, cost
-from ccexact.model.numbers import Array, decimal_text, fraction_text
+from ccexact.model.numbers import Array, decimal_text
 from ccexact.model.objectives.metric import Metric
 from ccexact.model.problem import Problem
 from ccexact.model.reals import radicals
@@ -109,8 +109,3 @@ def range_text(low: Ratio, high: Ratio) -> str:
     if low == high or (isinstance(low, Fraction) and high <= low * CLOSE):
         return ratio_text(low)
     return f"between {ratio_text(low)} and {ratio_text(high, ROUND_CEILING)}"
-
-
-def ratio_json(value: Ratio | None) -> str | None:
-    """JSON has no infinity, so that is null too."""
-    return fraction_text(value) if isinstance(value, Fraction) else None

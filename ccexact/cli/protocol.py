@@ -6,6 +6,7 @@ from typing import Protocol
 from ccexact.cli.commands import (
     approx,
     audit,
+    batch,
     check,
     compare,
     example,
@@ -31,6 +32,7 @@ _: list[Module] = [
     check,
     feasible,
     verify,
+    batch,
     audit,
     compare,
     approx,

@@ -20,6 +20,8 @@ from ccexact.model.numbers import exact
 FIGURES = re.compile(
     r"(.*_)?(amount|bound|break_values|centers|cost|gap|high|low|objective|optimum|ratio|relaxation)"
 )
+# These keys hold a lower and an upper bound, either of which may be missing or infinite.
+BOUNDS = re.compile(r".*_bounds|interval")
 # A program may hand these back to us or compare them whole, so nothing is added inside them.
 VERBATIM = ("claim", "parameters")
 
@@ -62,6 +64,12 @@ def with_floats(record: Mapping[str, Any]) -> dict[str, Any]:
                 x.removesuffix("_float"): y for x, y in with_floats(value).items() if x not in value
             }
             result |= {key: value, f"{key}_float": floats}
+        elif BOUNDS.fullmatch(str(key)) and (value is None or _is_pair(value)):
+            ends = value and _inside(value)
+            result |= {
+                key: ends,
+                f"{key}_float": ends and list(map(_floats, ends, ("low", "high"))),
+            }
         elif _all_exact(value, named):
             result |= {key: value, f"{key}_float": _floats(value, str(key))}
         else:
@@ -69,6 +77,11 @@ def with_floats(record: Mapping[str, Any]) -> dict[str, Any]:
             if named and result[key] is None:
                 result[f"{key}_float"] = None
     return result
+
+
+def _is_pair(value: object) -> bool:
+    pair = value if isinstance(value, list | tuple) else ()
+    return len(pair) == 2 and all(isinstance(x, Fraction | None) or x == math.inf for x in pair)
 
 
 def _all_exact(value: object, numerals: bool) -> bool:

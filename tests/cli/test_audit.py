@@ -22,7 +22,8 @@ def test_names_stay_text_and_the_page_replays_its_worst_run(run, capsys):
     first, page = json.loads(capsys.readouterr().out), Path("r.html").read_text(encoding="utf-8")
     assert [first[key] for key in ("trials", "violated", "errors")] == [2, 1, 1]
     assert not re.search(r"<(b|i|s|u|script)>|(src|href)=\"(?!data:)", page)
-    assert page.count("<img") == 2 and "&lt;u&gt;" in page and html.escape(name) in page
+    assert page.count("<img") == 2 and "&lt;u&gt;" in page
+    assert html.escape(name) in re.sub("</?span>", "", page)
     words = shlex.split(html.unescape(re.search("<pre>(.*)</pre>", page)[1]))
     assert main([*words[1:], "--json"]) == 1
     again = json.loads(capsys.readouterr().out)

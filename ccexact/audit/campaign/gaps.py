@@ -2,25 +2,30 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ccexact.audit.campaign.counterexamples import CLIMBING_SHARE, ROUND
 from ccexact.audit.campaign.distances import COST, SCALE, DistanceProgram, is_linear
 from ccexact.audit.campaign.instances import NamedInstance, read_instances
-from ccexact.audit.campaign.optimum import Optimum, checked
+from ccexact.audit.campaign.optimum import Optimum, solved_optimum
 from ccexact.audit.campaign.promise import Conclusion, read_promise
-from ccexact.audit.campaign.result import save_instance
+from ccexact.audit.campaign.result import ends, optimum_cells, save_instance
 from ccexact.audit.campaign.spaces import Space
-from ccexact.audit.ratios import ONE, Ratio, ratio_json
+from ccexact.audit.optima import Settings, Solver
+from ccexact.audit.ratios import ONE, Ratio, range_text
+from ccexact.audit.store import open_store
+from ccexact.audit.tabulated import Tabulated
 from ccexact.io.files import check_outputs
 from ccexact.io.reading import Source, naming
+from ccexact.io.results import Cell, ResultTable
+from ccexact.model.display import Facts, short_html
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import Array, Number, integer
 from ccexact.model.problem import Problem
@@ -29,7 +34,10 @@ from ccexact.model.text import exact_text
 from ccexact.solvers.engine.interrupts import interruptible
 from ccexact.solvers.floats import capped_float
 from ccexact.solvers.sites.relaxation import Relaxation, check_relaxation, relaxation
-from ccexact.solvers.solve import solve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 # Changes to one fractional solution, for each row.
 CHANGES = 12
@@ -46,24 +54,46 @@ class Gap:
     low: Ratio = ONE
     high: Ratio = math.inf
     saved: Path | None = None
+    seconds: float = field(default=0.0, compare=False)
 
-    def to_json(self) -> dict[str, Any]:
-        bounds, lp = self.optimum.bounds, self.relaxation
+    def figures(self) -> dict[str, Any]:
+        """What the command's JSON says about it."""
         return {
             "instance": self.instance.name,
             "n": self.instance.problem.n,
-            "optimum_bounds": bounds and [ratio_json(bounds.low), ratio_json(bounds.high)],
-            "relaxation_bounds": [ratio_json(lp.lower_bound), ratio_json(lp.upper_bound)],
-            "ratio_bounds": [ratio_json(self.low), ratio_json(self.high)],
+            "optimum_bounds": ends(self.optimum.bounds),
+            "relaxation_bounds": [self.relaxation.lower_bound, self.relaxation.upper_bound],
+            "ratio_bounds": [self.low, self.high],
             "path": self.saved and str(self.saved),
         }
 
+    def describe(self) -> str:
+        gap = range_text(self.low, self.high)
+        return f"gap {gap} on {self.instance.name}: {self.instance.problem.describe()}"
+
 
 @dataclass(frozen=True)
-class GapAudit(Conclusion):
-    """The verdict, the `worst` instance, and the smallest `counterexample` if it is violated.
+class GapAudit(Conclusion, Tabulated):
+    """What `audit_relaxation` returns. As a condition, it is true if the verdict is "holds".
 
-    `inputs` counts those that were solved.
+    Attributes:
+        verdict: "violated", "holds" or "undecided".
+        reason: The verdict in a sentence.
+        ratio: The bound on the integrality gap that was tested.
+        given: A `Gap` for each given instance that is feasible. Its `low` and `high` enclose the
+            optimum divided by the value of the LP.
+        worst: The `Gap` that is largest, among all inputs.
+        counterexample: The `Gap` of the smallest input found that exceeds `ratio`.
+        inputs: How many inputs were solved.
+        interrupted: Whether Ctrl-C ended the audit.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit import audit_relaxation
+        >>> problem = cc.Problem([0, 1, 5], 2, objective="kmedoids", sites="rows")
+        >>> found = audit_relaxation(problem)
+        >>> found.verdict, found.table().column("ratio_high")
+        ('holds', [Fraction(1, 1)])
     """
 
     ratio: Fraction = ONE
@@ -72,9 +102,53 @@ class GapAudit(Conclusion):
     inputs: int = 0
     interrupted: bool = False
     seconds: float = field(default=0.0, compare=False)
+    given: tuple[Gap, ...] = field(default=(), repr=False)
 
     def __bool__(self) -> bool:
         return self.verdict == "holds"
+
+    def facts(self) -> Facts:
+        """The summary as names and values. Those that are None do not apply."""
+        return [
+            ("promise", f"optimum ≤ {exact_text(self.ratio)} × LP"),
+            ("verdict", self.verdict),
+            ("reason", self.reason),
+            ("interrupted", "yes" if self.interrupted else None),
+            ("inputs", f"{self.inputs:,}"),
+            ("worst", self.worst and self.worst.describe()),
+            ("counterexample", self.counterexample and self.counterexample.describe()),
+        ]
+
+    def table(self) -> ResultTable:
+        """A row for each given instance, and for the worst and the smallest of a search."""
+        named = [(x.instance.name, x) for x in self.given]
+        for name, found in (
+            ("worst input found", self.worst),
+            ("shrunk input", self.counterexample),
+        ):
+            if found and all(found.instance.problem != x.instance.problem for _, x in named):
+                named.append((name, found))
+        header = ["instance", "n", "optimum_low", "optimum_high", "lp_low", "lp_high"]
+        rows: list[list[Cell]] = [
+            [
+                *(name, x.instance.problem.n),
+                *optimum_cells(x.optimum),
+                *(x.relaxation.lower_bound, x.relaxation.upper_bound, x.low, x.high, x.seconds),
+            ]
+            for name, x in named
+        ]
+        return ResultTable([*header, "ratio_low", "ratio_high", "seconds"], rows)
+
+    full_table = table
+
+    def plot(self, axes: "Sequence[Axes] | None" = None) -> "list[Axes]":
+        """Draw the proved lower bound on each gap of the table, and its time."""
+        from ccexact.plot import plot_table
+
+        return plot_table(self.table(), "instance", None, ["ratio_low", "seconds"], axes)
+
+    def _repr_html_(self) -> str:
+        return short_html(self.facts())
 
 
 def audit_relaxation(
@@ -90,6 +164,7 @@ def audit_relaxation(
     search_steps: int = 400,
     search_time: Number | None = 45,
     save: Source | None = None,
+    store: Source | None = None,
 ) -> GapAudit:
     """Decide optimum ≤ ratio·LP on problems with sites, where LP is `ccexact.relaxation`.
 
@@ -104,16 +179,19 @@ def audit_relaxation(
     Returns:
         A `GapAudit`. After Ctrl-C it has what is known so far.
 
-    >>> import ccexact as cc
-    >>> table, sites = [[0, 0, 9], [0, 9, 0], [9, 0, 0]], cc.Sites("columns", opening_cost=1)
-    >>> problem = cc.Problem(table, objective="kmedoids", precomputed=True, sites=sites)
-    >>> audit_relaxation(problem).worst.low
-    Fraction(4, 3)
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit import audit_relaxation
+        >>> table, sites = [[0, 0, 9], [0, 9, 0], [9, 0, 0]], cc.Sites("columns", opening_cost=1)
+        >>> problem = cc.Problem(table, objective="kmedoids", precomputed=True, sites=sites)
+        >>> audit_relaxation(problem).worst.low
+        Fraction(4, 3)
     """
     started, named = time.monotonic(), read_instances(instances)
     promised = read_promise(epsilon, ratio, None, False, "0.95", None).ratio
     steps, seconds = integer(search_steps, "search steps"), seconds_allowed(search_time)
     rng = np.random.default_rng(integer(seed, "seed"))
+    solver = Solver(None if store is None else open_store(store))
     finder = GapSearch(promised, seconds_allowed(time_limit), Space(search_over), rng)
     for instance in named:
         with naming(instance.name):
@@ -123,7 +201,7 @@ def audit_relaxation(
         check_outputs([Path(save, "case")])
     given: list[Gap] = []
     with interruptible() as stop:
-        given += filter(None, (finder.measure(x) for x in named if not stopped()))
+        given += filter(None, (finder.measure(x, solver) for x in named if not stopped()))
         if not given and not stopped():
             raise InputError("no instance has a feasible solution, so none has a gap")
         if search and (starts := [x for x in given if x.optimum.labels]):
@@ -148,6 +226,7 @@ def audit_relaxation(
     return replace(
         found,
         ratio=promised,
+        given=tuple(given),
         worst=worst,
         counterexample=small,
         inputs=finder.inputs,
@@ -168,22 +247,23 @@ class GapSearch:
     worst: Gap | None = None
     smallest: Gap | None = None
 
-    def measure(self, instance: NamedInstance) -> Gap | None:
+    def measure(self, instance: NamedInstance, solver: Solver) -> Gap | None:
         """None if the problem is infeasible, or if the stop leaves no time for the check."""
-        problem, self.inputs = instance.problem, self.inputs + 1
-        certificate = solve(problem, time_limit=self.time_limit, jobs=1).certificate
+        problem, started, self.inputs = instance.problem, time.monotonic(), self.inputs + 1
+        solved = solver.solve(problem, Settings(time_limit=self.time_limit)).unless_unsaved()
         try:
-            optimum = checked(problem, certificate)
-        except InputError as error:
+            optimum = solved_optimum(solved)
+        except AssertionError:
             if stopped():
                 return None
-            raise AssertionError(f"{instance.name}: {error}") from error
+            raise
         if optimum.status == "infeasible":
             return None
-        found = Gap(instance, optimum, lp := relaxation(problem, time_limit=self.time_limit))
+        lp = relaxation(problem, time_limit=self.time_limit)
+        found = Gap(instance, optimum, lp, seconds=time.monotonic() - started)
         if (bounds := optimum.bounds) and lp.lower_bound is not None and lp.upper_bound is not None:
-            ends = ((bounds.low, lp.upper_bound), (bounds.high, lp.lower_bound))
-            low, high = (max(x / y, ONE) if y else math.inf if x else ONE for x, y in ends)
+            pairs = ((bounds.low, lp.upper_bound), (bounds.high, lp.lower_bound))
+            low, high = (max(x / y, ONE) if y else math.inf if x else ONE for x, y in pairs)
             found = replace(found, low=low, high=high)
         if self.worst is None or found.low > self.worst.low:
             self.worst = found
@@ -219,7 +299,9 @@ class GapSearch:
             case = next((x for x in tried if x and x.low > self.promised), None)
 
     def _try(self, problem: Problem | None) -> Gap | None:
-        return self.measure(NamedInstance("a searched input", problem)) if problem else None
+        return (
+            self.measure(NamedInstance("a searched input", problem), Solver()) if problem else None
+        )
 
     def _optimized(self, problem: Problem) -> Iterator[Gap]:
         """Hold a fractional solution fixed, and make every integral one dear by an LP.

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ccexact.audit.answers import Answer
-from ccexact.audit.optima import checked_result
+from ccexact.audit.optima import Solved, checked_result
 from ccexact.audit.priced import Centers, Priced, PricedAt, named_centers
 from ccexact.audit.ratios import Ratio, judge
 from ccexact.audit.sites import labelled
@@ -70,23 +70,22 @@ class Optimum:
 
 def checked(problem: Problem, certificate: Mapping[str, Any]) -> Optimum:
     """Raises InputError unless the certificate is valid, and is about this problem."""
-    return optimum_of(checked_result(problem, certificate))
+    return _optimum(checked_result(problem, certificate))
 
 
-def confirmed(result: Result) -> Optimum:
-    """A solver's result, after a check of its own, since a verdict on others will rest on it."""
+def solved_optimum(solved: Solved) -> Optimum:
+    """Verdicts on others rest on it, so a new result is checked just as a stored one has been."""
+    result = solved.result
     try:
-        return checked(result.problem, result.certificate)
+        return _optimum(result) if solved.reused else checked(result.problem, result.certificate)
     except InputError as error:
         raise AssertionError(f"{result.problem.describe()}: {error}") from error
 
 
-def optimum_of(result: Result) -> Optimum:
-    """For a result whose certificate has passed the checker."""
-    labels, lower = result.claim["labels"], result.lower_bound or Fraction(0)
-    return Optimum(
-        result.status, labels and tuple(labels), lower, result.problem, result.certificate
-    )
+def _optimum(result: Result) -> Optimum:
+    labels = None if result.labels is None else tuple(result.assignment or result.labels)
+    lower = result.lower_bound or Fraction(0)
+    return Optimum(result.status, labels, lower, result.problem, result.certificate)
 
 
 def improved(optimum: Optimum, answers: Iterable[Priced]) -> Optimum:

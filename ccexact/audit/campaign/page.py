@@ -1,10 +1,9 @@
 """An audit as one HTML page, which loads nothing and runs nothing."""
 
 import base64
-import html
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -20,6 +19,7 @@ from ccexact.audit.sites import labelled
 from ccexact.io.documents import Instance, instance_to_json
 from ccexact.io.files import write_text
 from ccexact.io.reading import Source
+from ccexact.model.display import MAX_ROWS, html_facts, html_table, html_tag
 from ccexact.model.numbers import decimal_text
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.text import exact_text
@@ -41,7 +41,6 @@ pre { background: #f4f4f4; padding: .8rem; white-space: pre-wrap; }
 img { max-width: 100%; }
 """
 OUTCOMES = ("held", "violated", "infeasible", "undecided", "error")
-MAX_ROWS = 200
 # Greater ratios share the last bar.
 MAX_DRAWN = Fraction(10**6)
 
@@ -53,9 +52,9 @@ def write_page(path: Source, audit: "Audit") -> None:
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"{_tag('title', title)}\n<style>{STYLE}</style>\n</head>\n<body>",
-        _tag("h1", title),
-        _facts(audit.facts()),
+        f"{html_tag('title', title)}\n<style>{STYLE}</style>\n</head>\n<body>",
+        html_tag("h1", title),
+        html_facts(audit.facts()),
         *_distribution(audit),
         *(_case(audit, "Worst run", *worst) if worst else ()),
     ]
@@ -63,32 +62,16 @@ def write_page(path: Source, audit: "Audit") -> None:
         parts += _case(audit, "Shrunk counterexample", small, small.worst)
     if faults := audit.faults:
         rows = [(cause, count, case.instance.name, run.seed) for cause, count, case, run in faults]
-        parts += [_tag("h2", "Faults"), _table(("Cause", "Runs", "First on", "Seed"), rows)]
+        parts += [html_tag("h2", "Faults"), _table(("Cause", "Runs", "First on", "Seed"), rows)]
     header = ("Instance", "Optimum", "Held", "Violated", "Infeasible", "Undecided", "Errors")
     cases = sorted(audit.cases, key=lambda case: case.count("held"))
     counts = [(x.instance.name, _cost(x.optimum.bounds), *map(x.count, OUTCOMES)) for x in cases]
-    parts += [_tag("h2", "Instances"), _table(header, counts), "</body>\n</html>\n"]
+    parts += [html_tag("h2", "Instances"), _table(header, counts), "</body>\n</html>\n"]
     write_text(path, "\n".join(parts))
 
 
-def _tag(name: str, value: object) -> str:
-    """All text reaches the page through here. Control characters are spelt out."""
-    text = "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in str(value))
-    return f"<{name}>{html.escape(text)}</{name}>"
-
-
-def _facts(pairs: Iterable[tuple[str, object]]) -> str:
-    rows = (f"<tr>{_tag('th', x)}{_tag('td', y)}</tr>" for x, y in pairs if y is not None)
-    return "\n".join(["<table>", *rows, "</table>"])
-
-
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [
-        [_tag("th", x) for x in header],
-        *([_tag("td", x) for x in y] for y in rows[:MAX_ROWS]),
-    ]
-    more = [_tag("p", f"And {len(rows) - MAX_ROWS:,} more.")] * (len(rows) > MAX_ROWS)
-    return "\n".join(["<table>", *(f"<tr>{''.join(x)}</tr>" for x in lines), "</table>", *more])
+    return html_table(header, rows[:MAX_ROWS], len(rows))
 
 
 def _cost(bounds: Enclosure | None) -> str:
@@ -140,10 +123,10 @@ def _distribution(audit: "Audit") -> list[str]:
     places = (max(-(-len(runs) * x // 100) - 1, 0) for x in shares.values())
     quantiles = [range_text(ordered[at], highs[at]) for at in places]
     return [
-        _tag("h2", "Ratios of the feasible runs"),
+        html_tag("h2", "Ratios of the feasible runs"),
         _image(figure, "A histogram of the ratios"),
         _table(list(shares), [quantiles]),
-        _tag("p", "Without a proved optimum a ratio is a range, and its low end is drawn."),
+        html_tag("p", "Without a proved optimum a ratio is a range, and its low end is drawn."),
     ]
 
 
@@ -195,4 +178,10 @@ def _case(audit: "Audit", heading: str, case: Case, run: Run) -> list[str]:
         call = f'audit(algorithm, "{name}", {promise}, seed={run.seed}, trials=1)'
         command = audit.replay(case, run, name) or f"from ccexact.audit import audit\n{call}"
     picture = _picture(case, run)
-    return [_tag("h2", heading), _facts(facts), picture, f"<p>{how}</p>", _tag("pre", command)]
+    return [
+        html_tag("h2", heading),
+        html_facts(facts),
+        picture,
+        f"<p>{how}</p>",
+        html_tag("pre", command),
+    ]

@@ -1,27 +1,40 @@
 """What an audit returns."""
 
+import json
 import shlex
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ccexact.audit.campaign.algorithms import Algorithm
 from ccexact.audit.campaign.instances import NamedInstance, path_argument
 from ccexact.audit.campaign.optimum import Optimum, Run
 from ccexact.audit.campaign.promise import Case, Conclusion, Promise, badness
 from ccexact.audit.priced import PRICED_AT, amounts_text, largest_amounts, violation_json
-from ccexact.audit.ratios import Ratio, range_text, ratio_json
+from ccexact.audit.ratios import Ratio, range_text
 from ccexact.audit.sites import labelled
+from ccexact.audit.tabulated import Tabulated
 from ccexact.io.documents import write_certificate, write_instance, write_json
 from ccexact.io.reading import Source
+from ccexact.io.results import Cell, ResultTable
+from ccexact.model.display import Facts, short_html
 from ccexact.model.errors import InputError, counted
+from ccexact.model.figures import with_floats
+from ccexact.model.numbers import fraction_text
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.text import exact_text
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
 # By whether there are centres or an allowance, which a reader of the first format would overlook.
 CASE_FORMATS = {False: "ccexact-audit-case/1", True: "ccexact-audit-case/2"}
+# The name under which the runs with each outcome are counted.
+COUNTS = {x: x for x in ("held", "violated", "infeasible", "undecided")} | {"error": "errors"}
 
 
 @dataclass(frozen=True)
@@ -34,10 +47,30 @@ class Searched:
 
 
 @dataclass(frozen=True)
-class Audit(Conclusion):
-    """The verdict, and every run behind it. `skipped` names instances with no feasible clustering.
+class Audit(Conclusion, Tabulated):
+    """What `audit` returns. As a condition, it is true if the verdict is "holds" or "supported".
 
-    `counterexample` is the shrunk input of a search, and `saved` is its instance file.
+    Attributes:
+        verdict: "holds" or "violated" for a guarantee that is to hold always, "supported" or
+            "refuted" for one about a probability or an expectation, or else "undecided".
+        reason: The verdict in a sentence.
+        interval: Confidence bounds on the least probability, or the greatest expected ratio.
+        cases: For each instance, its `instance`, its `optimum` and its `runs`.
+        skipped: The names of the instances that have no feasible clustering.
+        search: How many `inputs` the search tried, if there was one.
+        counterexample: The case of the shrunk input, if the search broke the guarantee.
+        saved: The instance file of the counterexample.
+        interrupted: Whether Ctrl-C ended the audit.
+        resumed_runs: How many runs came from the store.
+        reused_optima: How many optima came from the store.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit import audit
+        >>> found = audit(lambda *_: [0, 0, 1, 1], cc.Problem([0, 1, 2, 9], 2), trials=1)
+        >>> case, run = found.worst
+        >>> run.outcome, str(run.cost.value), str(case.optimum.bounds.value)
+        ('violated', '25', '2')
     """
 
     algorithm: Algorithm = field(kw_only=True)
@@ -89,14 +122,13 @@ class Audit(Conclusion):
     @property
     def worst_ratio(self) -> Ratio | None:
         """The greatest ratio of a feasible run; a proved lower bound on it, if it is not exact."""
-        feasible = (run for run in self.runs if run.cost and run.outcome != "infeasible")
-        return max((run.low for run in feasible), default=None)
+        return _worst_ratio(self.runs)[0]
 
     @property
     def ratio_bounds(self) -> tuple[Ratio, Ratio] | None:
         """Bounds on the greatest ratio of a feasible run. They differ without a proved optimum."""
-        highs = (run.high for run in self.runs if run.outcome not in ("infeasible", "error"))
-        return None if (low := self.worst_ratio) is None else (low, max(highs))
+        low, high = _worst_ratio(self.runs)
+        return None if low is None or high is None else (low, high)
 
     @property
     def largest_violations(self) -> dict[str, Fraction]:
@@ -149,7 +181,9 @@ class Audit(Conclusion):
                 "algorithm": self.algorithm.name,
             }
             promise = {"promise": promise_json(self.promise)}
-            write_json(path.with_suffix(".run.json"), about | promise | self._run(case, run, path))
+            write_json(
+                path.with_suffix(".run.json"), _plain(about | promise | self._run(case, run, path))
+            )
         return path
 
     def write_report(self, path: Source) -> None:
@@ -159,7 +193,7 @@ class Audit(Conclusion):
         check_report_name(path)
         write_page(path, self)
 
-    def facts(self) -> list[tuple[str, object]]:
+    def facts(self) -> Facts:
         """The summary as names and values. Those that are None do not apply."""
         outcomes = ("held", "violated", "infeasible", "undecided")
         counts = ", ".join(f"{getattr(self, name):,} {name}" for name in outcomes)
@@ -186,22 +220,66 @@ class Audit(Conclusion):
             ("from the store", stored if self.resumed_runs or self.reused_optima else None),
         ]
 
+    def table(self) -> ResultTable:
+        """A row for each instance: its optimum, outcomes, worst ratio and total time."""
+        header = ["instance", "lower_bound", "upper_bound", *COUNTS.values()]
+        rows: list[list[Cell]] = [
+            [
+                case.instance.name,
+                *optimum_cells(case.optimum),
+                *map(case.count, COUNTS),
+                *_worst_ratio(case.runs),
+                sum((run.answer.seconds for run in case.runs), 0.0),
+            ]
+            for case in self.cases
+        ]
+        return ResultTable([*header, "ratio_low", "ratio_high", "seconds"], rows)
+
+    def full_table(self) -> ResultTable:
+        """A row for each run. `lower_bound` and `upper_bound` are those of the optimum."""
+        header = ["instance", "n", "seed", "outcome", "cost", "lower_bound", "upper_bound"]
+        rows: list[list[Cell]] = [
+            [
+                *(case.instance.name, case.instance.problem.n, run.seed, run.outcome),
+                run.cost.high if run.cost else None,
+                *optimum_cells(case.optimum),
+                *_worst_ratio([run]),
+                *(run.answer.seconds, run.reason),
+            ]
+            for case in self.cases
+            for run in case.runs
+        ]
+        return ResultTable([*header, "ratio_low", "ratio_high", "seconds", "reason"], rows)
+
+    def plot(self, axes: "Sequence[Axes] | None" = None) -> "list[Axes]":
+        """Draw the proved lower bound on each feasible run's ratio, and each run's time."""
+        from ccexact.plot import plot_table
+
+        return plot_table(self.full_table(), "instance", "outcome", ["ratio_low", "seconds"], axes)
+
+    def _repr_html_(self) -> str:
+        return short_html(self.facts())
+
     def to_json(self) -> dict[str, Any]:
-        counts = ("trials", "held", "violated", "infeasible", "undecided", "errors")
+        """The JSON of the command. Each exact figure is a string, with a float beside it."""
+        return _plain(with_floats(self._summary()))
+
+    def _summary(self) -> dict[str, Any]:
         small, worst = self.counterexample, self.worst
         low, high = self.ratio_bounds or (None, None)
+        figures = {"ratio": self.promise.ratio, "probability": self.promise.probability}
         return {
             "verdict": self.verdict,
             "reason": self.reason,
-            **{name: getattr(self, name) for name in counts},
-            "worst_ratio": ratio_json(self.worst_ratio),
-            "ratio_low": ratio_json(low),
-            "ratio_high": ratio_json(high),
+            **{name: getattr(self, name) for name in ("trials", *COUNTS.values())},
+            "worst_ratio": self.worst_ratio,
+            "ratio_low": low,
+            "ratio_high": high,
             "priced_at": self.priced_at,
-            "largest_violations": {x: ratio_json(y) for x, y in self.largest_violations.items()},
-            "interval": self.interval and list(map(ratio_json, self.interval)),
+            "largest_violations": self.largest_violations,
+            "interval": self.interval,
             "algorithm": self.algorithm.name,
-            "promise": promise_json(self.promise),
+            "promise": promise_json(self.promise) | figures,
             "worst": worst and self._run(*worst),
             "counterexample": small
             and small.worst
@@ -234,11 +312,11 @@ class Audit(Conclusion):
             **run.answer.to_json(),
             "priced_at": run.priced_at,
             "violations": list(map(violation_json, run.violations)),
-            "cost_bounds": _bounds(run.cost),
-            "ratio_bounds": [ratio_json(run.low), ratio_json(run.high)],
+            "cost_bounds": ends(run.cost),
+            "ratio_bounds": [x if isinstance(x, Fraction) else None for x in (run.low, run.high)],
             "best_labels": labels,
             **({} if sites is None else {"best_sites": sites}),
-            "optimum_bounds": _bounds(case.optimum.bounds),
+            "optimum_bounds": ends(case.optimum.bounds),
             "replay": self.replay(case, run, path),
         }
 
@@ -259,8 +337,8 @@ def check_report_name(path: Source | None) -> None:
 
 def promise_json(promise: Promise) -> dict[str, Any]:
     return {
-        "ratio": ratio_json(promise.ratio),
-        "probability": ratio_json(promise.probability),
+        "ratio": fraction_text(promise.ratio),
+        "probability": promise.probability and fraction_text(promise.probability),
         "expectation": promise.expectation,
         **promise.allowance.settings(),
     }
@@ -270,12 +348,27 @@ def _case_json(case: Case) -> dict[str, Any]:
     return {
         "name": case.instance.name,
         "status": case.optimum.status,
-        "optimum_bounds": _bounds(case.optimum.bounds),
+        "optimum_bounds": ends(case.optimum.bounds),
         "trials": len(case.runs),
-        **{name: case.count(name) for name in ("held", "violated", "infeasible", "undecided")},
-        "errors": case.count("error"),
+        **{name: case.count(outcome) for outcome, name in COUNTS.items()},
     }
 
 
-def _bounds(bounds: Enclosure | None) -> list[str | None] | None:
-    return None if bounds is None else [ratio_json(bounds.low), ratio_json(bounds.high)]
+def ends(bounds: Enclosure | None) -> list[Fraction] | None:
+    return None if bounds is None else [bounds.low, bounds.high]
+
+
+def optimum_cells(optimum: Optimum) -> Sequence[Cell]:
+    return ends(optimum.bounds) or [optimum.lower_bound, None]
+
+
+def _worst_ratio(runs: Sequence[Run]) -> tuple[Ratio | None, Ratio | None]:
+    """Bounds on the greatest ratio among the feasible runs."""
+    feasible = [run for run in runs if run.outcome not in ("infeasible", "error")]
+    low = max((run.low for run in feasible if run.cost), default=None)
+    return low, None if low is None else max(run.high for run in feasible)
+
+
+def _plain(record: Mapping[str, Any]) -> dict[str, Any]:
+    """With each Fraction as text."""
+    return dict(json.loads(json.dumps(record, default=fraction_text)))

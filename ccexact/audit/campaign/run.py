@@ -58,23 +58,56 @@ def audit(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Audit:
-    """Run `algorithm` on each instance with `trials` seeds from `seed` on, and decide every run.
+    """Test the guarantee cost ≤ ratio·optimum, with every run decided in exact arithmetic.
 
-    The algorithm is a built-in's name, a `Builtin`, a `Command`, "module:function",
-    "file.py:function", or a function from a problem and a seed to an answer. That is labels,
-    or a mapping with `labels`, `centers` or `sites`, as `verify` takes. It runs in a child
-    process, for at most `timeout` seconds a run. The instances are problems, instance files or a
-    `Generated`; each is solved once, for at most `time_limit` seconds.
+    Each instance is solved once, and its certificate is checked. The verdict "violated" proves
+    that the algorithm breaks its guarantee. "holds" speaks only of the runs that were made, and
+    "supported" and "refuted" are statistical.
 
-    It promises cost ≤ ratio·optimum, where ratio = 1 + epsilon is 1 by default: always, with at
-    least a `probability`, or in `expectation`. A bicriteria promise has the allowances of `verify`.
+    Parameters:
+        algorithm: A built-in's name, a `Builtin`, a `Command`, "module:function",
+            "file.py:function", or a function from a problem and a seed to an answer. An answer is
+            labels, or a mapping with `labels`, `centers` or `sites`, as `verify` takes.
+        instances: Problems, instances, instance files or a `Generated`; one or several.
+        epsilon: The guarantee's ratio is 1 + epsilon. The default is 0.
+        ratio: The guarantee's ratio, in place of `epsilon`.
+        probability: The guarantee holds with at least this probability, and not always.
+        expectation: The guarantee is about the mean cost over seeds.
+        confidence: The level of the confidence bounds on a probability or an expectation.
+        max_ratio: For an expectation, your word that no run can exceed this ratio.
+        allow_violation: For a bicriteria guarantee, as in `verify`.
+        allow_factor: Likewise.
+        allow_centers: Likewise.
+        trials: The runs on each instance.
+        seed: That of the first run. The others count up.
+        timeout: The seconds for one run, which takes place in a child process.
+        method: The method of `solve` that proves the optima.
+        time_limit: The seconds for proving one optimum, and for pricing one answer.
+        search: Also look for worse inputs, and shrink one that breaks the guarantee.
+        search_over: "points", "metrics" or "graphs". By default, whichever the instances are.
+        search_first: Stop at the first input that breaks the guarantee.
+        search_steps: The inputs to try before shrinking.
+        search_time: The seconds for searching and shrinking.
+        save: The folder for the inputs that the search finds.
+        report: The name of an HTML page to write.
+        store: A folder that keeps runs and optima as they come. A later audit resumes from it,
+            and `batch` and `compare` share its optima.
+        tag: Only runs that were stored with this tag are used again.
+        jobs: The cores to use, with one solve or run on each.
+        scheduler: The address of a Dask scheduler, whose workers then do the work.
+        progress: Called with the name of a stage, what is done, and of how much.
 
-    `search` also looks for worse inputs, and shrinks one that breaks the promise. `search_over` is
-    "points", "metrics" or "graphs", by default whichever the instances are. With `search_first`
-    it stops at the first input that breaks the promise. Its finds go to the folder `save`.
+    Returns:
+        An `Audit`. After Ctrl-C it has what is known so far.
 
-    With the folder `store`, results are kept as they come and used again. Ctrl-C returns what is
-    known so far.
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit import audit
+        >>> def halves(problem, seed):
+        ...     return [2 * row // problem.n for row in range(problem.n)]
+        >>> found = audit(halves, cc.Problem([0, 1, 2, 9], k=2), ratio=2, trials=3)
+        >>> found.verdict, found.violated, found.worst_ratio
+        ('violated', 3, Fraction(25, 2))
     """
     started = time.monotonic()
     check_report_name(report)

@@ -7,7 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from ccexact.audit.answers import Answer
 from ccexact.audit.campaign.instances import NamedInstance
-from ccexact.audit.campaign.optimum import Optimum, Run, confirmed, decide_run, improved, optimum_of
+from ccexact.audit.campaign.optimum import (
+    Optimum,
+    Run,
+    decide_run,
+    improved,
+    solved_optimum,
+)
 from ccexact.audit.campaign.promise import Case, Promise
 from ccexact.audit.campaign.records import RunFile
 from ccexact.audit.campaign.result import promise_json
@@ -78,11 +84,9 @@ class Runner:
             solved = solver.receive(todo[key].problem, value).unless_unsaved()
             if solved.result.interrupted:
                 raise KeyboardInterrupt
+            self.optima[key] = solved_optimum(solved)
             if solved.reused:
-                self.optima[key] = optimum_of(solved.result)
                 self.reused.add(key)
-            else:
-                self.optima[key] = confirmed(solved.result)
             progress("solving", done, len(todo))
 
     def run(

@@ -10,6 +10,7 @@ COMMANDS = (
     "check",
     "feasible",
     "verify",
+    "batch",
     "audit",
     "compare",
     "approx",

@@ -3,9 +3,7 @@
 import argparse
 import inspect
 import shlex
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -20,14 +18,13 @@ from ccexact.audit.campaign.instances import (
 )
 from ccexact.audit.campaign.result import Audit, check_report_name
 from ccexact.audit.campaign.run import audit
-from ccexact.audit.campaign.runner import Progress
 from ccexact.audit.campaign.spaces import MAX_ROWS, SPACES
 from ccexact.audit.ratios import range_text
 from ccexact.cli.allowance import add_allowance_options
 from ccexact.cli.assignments import add_param_option, read_assignments
 from ccexact.cli.constraints import FLAG, row_constraints
 from ccexact.cli.lines import keep_going
-from ccexact.cli.output import Exit, Report, print_notices
+from ccexact.cli.output import Exit, Report
 from ccexact.cli.problem import (
     DATA_HELP,
     add_problem_options,
@@ -38,12 +35,16 @@ from ccexact.cli.problem import (
     load_data,
 )
 from ccexact.cli.sites import stated_sites
+from ccexact.cli.tables import (
+    add_table_options,
+    check_table_options,
+    progress_bar,
+    write_table_and_plot,
+)
 from ccexact.generate import find_family
-from ccexact.io.files import check_outputs
 from ccexact.model.errors import InputError, counted
 from ccexact.model.numbers import integer
 from ccexact.model.problem import Problem
-from ccexact.model.text import exact_text
 from ccexact.solvers.methods import METHODS
 
 CODES = {
@@ -154,7 +155,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the folder for the inputs found (default: that of --store, or the current one)",
     )
 
-    add = parser.add_argument_group("output").add_argument
+    add_table_options(output := parser.add_argument_group("output"))
+    add = output.add_argument
     add("--report", metavar="F", help="write the results as one page: .html or .htm")
     add(
         "--store",
@@ -186,14 +188,15 @@ def run(args: argparse.Namespace) -> Report:
         if not args.family:
             default_objective(args, own, words)
     check_report_name(args.report)
-    check_outputs([args.report], [*words, *input_paths(args), *algorithm.roots()[0]])
+    check_table_options(args, [*words, *input_paths(args), *algorithm.roots()[0]], args.report)
     given = _instances(words, args)
-    with _live() as progress:
+    with progress_bar() as progress:
         save = args.save or args.store or "."
         found = audit(algorithm, given, save=save, progress=progress, **settings)
     if args.report is not None:
         with keep_going():
             found.write_report(args.report)
+    write_table_and_plot(found, args)
     code = CODES[found.verdict]
     if found.interrupted and code == Exit.YES:
         code = Exit.STOPPED
@@ -212,23 +215,19 @@ def _gaps(paths: list[str], settings: dict[str, Any], args: argparse.Namespace) 
     if not (paths or args.family or args.sites):
         args.sites = "rows" if args.search_over == "points" else "columns"
     settings = {name: value for name, value in settings.items() if name in taken}
-    found = audit_relaxation(_instances(paths, args), save=args.save or ".", **settings)
+    check_table_options(args, [*paths, *input_paths(args)])
+    save = args.save or args.store or "."
+    found = audit_relaxation(_instances(paths, args), save=save, **settings)
+    write_table_and_plot(found, args)
     cases = {"worst": found.worst, "counterexample": found.counterexample}
-    data = vars(found) | {name: x and x.to_json() for name, x in cases.items()}
-    del data["interval"]
-    lines: list[tuple[str, object]] = [
-        ("promise", f"optimum ≤ {exact_text(found.ratio)} × LP"),
-        ("verdict", found.verdict),
-        ("reason", found.reason),
-        ("interrupted", "yes" if found.interrupted else None),
-        ("inputs", f"{found.inputs:,}"),
-    ]
-    for name, case in cases.items():
-        if case:
-            gap, problem = range_text(case.low, case.high), case.instance.problem.describe()
-            replay = case.saved and ["ccexact", "solve", path_argument(case.saved), "--relaxation"]
-            lines.append((name, f"gap {gap} on {case.instance.name}: {problem}"))
-            lines.append(("replay", replay and shlex.join(replay)))
+    keys = ("verdict", "reason", "ratio", "inputs", "interrupted", "seconds")
+    data = {x: getattr(found, x) for x in keys} | {x: y and y.figures() for x, y in cases.items()}
+    lines = []
+    for name, value in found.facts():
+        lines.append((name, value))
+        if (case := cases.get(name)) and case.saved:
+            replay = ["ccexact", "solve", path_argument(case.saved), "--relaxation"]
+            lines.append(("replay", shlex.join(replay)))
     return Report(CODES[found.verdict], data, [*lines, ("time", f"{found.seconds:.2f} s")])
 
 
@@ -338,22 +337,3 @@ def _details(found: Audit) -> Iterator[tuple[str, object]]:
         yield "saved as", found.saved
         yield "replay", found.replay(small, bad)
     yield "time", f"{found.seconds:.2f} s"
-
-
-@contextmanager
-def _live() -> Iterator[Progress]:
-    """A progress bar on a terminal, and only there."""
-    if not sys.stderr.isatty():
-        yield lambda *_: print_notices()
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bars
-
-    with Bars(console=Console(stderr=True), transient=True) as bars:
-        bar = bars.add_task("loading", total=None)
-
-        def show(stage: str, done: int, total: int) -> None:
-            print_notices()
-            bars.update(bar, description=stage, completed=done, total=total or done + 1)
-
-        yield show

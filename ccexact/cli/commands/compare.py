@@ -2,24 +2,27 @@
 
 import argparse
 import copy
-import math
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from fractions import Fraction
 
-from ccexact.audit.compare import OPTIMUM, ComparedRun, Comparison, Summary, compare
+from ccexact.audit.compare import OPTIMUM, Comparison, compare
+from ccexact.audit.optima import PROVED
 from ccexact.audit.priced import PRICED_AT
-from ccexact.audit.ratios import range_text
 from ccexact.cli.assignments import add_param_option, parameters_by_algorithm
 from ccexact.cli.constraints import listed
-from ccexact.cli.output import Exit, Report, print_notices
+from ccexact.cli.output import Exit, Report
 from ccexact.cli.problem import DATA_HELP, add_problem_options, input_paths, load_problem
+from ccexact.cli.tables import (
+    add_table_options,
+    check_table_options,
+    progress_bar,
+    write_table_and_plot,
+)
 from ccexact.io.documents import Instance, read_instance
 from ccexact.io.files import suffix_of
 from ccexact.io.labels import read_labels
-from ccexact.model.errors import InputError, printable
+from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
 
 PAIRWISE = "cop-kmeans,pck-means,pckm-mono,3shacc"
@@ -57,17 +60,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--timeout", metavar="S", help="seconds for one run of an algorithm (default: no limit)")
     add("--time-limit", metavar="S", default=60, help="seconds to prove one optimum (default: 60)")
     add("--jobs", metavar="N", help="cores to use (default: all)")
+    output = parser.add_argument_group("output")
+    about = "keep the optima in this folder, and take them from it"
+    output.add_argument("--store", metavar="DIR", help=about)
+    add_table_options(output)
     add_problem_options(parser)
 
 
 def run(args: argparse.Namespace) -> Report:
     link_sets, class_files = args.link_sets or [None], args.classes or [None]
-    if "-" in (*args.data, *link_sets, *class_files, *input_paths(args)):
+    inputs = [*args.data, *link_sets, *class_files, *input_paths(args)]
+    if "-" in inputs:
         raise InputError("compare reads its files more than once, so none can be standard input")
     if len(class_files) not in (1, len(args.data)):
         raise InputError(f"--classes: {len(class_files)} files for {len(args.data)} of DATA")
     if args.class_column is not None and not args.classes:
         raise InputError("--class-column needs --classes")
+    check_table_options(args, inputs)
     problems, classes = {}, {}
     for number, path in enumerate(args.data):
         for links in link_sets:
@@ -79,36 +88,35 @@ def run(args: argparse.Namespace) -> Report:
             problems[name] = Instance(problem, known={} if args.classes else _known(path, problem))
             if file := class_files[number % len(class_files)]:
                 classes[name] = read_labels(file, problem.n, args.class_column)
-    found = compare(
-        problems,
-        args.algorithms,
-        classes=classes or None,
-        parameters=parameters_by_algorithm(args.param, args.algorithms),
-        trials=args.trials,
-        seed=args.seed,
-        timeout=args.timeout,
-        time_limit=args.time_limit,
-        jobs=args.jobs,
-        progress=_announce,
-    )
+    with progress_bar() as show:
+        found = compare(
+            problems,
+            args.algorithms,
+            classes=classes or None,
+            parameters=parameters_by_algorithm(args.param, args.algorithms),
+            trials=args.trials,
+            seed=args.seed,
+            timeout=args.timeout,
+            time_limit=args.time_limit,
+            jobs=args.jobs,
+            store=args.store,
+            progress=lambda name: show(name, list(problems).index(name), len(problems)),
+        )
+    write_table_and_plot(found, args)
     keys = ("status", "objective", "lower_bound", "upper_bound")
     data = {
-        "summaries": list(map(_data, found.summaries)),
+        "summaries": list(map(asdict, found.summaries)),
         "tests": [asdict(tests) for tests in found.tests],
         "optima": {
             name: {x: getattr(best, x) for x in keys} for name, best in found.optima.items()
         },
-        "runs": list(map(_data, found.runs)),
+        "runs": list(map(asdict, found.runs)),
         "interrupted": found.interrupted,
+        "reused_optima": found.reused_optima,
     }
-    settled = all(best.status in ("optimal", "infeasible") for best in found.optima.values())
+    settled = all(best.status in PROVED for best in found.optima.values())
     code = Exit.YES if settled and not found.interrupted else Exit.STOPPED
     return Report(code, data, list(_lines(found)))
-
-
-def _data(record: ComparedRun | Summary) -> dict[str, object]:
-    """JSON has no infinity, so that is null."""
-    return {key: None if value == math.inf else value for key, value in asdict(record).items()}
 
 
 def _known(path: str, problem: Problem) -> dict[str, object]:
@@ -119,16 +127,12 @@ def _known(path: str, problem: Problem) -> dict[str, object]:
     return {"classes": stored.known.get("classes")} if stored.problem.n == problem.n else {}
 
 
-def _announce(name: str) -> None:
-    if sys.stderr.isatty():
-        print_notices()
-        print(printable(name), file=sys.stderr)
-
-
 def _lines(found: Comparison) -> Iterator[str]:
     unproved = {name: best for name, best in found.optima.items() if best.status != "optimal"}
     count = len(found.optima)
     yield f"instances: {count}, with a proved optimum: {count - len(unproved)}"
+    if found.reused_optima:
+        yield f"from the store: {found.reused_optima:,}"
     if found.interrupted:
         yield "interrupted: only the seeds that every algorithm had finished are counted"
     for name, best in unproved.items():
@@ -137,19 +141,8 @@ def _lines(found: Comparison) -> Iterator[str]:
         runs = (run for run in found.runs if run.priced_at == place and run.algorithm != OPTIMUM)
         if names := dict.fromkeys(run.algorithm for run in runs):
             yield f"{', '.join(names)}: priced at {PRICED_AT[place]}"
-    rows = [["algorithm", "runs", "feasible", "failed", *TITLES.values(), "seconds"]]
-    for x in found.summaries:
-        means = ["–" if (mean := getattr(x, m)) is None else f"{mean:.4f}" for m in TITLES]
-        if unproved and x.algorithm != OPTIMUM and x.ratio_low and x.ratio_high:
-            means[0] = range_text(
-                *(y if y == math.inf else Fraction(y) for y in (x.ratio_low, x.ratio_high))
-            )
-        counts = map(str, (x.runs, x.feasible, x.failed))
-        rows.append([x.algorithm, *counts, *means, f"{x.seconds:.3f}"])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield ""
-    for name, *cells in rows:
-        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+    yield from found.table().lines()
     faults = Counter((run.algorithm, run.reason) for run in found.runs if run.reason)
     for (name, cause), times in faults.most_common(SHOWN_FAULTS):
         yield f"{name} failed: {times:,} × {cause}"
