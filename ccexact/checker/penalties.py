@@ -50,7 +50,7 @@ def possible_matches(node: Node) -> list[set[int]]:
     return options
 
 
-def moving_fees(node: Node, matches: Collection[int]) -> Array:
+def moving_charges(node: Node, matches: Collection[int]) -> Array:
     """What each group pays the prior in a cluster that continues at most these old clusters."""
     prior = node.problem.tracked_prior
     if prior is None:

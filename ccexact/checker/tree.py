@@ -40,6 +40,10 @@ def excluded_in(problem: Problem, leaf: Step) -> list[Array]:
     return [numbered(problem, read_labels(problem, labels)) for labels in listed]
 
 
+def feasible_excluded(problem: Problem, leaf: Step) -> list[Array]:
+    return [labels for labels in excluded_in(problem, leaf) if not violations(problem, labels)]
+
+
 def read_labels(problem: Problem, labels: object) -> list[int]:
     if not isinstance(labels, list) or len(labels) != problem.n:
         raise Rejected(f"expected a list of {problem.n} integers")
@@ -62,8 +66,7 @@ def evaluate(node: Node, leaf: Step, **options: Any) -> ProvedBound:
         assert isinstance(bound, Fraction), "a rule must return an exact bound"
         step = cost_step(node.problem)
         bound = max(math.ceil(bound / step) * step if step else bound, Fraction(0))
-    left_out = excluded_in(node.problem, leaf)
-    return ProvedBound(bound, tuple(x for x in left_out if not violations(node.problem, x)))
+    return ProvedBound(bound, tuple(feasible_excluded(node.problem, leaf)))
 
 
 def cost_step(problem: Problem) -> Fraction | None:

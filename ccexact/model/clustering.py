@@ -29,19 +29,17 @@ def clusters(problem: Problem, labels: Labels) -> Array:
         raise InputError(f"{counted(array.size, 'label')} for {counted(problem.n, 'row')}")
     if array.dtype.kind not in "iu":
         raise InputError("labels must be integers")
-    keeps = problem.outliers or problem.sites
-    array = _in_order(array) if keeps and array.dtype.kind == "i" else renumbered(array)
+    may_leave = problem.outliers or problem.sites
+    array = _in_order(array) if may_leave and array.dtype.kind == "i" else renumbered(array)
     if len(problem.cluster_types) == 1 or array.max() + 1 != problem.k:
         return array
     # Where every cluster has an exact size and no limit, sorting is the matching.
     fixed = [x for x in problem.cluster_types if len(x.sizes) == 1 and not x.limits]
-    seats, sizes = (
-        sorted((x.sizes[0], c) for x in fixed for c in x.clusters),
-        np.bincount(array + 1),
-    )
-    if [size for size, _ in seats] == sorted(sizes[1:].tolist()):
+    slots = sorted((x.sizes[0], c) for x in fixed for c in x.clusters)
+    sizes = np.bincount(array + 1)
+    if [size for size, _ in slots] == sorted(sizes[1:].tolist()):
         ranks = np.argsort(np.argsort(sizes[1:], kind="stable"))
-        return np.take([*(seats[rank][1] for rank in ranks), -1], array)
+        return np.take([*(slots[rank][1] for rank in ranks), -1], array)
     from ccexact.model.matching import match_types
 
     return np.take([*match_types(problem.cluster_types, clusters_of(array)), -1], array)

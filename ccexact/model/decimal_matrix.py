@@ -93,10 +93,8 @@ def decimal_matrix(decimals: Decimals) -> RationalMatrix:
             10**most // common, decimals=decimals, bits=bits, _factors=factors, **fields
         )
         if bits < 64:
-            table, small = (
-                np.empty(shape, np.int64),
-                np.minimum(factors, 2**63 - 1).astype(np.int64),
-            )
+            table = np.empty(shape, np.int64)
+            small = np.minimum(factors, 2**63 - 1).astype(np.int64)
             for rows in row_chunks(*shape):
                 signs, digits, shifts = long._terms(rows)
                 table[rows] = digits.view(np.int64) * small.take(shifts) * signs

@@ -44,7 +44,7 @@ def match_types(types: Sequence[ClusterType], clusters: Sequence[Array]) -> list
     holders: list[list[int]] = [[] for _ in types]
 
     def place(cluster: int) -> bool:
-        """Seat the cluster, moving others along the shortest chain that frees a place."""
+        """Give the cluster a type, moving others along the shortest chain that frees a place."""
         earn()
         # For each type reached: who would move in, and from which type.
         reached: dict[int, tuple[int, int | None]] = dict.fromkeys(fits[cluster], (cluster, None))

@@ -11,8 +11,6 @@ if TYPE_CHECKING:
 
 # The names, and their words in a description.
 METRICS = {"euclidean": "Euclidean", "sqeuclidean": "squared Euclidean", "cityblock": "city-block"}
-
-
 ROUNDINGS = {"floor": "rounded down", "nearest": "rounded to the nearest integer"}
 
 

@@ -201,9 +201,9 @@ class Sites:
         if problem.k and len(opened) > problem.k:
             message = f"{len(opened)} sites are open, but k is {problem.k}"
             found.append(Violation("k", message, amount=len(opened) - problem.k))
-        shades = Counter(self.colors[j] for j in opened) if self.colors else Counter[str]()
+        open_by_color = Counter(self.colors[j] for j in opened) if self.colors else Counter[str]()
         for color, most in self.quota:
-            if (count := shades[color]) > most:
+            if (count := open_by_color[color]) > most:
                 message = f"the colour {shown(color)} has {counted(count, 'open site')}"
                 found.append(Violation("quota", f"{message}, but at most {most}", (), count - most))
         for site, rows in enumerate(clusters_of(assignment) if self.capacity else ()):
@@ -253,10 +253,10 @@ class Sites:
                 raise InputError("columns are sites only in a precomputed table of distances")
             for i, j in np.argwhere(problem.points.numerators < 0)[:1]:
                 raise InputError(f"distances, row {i}: the value in column {j} is negative")
-            for rule in problem.named(*BETWEEN_ROWS):
-                if rule.name != "max_radius" or rule.around:
+            for constraint in problem.named(*BETWEEN_ROWS):
+                if constraint.name != "max_radius" or constraint.around:
                     cause = "needs distances between rows, and these are from rows to sites"
-                    raise InputError(f"{rule.describe()} {cause}")
+                    raise InputError(f"{constraint.describe()} {cause}")
 
     def describe(self, problem: Problem) -> str:
         extras = ["opening costs"] * (self.opening_cost is not None)

@@ -19,7 +19,6 @@ from ccexact.approx.pairwise.monotonic import (
 )
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink
 from ccexact.model.labels import renumbered
-from ccexact.model.objectives.preference import preference
 from tests.brute import Case, kmeans_cost, obeys, optimum, partitions
 
 METHODS = ["cop-kmeans", "pck-means", "pckm-mono", "3shacc"]
@@ -36,6 +35,11 @@ def broken(case, labels):
     return sum(labels[i] != labels[j] for i, j in case.must) + sum(
         labels[i] == labels[j] for i, j in case.cannot
     )
+
+
+def preference(x, y):
+    """How much x exceeds y, added over the coordinates in which it does."""
+    return sum(max(a - b, 0) for a, b in zip(x, y, strict=True))
 
 
 def slide_objective(case, labels):
@@ -134,10 +138,6 @@ def test_clusters_may_cost_more_than_all_the_rows_together():
     for method in ("enumerate", "price"):
         result = cc.solve(problem, method)
         assert (result.status, result.objective) == ("optimal", 4) and cc.check(result.certificate)
-
-
-def test_preference_counts_only_where_a_point_is_better():
-    assert (preference([3, 1, 0.5], [1, 4, 0]), preference([1, 4, 0], [3, 1, 0.5])) == (2.5, 3)
 
 
 def test_the_indices_count_clashes():

@@ -6,13 +6,7 @@ import numpy as np
 
 from ccexact.checker.fields import Step, get, indices, require, within_limit
 from ccexact.checker.node import Node
-from ccexact.checker.programs.levels import (
-    MAX_ROWS,
-    conflicts,
-    level_bound,
-    read_level,
-    read_order,
-)
+from ccexact.checker.programs.levels import MAX_ROWS, conflicts, level_bound, read_level, read_order
 from ccexact.checker.tree import Bound
 from ccexact.model.budget import earn, reserve
 from ccexact.model.numbers import Array

@@ -17,15 +17,15 @@ def bound(node: Node, leaf: Step) -> Bound:
 
 def is_empty(node: Node) -> bool:
     fits = any(map(all, node.sizes))
-    homeless = (
+    misfits = (
         set() if fits else {g for g, x in enumerate(zip(*node.sizes, strict=True)) if not any(x)}
     )
-    homeless |= {g for g, h in node.apart if g == h}
+    misfits |= {g for g, h in node.apart if g == h}
     return (
         not sizes_add_up(node.problem.n, node.cluster_types, node.count, node.problem.outliers)
         or not all(any(sizes) for sizes in node.sizes)
-        or len(homeless) > node.problem.outliers
-        or not all(node.may_leave[g] for g in homeless)
+        or len(misfits) > node.problem.outliers
+        or not all(node.may_leave[g] for g in misfits)
         or any(not mates and has_company(node, row) for row, mates in unmated(node).items())
         or _twin_breaks(node) >= node.count[-1]
     )

@@ -26,7 +26,7 @@ def bound(node: Node, leaf: Step) -> Bound:
     require(node.count, "the node has no possible number of clusters")
     listed = get(leaf, "multipliers", list)
     require(len(listed) == len(node.cluster_types), "each cluster type needs a list of multipliers")
-    room = 0
+    supply = 0
     options: list[list[int]] = [[] for _ in node.group_sizes]
     for ctype, given in enumerate(listed):
         values, caps = limits_of(node, ctype)
@@ -34,13 +34,15 @@ def bound(node: Node, leaf: Step) -> Bound:
             isinstance(given, list) and len(given) == len(caps), "one multiplier for each limit"
         )
         duals = np.array([whole(dual, 0, MAX_MULTIPLIER) for dual in given], object)
-        reserve((ctype + 1) * len(options), "the groups' needs", bit_size(duals) + bit_size(values))
+        reserve(
+            (ctype + 1) * len(options), "the groups' demands", bit_size(duals) + bit_size(values)
+        )
         earn(len(given))
-        room += max(duals @ caps * node.count_of(ctype)[end] for end in (0, -1))
+        supply += max(duals @ caps * node.count_of(ctype)[end] for end in (0, -1))
         for g, value in enumerate(duals @ values):
             options[g] += [value] if node.sizes[ctype][g] else []
     # A group that fits no cluster adds nothing, if the node holds a clustering at all.
-    needs = [min(values, default=0) for values in options]
-    spared = sorted((max(needs[g], 0) for g in np.flatnonzero(node.may_leave)), reverse=True)
-    require(sum(needs) - sum(spared[: node.problem.outliers]) > room, "the limits leave room")
+    demands = [min(values, default=0) for values in options]
+    spared = sorted((max(demands[g], 0) for g in np.flatnonzero(node.may_leave)), reverse=True)
+    require(sum(demands) - sum(spared[: node.problem.outliers]) > supply, "the limits leave room")
     return math.inf

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from ccexact.checker.fields import Step, get, indices, rational, require, within_limit
 from ccexact.checker.line.costs import Cost, Line, Value, line_of
-from ccexact.checker.line.program import NARROW, PathGraph, program_of, refusal
+from ccexact.checker.line.program import NARROW, PathGraph, path_graph, refusal
 from ccexact.checker.line.reals import Real
 from ccexact.checker.node import Node
 from ccexact.checker.tree import Bound, excluded_in
@@ -25,9 +25,9 @@ ARC_SECONDS = 5e-6
 def bound(node: Node, leaf: Step) -> Bound:
     problem = node.problem
     reason = refusal(problem)
-    require(reason is None, f"the line rule does not apply: {reason}")
+    require(reason is None, f"the rule line does not apply: {reason}")
     require(all(ctype.sizes for ctype in problem.cluster_types), "a cluster has no allowed size")
-    program, line = program_of(problem), line_of(problem)
+    program, line = path_graph(problem), line_of(problem)
     # A proof needs this rule once, and the limits of `refusal` bound that work.
     earn(seconds=0 if node.path else program.arcs * line.power**2 * ARC_SECONDS)
     price = _price(leaf, program, line)

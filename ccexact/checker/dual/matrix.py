@@ -46,21 +46,21 @@ class Block:
     # Pairs (a, b): the cluster of member g has Σ a[h] ≤ b[g] over its members h.
     limits: list[tuple[Array, Array]]
     # What each member pays a prior for being in such a cluster.
-    fees: Array
+    charges: Array
 
 
 def blocks_of(node: Node) -> list[Block]:
     """One block for each type, then one for outliers if the problem has them."""
-    fees = [np.zeros(len(node.groups), object)] * (len(node.cluster_types) + 1)
+    charges = [np.zeros(len(node.groups), object)] * (len(node.cluster_types) + 1)
     if node.problem.tracked_prior:
-        from ccexact.checker.penalties import moving_fees, possible_matches
+        from ccexact.checker.penalties import moving_charges, possible_matches
 
-        fees = [moving_fees(node, old) for old in (*possible_matches(node), ())]
-    blocks = [_block(node, ctype, fees[ctype]) for ctype in range(len(node.cluster_types))]
+        charges = [moving_charges(node, old) for old in (*possible_matches(node), ())]
+    blocks = [_block(node, ctype, charges[ctype]) for ctype in range(len(node.cluster_types))]
     if node.problem.outliers:
         from ccexact.checker.dual.matrix_limits import outlier_block
 
-        blocks.append(Block(*outlier_block(node, fees[-1])))
+        blocks.append(Block(*outlier_block(node, charges[-1])))
     return blocks
 
 
@@ -72,7 +72,7 @@ def excludable(node: Node, labels: Array) -> bool:
     return bool(labels.max() + 1 >= node.count[-1])
 
 
-def _block(node: Node, ctype: int, fees: Array) -> Block:
+def _block(node: Node, ctype: int, charges: Array) -> Block:
     poll()
     sizes = node.sizes[ctype]
     members = np.array([g for g, allowed in enumerate(sizes) if allowed], dtype=int)
@@ -90,7 +90,7 @@ def _block(node: Node, ctype: int, fees: Array) -> Block:
         limits += further_limits(node, ctype, members, distinct)
     lightest = sum(sorted(node.problem.weight_numerators.tolist())[: min(low, default=1)])
     limits = [(a.astype(object), b.astype(object)) for a, b in limits]
-    return Block(members, node.count_of(ctype), may_share, lightest, limits, fees[members])
+    return Block(members, node.count_of(ctype), may_share, lightest, limits, charges[members])
 
 
 def least_crossing(weights: Array, lightest: int) -> Fraction:
@@ -155,7 +155,7 @@ def bound(node: Node, leaf: Step) -> Bound:
         worth, squares = _subtract(rest, block, part, v)
         second, products, scale = costs_of(node, block)
         up, down = (scale / unit).as_integer_ratio()
-        own = second * up + (block.fees // unit - prices[members]) * down
+        own = second * up + (block.charges // unit - prices[members]) * down
         strip, longest = len(v) * min(len(v), STRIP), max(bit_size(own), down.bit_length())
         reserve(4 * strip, "the costs", longest)
         expect(strip * (longest / 2_000_000) ** 2)

@@ -44,13 +44,13 @@ def further_limits(
     return limits
 
 
-def outlier_block(node: Node, fees: Array) -> tuple[Array, range, Array, int, list[Any], Array]:
+def outlier_block(node: Node, charges: Array) -> tuple[Array, range, Array, int, list[Any], Array]:
     """The fields of a block of clusters with one row. If no group may leave, it has one member
     and no cluster."""
     members = np.flatnonzero(node.may_leave) if node.may_leave.any() else np.array([0])
     count = range(min(node.problem.outliers, node.may_leave.sum()) + 1)
     lightest = min(node.problem.weight_numerators.tolist())
-    return members, count, np.eye(len(members), dtype=bool), lightest, [], fees[members]
+    return members, count, np.eye(len(members), dtype=bool), lightest, [], charges[members]
 
 
 def subtract_products(rest: Array, limits: list[tuple[Array, Array]], entries: list[Step]) -> None:

@@ -53,9 +53,7 @@ def read_screen(found: Facilities, cliques: Sequence[Sequence[int]], fields: Ste
         for x, caps in zip(listed, rounded.caps, strict=True)
     ]
     prices = unpack(get(fields, "prices"), len(found.node.group_sizes))
-    duals, width = (
-        unpack(get(fields, "duals"), len(rounded.low)),
-        whole(get(fields, "width"), 0, 100),
-    )
+    duals = unpack(get(fields, "duals"), len(rounded.low))
+    width = whole(get(fields, "width"), 0, 100)
     counted = indices(get(fields, "counted"), found.count)
     return Screen(rounded, cliques, prices, duals, tables, width, counted)

@@ -33,7 +33,7 @@ def scatter(problem: Problem) -> tuple[Array, Fraction]:
 
 def bound(node: Node, leaf: Step) -> Fraction:
     problem, d = node.problem, node.problem.d
-    require(problem.objective == KMeans(), "the spectral rule is for k-means")
+    require(problem.objective == KMeans(), "the rule spectral is for k-means")
     within_limit(d, MAX_DIMENSION, "dimensions")
     require(node.count, "the node has no possible number of clusters")
     bits = 2 * bits_of(problem.points, np.s_[:]) + 2 * bit_size(problem.weight_numerators)

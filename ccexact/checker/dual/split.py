@@ -22,7 +22,7 @@ def part_problem(problem: Problem, rows: list[int], k: int) -> Problem:
 
 def bound(node: Node, leaf: Step, evaluate: Evaluate = evaluate) -> Fraction:
     problem = node.problem
-    require(problem.objective.name in OBJECTIVES, "the split rule is for k-means and Mahalanobis")
+    require(problem.objective.name in OBJECTIVES, "the rule split is for k-means and Mahalanobis")
     require(node.count, "the node has no possible number of clusters")
     uses = np.zeros(problem.n, dtype=int)
     total = Fraction(0)

@@ -33,7 +33,7 @@ ENTRY_SECONDS = 3e-6
 
 
 def bound(node: Node, leaf: Step) -> Bound:
-    # Nothing is excepted inside: the steps must rule out every clustering below the level.
+    # The steps get no excluded solutions: they must rule out everything below the level.
     inner: Step = {"steps": get(leaf, "steps")}
     require(replay_steps(program_of(node, leaf), inner) == math.inf, "a solution is left")
     return level_bound(node.problem, leaf)
@@ -41,11 +41,8 @@ def bound(node: Node, leaf: Step) -> Bound:
 
 def program_of(node: Node, leaf: Step) -> BinaryProgram:
     problem, groups = node.problem, np.arange(len(node.group_sizes))
-    order, whole, level = (
-        read_order(node, leaf),
-        get(leaf, "whole", bool),
-        read_level(problem, leaf),
-    )
+    order, whole = read_order(node, leaf), get(leaf, "whole", bool)
+    level = read_level(problem, leaf)
     if problem.sites:
         require(whole, "with sites, the program is for whole solutions")
         return _site_program(node, leaf, level)

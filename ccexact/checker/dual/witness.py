@@ -6,8 +6,8 @@ import numpy as np
 
 from ccexact.checker.fields import Step, get, indices, require, within_limit
 from ccexact.checker.node import Node
-from ccexact.checker.programs.steps import feasible_excluded, reach
-from ccexact.checker.tree import Bound
+from ccexact.checker.programs.steps import reach
+from ccexact.checker.tree import Bound, feasible_excluded
 from ccexact.model.budget import earn
 from ccexact.model.distances import keys, strips, weighted_keys
 from ccexact.model.objectives.metric import Diameter, KCenter, level_term

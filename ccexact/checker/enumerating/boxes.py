@@ -16,15 +16,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ccexact.checker.enumerating.transport import MAX_COST, MAX_ROWS, Transport
-from ccexact.checker.fields import (
-    Rejected,
-    Step,
-    get,
-    rational,
-    require,
-    whole,
-    within_limit,
-)
+from ccexact.checker.fields import Rejected, Step, get, rational, require, whole, within_limit
 from ccexact.checker.node import Node
 from ccexact.checker.tree import excluded_in
 from ccexact.model.budget import earn, reserve
@@ -74,7 +66,7 @@ def refusal(problem: Problem) -> str | None:
 def bound(node: Node, leaf: Step) -> Fraction:
     problem = node.problem
     if why := refusal(problem):
-        raise Rejected(f"the boxes rule does not apply: {why}")
+        raise Rejected(f"the rule boxes does not apply: {why}")
     claimed, unit = rational(get(leaf, "bound")), rational(get(leaf, "unit"))
     require(0 < claimed <= unit * 2**UNIT_BITS, f"the bound must be 0 to 2^{UNIT_BITS} units")
     bits = max(unit.denominator.bit_length(), bit_size(problem.points.numerators))

@@ -116,19 +116,16 @@ class Walk:
         else:
             yield None
             g = self.order[depth]
-            group_sizes = self.group_sizes[g]
+            added = self.group_sizes[g]
             copy = self.earlier_copy.get(g, 0)
             first = next((c for c, cluster in enumerate(clusters) if cluster & copy), 0)
             for c in range(first, min(len(clusters) + 1, self.node.count[-1])):
                 cluster, size = (clusters[c], sizes[c]) if c < len(clusters) else (0, 0)
-                if (
-                    size + group_sizes <= self.largest
-                    and not (cluster | 1 << g) & self.cannot_links[g]
-                ):
+                if size + added <= self.largest and not (cluster | 1 << g) & self.cannot_links[g]:
                     yield from self._extend(
                         [*clusters[:c], cluster | 1 << g, *clusters[c + 1 :]],
-                        [*sizes[:c], size + group_sizes, *sizes[c + 1 :]],
-                        rows_left - group_sizes,
+                        [*sizes[:c], size + added, *sizes[c + 1 :]],
+                        rows_left - added,
                         depth + 1,
                         paid + self._paid(g, cluster | 1 << g),
                     )

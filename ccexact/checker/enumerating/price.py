@@ -3,15 +3,7 @@
 import math
 from fractions import Fraction
 
-from ccexact.checker.fields import (
-    MAX_SHIFT,
-    Step,
-    get,
-    indices,
-    require,
-    whole,
-    within_limit,
-)
+from ccexact.checker.fields import MAX_SHIFT, Step, get, indices, require, whole, within_limit
 from ccexact.checker.node import Node
 from ccexact.checker.programs.clusters import Clusters, Column, clusters_at
 from ccexact.checker.programs.pricing import MAX_DEPTH, MAX_GROUPS, Prices

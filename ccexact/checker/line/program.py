@@ -95,7 +95,7 @@ class PathGraph:
         return sum(arcs * int(cuts[self.placed(s) > 0].sum()) for s, arcs in enumerate(each))
 
 
-def program_of(problem: Problem) -> PathGraph:
+def path_graph(problem: Problem) -> PathGraph:
     """The graph of a problem that `refusal` accepts and whose types all have sizes."""
     counts: Counter[Sequence[int]] = Counter()
     for ctype in problem.cluster_types:
@@ -134,7 +134,7 @@ def refusal(problem: Problem) -> str | None:
     weights = problem.weight_numerators
     if problem.weights and (weights != weights[0]).any() and not any_sizes(problem):
         return "with both weights and size constraints, the best clusters need not be intervals"
-    program = program_of(problem)
+    program = path_graph(problem)
     if program.layers > MAX_LAYERS:
         return f"the sizes form more than {MAX_LAYERS:,} multisets"
     if power > 2 and program.arcs > (most := MAX_ALGEBRAIC_WORK // power**2):

@@ -1,4 +1,4 @@
 """0-1 programs that the checker builds from a node, and the replay of a search on one.
 
-The rules `price`, `medoids` and `threshold` share them. proofs/programs.md has the argument.
+Several proof rules share them. proofs/programs.md has the argument.
 """

@@ -34,10 +34,8 @@ class Column(NamedTuple):
 
 def size_range(node: Node) -> tuple[int, int]:
     """The least and greatest size of cluster that some optimum needs."""
-    problem, sizes = (
-        node.problem,
-        [ctype.sizes for ctype in node.cluster_types if ctype.sizes] or [range(1)],
-    )
+    problem = node.problem
+    sizes = [ctype.sizes for ctype in node.cluster_types if ctype.sizes] or [range(1)]
     smallest, largest = min(s[0] for s in sizes), max(s[-1] for s in sizes)
     harmless = ("min_size", "max_size", "cannot_link", "outliers")
     # Then a cluster of twice the least size can be split in two at no loss.

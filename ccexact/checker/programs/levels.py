@@ -9,8 +9,8 @@ from ccexact.checker.fields import Step, get, indices, require, within_limit
 from ccexact.checker.node import Node
 from ccexact.checker.programs.program import BinaryProgram, Builder
 from ccexact.checker.programs.slots import MAX_COLUMNS, add_cliques
-from ccexact.checker.programs.steps import big_integer, feasible_excluded, reach
-from ccexact.checker.tree import Bound
+from ccexact.checker.programs.steps import big_integer, reach
+from ccexact.checker.tree import Bound, feasible_excluded
 from ccexact.model.budget import reserve
 from ccexact.model.distances import places
 from ccexact.model.matrix import bit_size

@@ -60,11 +60,9 @@ class Prices:
 
     def below(self, margin: int) -> Iterator[Column | None]:
         """Yields the clusters whose reduced cost is below the margin, and None at other steps."""
-        column_types = self.clusters.master.column_types
+        column_types, admits = self.clusters.master.column_types, self.clusters.admits
         for column in self._walk(margin) if self.halvings is None else self._scan(margin):
-            fits = column and self.clusters.admits(
-                column.groups, column_types[column.column_type].ctype
-            )
+            fits = column and admits(column.groups, column_types[column.column_type].ctype)
             yield column if column and fits and self.reduced(column) < margin else None
 
     def _scan(self, margin: int) -> Iterator[Column]:
@@ -112,10 +110,7 @@ class Prices:
             for place, g in enumerate(kept):
                 joined, left, rows = chosen | 1 << g, room + prices[g], size + group_sizes[g]
                 if floors[g] < left and rows >= clusters.smallest:
-                    yield from (
-                        Column(joined, column_type)
-                        for column_type in range(len(self.of_column_type))
-                    )
+                    yield from (Column(joined, c) for c in range(len(self.of_column_type)))
                 rest = kept[place + 1 :]
                 if rows < clusters.largest and floors[g] < (most := left + gain(rest, rows)):
                     near = [

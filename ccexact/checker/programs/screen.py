@@ -60,7 +60,7 @@ class Rounded:
             entries[np.array(column_type.rows) - groups] = True
             for t, (marked, _) in enumerate(found.quotas, self.last_master + 1):
                 entries[t] = marked
-        lines = [self._lines(s) for s in range(len(node.cluster_types))]
+        lines = [self._inequalities(s) for s in range(len(node.cluster_types))]
         self.values, self.caps = ([lines[x.ctype][t] for x in master.column_types] for t in (0, 1))
 
     def _whole(self, values: Array, worth: Fraction) -> Array:
@@ -68,7 +68,7 @@ class Rounded:
         whole = values.astype(object) * ratio.numerator // ratio.denominator
         return np.asarray(np.minimum(whole, self.top), np.int64)
 
-    def _lines(self, s: int) -> tuple[Array, Array]:
+    def _inequalities(self, s: int) -> tuple[Array, Array]:
         found, node = self.found, self.found.node
         sizes, limits = node.cluster_types[s].sizes or [0], node.cluster_types[s].limits
         reserve((len(limits) + 3) * (found.count + node.problem.n), "the limits", each=60)

@@ -109,8 +109,8 @@ def site_program(
     ):
         present = present & found.joining[r]
         costs = _costs(found, sites, present, steps // bottom)
-        fees = np.array([int(found.opening[j] * steps) for j in sites], object)
-        openers.append(builder.columns(np.ones(len(sites), bool), fees))
+        opening = np.array([int(found.opening[j] * steps) for j in sites], object)
+        openers.append(builder.columns(np.ones(len(sites), bool), opening))
         paid |= {
             j: found.opening[site] for j, site in zip(openers[-1].tolist(), sites, strict=True)
         }
@@ -119,12 +119,8 @@ def site_program(
         members.append(builder.columns(present, costs, sites[:, None]))
         add_slots(builder, column_type, members[-1], openers[-1])
         if found.loads is not None:
-            values = np.column_stack(
-                [
-                    np.tile(integers(found.loads), (len(sites), 1)),
-                    integers(-found.capacities[sites]),
-                ]
-            )
+            loads = np.tile(integers(found.loads), (len(sites), 1))
+            values = np.column_stack([loads, integers(-found.capacities[sites])])
             builder.rows(np.column_stack([members[-1], openers[-1]]), values, 0)
     table, opens = np.concatenate(members), np.concatenate(openers)
     site_of = np.concatenate([sites for sites, _ in kept])

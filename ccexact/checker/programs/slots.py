@@ -10,11 +10,7 @@ from ccexact.checker.fields import Step, TooLarge, get, indices, require, within
 from ccexact.checker.masks import permutation
 from ccexact.checker.node import Node
 from ccexact.checker.programs.master import ColumnType, MasterRows
-from ccexact.checker.programs.program import (
-    BinaryProgram,
-    Builder,
-    integers,
-)
+from ccexact.checker.programs.program import BinaryProgram, Builder, integers
 from ccexact.model.budget import reserve
 from ccexact.model.cluster_types import ClusterType
 from ccexact.model.distances import floors, keys, term

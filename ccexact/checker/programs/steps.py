@@ -19,7 +19,7 @@ from ccexact.checker.fields import (
 )
 from ccexact.checker.programs.flat import constant_cost
 from ccexact.checker.programs.program import MAX_ENTRIES, BinaryProgram, Pricing
-from ccexact.checker.tree import MAX_DEPTH, Bound, excluded_in
+from ccexact.checker.tree import MAX_DEPTH, Bound, feasible_excluded
 from ccexact.model.budget import earn, reserve
 from ccexact.model.clustering import compare, cost, penalty, violations
 from ccexact.model.numbers import Array
@@ -29,11 +29,6 @@ from ccexact.model.reals.radicals import Term, collect, minus, root_sum, sign
 from ccexact.model.stopping import poll
 
 ENTRY_SECONDS = 2e-7
-
-
-def feasible_excluded(problem: Problem, leaf: Step) -> list[Array]:
-    """The feasible clusterings that a leaf excepts. Whatever costs no less needs no other bound."""
-    return [labels for labels in excluded_in(problem, leaf) if not violations(problem, labels)]
 
 
 def replay_steps(program: BinaryProgram, leaf: Step) -> Bound:

@@ -1,4 +1,4 @@
-"""What a slot loses because it takes a whole number of groups of each kind (proofs/sites.md)."""
+"""What a slot loses because it takes a whole number of groups of each profile (proofs/sites.md)."""
 
 import numpy as np
 
@@ -6,20 +6,20 @@ from ccexact.checker.fields import within_limit
 from ccexact.model.labels import clusters_of
 from ccexact.model.numbers import Array
 
-MAX_KINDS = 8
+MAX_PROFILES = 8
 MAX_COUNTS = 20_000
 
 
 class Windows:
-    """A kind is the groups with one column of `values`. Each count may move by up to `width`."""
+    """Groups with equal columns of `values` form a profile, whose count may move by `width`."""
 
     def __init__(self, values: Array, width: int, top: int) -> None:
-        self.values, kind = np.unique(values, axis=1, return_inverse=True)
-        self.kinds, self.width, self.top = clusters_of(kind.ravel()), width, top
-        within_limit(len(self.kinds), MAX_KINDS, "kinds of group")
-        self.shape = (2 * width + 1,) * len(self.kinds)
+        self.values, profile = np.unique(values, axis=1, return_inverse=True)
+        self.profiles, self.width, self.top = clusters_of(profile.ravel()), width, top
+        within_limit(len(self.profiles), MAX_PROFILES, "profiles of group")
+        self.shape = (2 * width + 1,) * len(self.profiles)
         within_limit(self.shape[0] ** len(self.shape), MAX_COUNTS, "counts in a window")
-        self.moves = np.indices(self.shape).reshape(len(self.kinds), -1) - width
+        self.moves = np.indices(self.shape).reshape(len(self.profiles), -1) - width
         self.added = self.values @ self.moves
 
     def losses(self, reduced: Array, multipliers: Array, caps: Array) -> tuple[Array, Array]:
@@ -27,7 +27,7 @@ class Windows:
         count, width, top = len(reduced), self.width, self.top
         total, counts = np.zeros((count, 1), np.int64), []
         outside, steps = np.full(count, top), np.arange(-width - 1, width + 2)
-        for groups in self.kinds:
+        for groups in self.profiles:
             costs = np.sort(reduced[:, groups], axis=1)
             counts.append(best := (costs < 0).sum(axis=1))
             sums, tried = np.pad(costs.cumsum(axis=1), ((0, 0), (1, 0))), best[:, None] + steps

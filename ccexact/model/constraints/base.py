@@ -30,8 +30,8 @@ class Limit:
 
     Examples:
         >>> import ccexact as cc
-        >>> rule = cc.MaxLoad([0.5, 1, 1.5], capacity=2)
-        >>> rule.limits(cc.Problem([0, 1, 5], 2, [rule]), cluster=0)
+        >>> constraint = cc.MaxLoad([0.5, 1, 1.5], capacity=2)
+        >>> constraint.limits(cc.Problem([0, 1, 5], 2, [constraint]), cluster=0)
         (Limit(values=(1, 2, 3), cap=4),)
     """
 

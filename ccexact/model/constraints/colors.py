@@ -102,8 +102,8 @@ class DistinctDiversity(Distinct):
 
     Examples:
         >>> import ccexact as cc
-        >>> rule = cc.DistinctDiversity(["a", "a", "b", "b"], level=2)
-        >>> cc.solve(cc.Problem([0, 1, 8, 9], constraints=[rule])).labels
+        >>> diverse = cc.DistinctDiversity(["a", "a", "b", "b"], level=2)
+        >>> cc.solve(cc.Problem([0, 1, 8, 9], constraints=[diverse])).labels
         [0, 1, 0, 1]
     """
 
@@ -190,8 +190,8 @@ class Diversity(ColorCounts):
 
     Examples:
         >>> import ccexact as cc
-        >>> rule = cc.Diversity(["a", "a", "b", "b"], level=2)
-        >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [rule])).labels
+        >>> diverse = cc.Diversity(["a", "a", "b", "b"], level=2)
+        >>> cc.solve(cc.Problem([0, 1, 8, 9], 2, [diverse])).labels
         [0, 1, 0, 1]
     """
 

@@ -40,9 +40,10 @@ class Violation:
 
     @classmethod
     def of_cluster(
-        cls, rule: Constraint, rows: Array, fault: str, by: Fraction | int = 1
+        cls, constraint: Constraint, rows: Array, fault: str, by: Fraction | int = 1
     ) -> Violation:
-        return cls(rule.name, f"the cluster of row {rows[0]} {fault}", tuple(rows.tolist()), by)
+        message = f"the cluster of row {rows[0]} {fault}"
+        return cls(constraint.name, message, tuple(rows.tolist()), by)
 
 
 class Constraint(ABC):
@@ -54,8 +55,8 @@ class Constraint(ABC):
 
     Examples:
         >>> import ccexact as cc
-        >>> rule = cc.MustLink([(2, 1)])
-        >>> isinstance(rule, cc.Constraint), rule.together(cc.Problem([0, 1, 5], 2, [rule]))
+        >>> link = cc.MustLink([(2, 1)])
+        >>> isinstance(link, cc.Constraint), link.together(cc.Problem([0, 1, 5], 2, [link]))
         (True, ((1, 2),))
     """
 

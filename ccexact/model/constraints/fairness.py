@@ -82,7 +82,7 @@ def _next_share(share: Fraction, n: int) -> Fraction:
     return Fraction((1 + a * d) // b, d)
 
 
-def _by_color(stated: Any, what: str, rule: ColorCounts) -> dict[str, Any]:
+def _by_color(stated: Any, what: str, constraint: ColorCounts) -> dict[str, Any]:
     """A mapping from colours, or a list of such pairs, in the order of the colours' first rows."""
     given = stated.items() if hasattr(stated, "keys") else sequence(stated, what)
     pairs = [sequence(pair, f"an entry of {what}") for pair in given]
@@ -90,12 +90,12 @@ def _by_color(stated: Any, what: str, rule: ColorCounts) -> dict[str, Any]:
         raise InputError(f"{what} needs one or more colours, each with its value")
     found = {}
     for color, (_, value) in zip(names([pair[0] for pair in pairs], what), pairs, strict=True):
-        if color not in rule.totals:
-            raise unknown_color(what, color, rule.totals)
+        if color not in constraint.totals:
+            raise unknown_color(what, color, constraint.totals)
         if color in found:
             raise InputError(f"{what}: the colour {shown(color)} is given twice")
         found[color] = value
-    return {color: found[color] for color in rule.totals if color in found}
+    return {color: found[color] for color in constraint.totals if color in found}
 
 
 def unknown_color(what: str, color: str, known: Iterable[str]) -> InputError:

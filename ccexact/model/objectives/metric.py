@@ -210,9 +210,8 @@ class Diameter(Metric):
             raise InputError("weights have no meaning for the diameter, which is one distance")
 
     def terms(self, problem: Problem, rows: Array) -> list[Term]:
-        return [
-            level_term(problem, remembered(problem, rows, self, lambda: widest(problem, rows))[0])
-        ]
+        key, _, _ = remembered(problem, rows, self, lambda: widest(problem, rows))
+        return [level_term(problem, key)]
 
 
 @dataclass(frozen=True)

@@ -13,21 +13,13 @@ import numpy as np
 from ccexact.model.arrays import dot
 from ccexact.model.errors import InputError
 from ccexact.model.matrix import magnitude, widened
-from ccexact.model.numbers import Array, Number, exact, sequence
+from ccexact.model.numbers import Array
 from ccexact.model.objectives.base import Objective
 from ccexact.model.reals.enclosure import BITS, Enclosure
 from ccexact.model.stopping import poll
 
 if TYPE_CHECKING:
     from ccexact.model.problem import Problem
-
-
-def preference(x: Sequence[Number], y: Sequence[Number]) -> Fraction:
-    """r(x, y): how much x exceeds y, added over the coordinates in which it does."""
-    a, b = ([exact(value, "a coordinate") for value in sequence(p, "a point")] for p in (x, y))
-    if len(a) != len(b):
-        raise InputError(f"one point has {len(a)} coordinates, and the other {len(b)}")
-    return sum((max(p - q, Fraction(0)) for p, q in zip(a, b, strict=True)), Fraction(0))
 
 
 @dataclass(frozen=True)

@@ -162,10 +162,8 @@ class _Probe:
             bent = total * direction - (self.pulls * (self.gaps @ direction) // squares) @ self.gaps
             if (curvature := direction @ bent) <= 0:
                 break
-            step, residual = (
-                step + direction * size // curvature,
-                residual - bent * size // curvature,
-            )
+            step = step + direction * size // curvature
+            residual = residual - bent * size // curvature
             previous, size = size, residual @ residual
             direction = residual + direction * size // previous
         # The median is no farther than the farthest point.

@@ -190,7 +190,7 @@ class Column:
         total, value = sum(self.weights), 0
         for low, high, point, slope in self._brackets(shift):
             slack = math.ceil(self.p) * (abs(slope) + total) * (high - low + 1)
-            # Roots are dear, so the sum is taken only where the search may end.
+            # Roots are slow, so the sum is taken only where the search may end.
             if not value or slack << bits <= value or high - low <= 1:
                 pulls, extra = self._pulls(point, shift)
                 gaps = (point - (x << shift) for x in self.values)

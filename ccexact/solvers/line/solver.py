@@ -8,7 +8,7 @@ import numpy as np
 
 from ccexact.checker.fields import Step
 from ccexact.checker.line.costs import Line, Value
-from ccexact.checker.line.program import NARROW, PathGraph, any_sizes, program_of
+from ccexact.checker.line.program import NARROW, PathGraph, any_sizes, path_graph
 from ccexact.checker.line.reals import Real, Undecided
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
@@ -43,7 +43,7 @@ class LineSolver:
         return table_of(self.line)
 
     def run(self, search: Search) -> None:
-        program = program_of(search.problem)
+        program = path_graph(search.problem)
         try:
             path = self._optimum(search, program)
         except Undecided as error:

@@ -123,9 +123,11 @@ class MatrixRelaxation:
         parts = []
         for block in self.blocks:
             weights, spreads = self.weights[block.members], self._spreads(block)
-            if self.due or block.fees.any():
-                fees = np.outer([self._scaled(x) for x in block.fees] + self.due * weights, weights)
-                spreads += (fees + fees.T) / 2
+            if self.due or block.charges.any():
+                charges = np.outer(
+                    [self._scaled(x) for x in block.charges] + self.due * weights, weights
+                )
+                spreads += (charges + charges.T) / 2
             parts.append(spreads.ravel())
         costs: Array = np.minimum(np.concatenate(parts) * self.to_z, FORBIDDEN)
         costs[~np.concatenate([block.may_share.ravel() for block in self.blocks])] = FORBIDDEN

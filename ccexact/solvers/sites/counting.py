@@ -82,6 +82,6 @@ class Counting:
         out = np.argsort(leaving, kind="stable")[: ascent.found.node.problem.outliers]
         slope[out[leaving[out] <= 0]] = 0
         for t in np.flatnonzero((ascent.slots[slots] < 0) & (ascent.losses[slots] == 0)):
-            for groups, taken in zip(self.windows.kinds, counts[t], strict=True):
+            for groups, taken in zip(self.windows.profiles, counts[t], strict=True):
                 slope[groups[np.argsort(reduced[t, groups])[: max(taken, 0)]]] -= 1
         return slope
