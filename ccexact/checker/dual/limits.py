@@ -34,9 +34,8 @@ def bound(node: Node, leaf: Step) -> Bound:
             isinstance(given, list) and len(given) == len(caps), "one multiplier for each limit"
         )
         duals = np.array([whole(dual, 0, MAX_MULTIPLIER) for dual in given], object)
-        reserve(
-            (ctype + 1) * len(options), "the groups' demands", bit_size(duals) + bit_size(values)
-        )
+        bits = bit_size(duals) + bit_size(values)
+        reserve((ctype + 1) * len(options), "the groups' demands", bits)
         earn(len(given))
         supply += max(duals @ caps * node.count_of(ctype)[end] for end in (0, -1))
         for g, value in enumerate(duals @ values):
