@@ -48,7 +48,10 @@ class Slack:
 
 @dataclass(frozen=True)
 class Allowance:
-    """`centers` is (a, b), for up to a·k + b centres. It is false if it allows nothing."""
+    """By how much an answer may miss the constraints. It is false if it allows nothing.
+
+    `centers` is (a, b), for up to a·k + b centres.
+    """
 
     violation: Amounts = ()
     factor: Amounts = ()
@@ -126,16 +129,18 @@ class Allowance:
 
         return Slack(chosen(self.violation, 0), chosen(self.factor, 1))
 
-    def _loosen(self, rule: Constraint, outliers: int) -> Constraint:
-        if not (slack := self._slack(rule.name)):
-            return rule
-        if isinstance(rule, MaxLoad):
-            return MaxLoad(rule.loads, list(map(slack.above, rule.capacity)))
-        if isinstance(rule, MinLoad):
-            return MinLoad(rule.loads, [max(slack.below(x), Fraction(0)) for x in rule.minimum])
-        if isinstance(rule, SizeConstraint | ColorCounts):
-            return Loosened(rule, slack, outliers)
-        return Outliers(outliers) if isinstance(rule, Outliers) else rule
+    def _loosen(self, original: Constraint, outliers: int) -> Constraint:
+        if not (slack := self._slack(original.name)):
+            return original
+        if isinstance(original, MaxLoad):
+            return MaxLoad(original.loads, list(map(slack.above, original.capacity)))
+        if isinstance(original, MinLoad):
+            return MinLoad(
+                original.loads, [max(slack.below(x), Fraction(0)) for x in original.minimum]
+            )
+        if isinstance(original, SizeConstraint | ColorCounts):
+            return Loosened(original, slack, outliers)
+        return Outliers(outliers) if isinstance(original, Outliers) else original
 
 
 STRICT = Allowance()
@@ -145,29 +150,31 @@ STRICT = Allowance()
 class Loosened(Constraint):
     """Bounds on sizes or colours, with slack. No file states it, so the class has no name."""
 
-    rule: SizeConstraint | ColorCounts
+    original: SizeConstraint | ColorCounts
     slack: Slack
     outliers: int
 
-    def __init__(self, rule: SizeConstraint | ColorCounts, slack: Slack, outliers: int) -> None:
-        self.__dict__.update(rule=rule, slack=slack, outliers=outliers)
-        self.__dict__.update(name=f"loosened {rule.name}", any_k=rule.any_k)
+    def __init__(self, original: SizeConstraint | ColorCounts, slack: Slack, outliers: int) -> None:
+        self.__dict__.update(original=original, slack=slack, outliers=outliers)
+        self.__dict__.update(name=f"loosened {original.name}", any_k=original.any_k)
 
     def viewed(self, problem: Problem) -> bool:
-        return self.rule.viewed(problem)
+        return self.original.viewed(problem)
 
     def named_clusters(self) -> int | None:
-        return self.rule.named_clusters()
+        return self.original.named_clusters()
 
     def sizes(self, n: int, k: int | None, cluster: int) -> Sequence[int] | None:
         most = self._sizes(n, k, cluster)
-        if self.rule.name != "balanced" or not most:
+        if self.original.name != "balanced" or not most:
             return most
         # Balance is among the rows that are kept.
         return range((self._sizes(n - self.outliers, k, cluster) or [1])[0], most[-1] + 1)
 
     def _sizes(self, n: int, k: int | None, cluster: int) -> Sequence[int] | None:
-        strict = None if isinstance(self.rule, ColorCounts) else self.rule.sizes(n, k, cluster)
+        strict = (
+            None if isinstance(self.original, ColorCounts) else self.original.sizes(n, k, cluster)
+        )
         if strict is None:
             return None
 
@@ -180,10 +187,10 @@ class Loosened(Constraint):
         return sorted({size for x in strict for size in around(x, x)})
 
     def limits(self, problem: Problem, cluster: int) -> tuple[Limit, ...]:
-        if not isinstance(rule := self.rule, ColorCounts):
+        if not isinstance(original := self.original, ColorCounts):
             return ()
         found = []
-        for color in rule.totals:
+        for color in original.totals:
             # Each bound is affine in the size of the cluster.
             ends = zip(self._allowed(color, 0), self._allowed(color, 1), strict=True)
             for sign, (start, end) in zip((-1, 1), ends, strict=True):
@@ -191,13 +198,13 @@ class Loosened(Constraint):
                 if max(own, other) > 0 or cap < 0:
                     unit = own.denominator
                     found.append(
-                        rule.limit(color, int(own * unit), int(other * unit), cap * unit // 1)
+                        original.limit(color, int(own * unit), int(other * unit), cap * unit // 1)
                     )
         return tuple(found)
 
     def _allowed(self, color: str, size: int) -> tuple[Fraction, Fraction]:
-        assert isinstance(self.rule, ColorCounts)
-        least, most = self.rule.allowed(color, size)
+        assert isinstance(self.original, ColorCounts)
+        least, most = self.original.allowed(color, size)
         return self.slack.below(least), self.slack.above(most)
 
     def violations(self, problem: Problem, labels: Array) -> list[Violation]:
@@ -207,12 +214,12 @@ class Loosened(Constraint):
             allowed = self._sizes(kept, len(clusters), c)
             sums = (values[rows].sum() - cap for values, cap in limits)
             if (allowed is not None and len(rows) not in allowed) or max(sums, default=0) > 0:
-                fault = f"misses {self.rule.describe()} by more than is allowed"
-                found.append(Violation.of_cluster(self.rule, rows, fault))
+                fault = f"misses {self.original.describe()} by more than is allowed"
+                found.append(Violation.of_cluster(self.original, rows, fault))
         return found
 
     def describe(self) -> str:
-        return f"{self.rule.describe()}, within the allowance"
+        return f"{self.original.describe()}, within the allowance"
 
 
 def read_allowance(violation: Stated, factor: Stated, centers: int | str | None) -> Allowance:

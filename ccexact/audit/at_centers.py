@@ -8,20 +8,18 @@ from heapq import heappop, heappush
 import numpy as np
 
 from ccexact.approx.streaming.metric import nearest_center
-from ccexact.audit.answers import (
-    Answer,
-)
+from ccexact.audit.answers import Answer
 from ccexact.audit.priced import (
     LATE,
     Priced,
+    allows_fewer_sites,
     centers_of,
     checked,
     cost_of,
-    homes_of,
-    miscounted,
-    opens_freely,
-    strays,
-    terms_of,
+    cost_terms,
+    misplaced_centers,
+    rows_on_centers,
+    wrong_center_count,
 )
 from ccexact.model.clustering import penalty
 from ccexact.model.constraints.constraint import Violation
@@ -74,13 +72,13 @@ def at_some_centers(problem: Problem, centers: RationalMatrix, k: int) -> Priced
 
 
 def at_rows(
-    problem: Problem, labels: Array, centers: RationalMatrix, homes: Sequence[Array]
+    problem: Problem, labels: Array, centers: RationalMatrix, on_center: Sequence[Array]
 ) -> Priced:
     """The problem asks that each centre be a row of its cluster. An equal row will do."""
-    if faults := strays(problem, homes):
+    if faults := misplaced_centers(problem, on_center):
         return checked(problem, Priced(labels, centers=centers), faults)
-    own = [rows[labels[rows] == c] for c, rows in enumerate(homes)]
-    sites = tuple(int((x if len(x) else rows)[0]) for x, rows in zip(own, homes, strict=True))
+    own = [rows[labels[rows] == c] for c, rows in enumerate(on_center)]
+    sites = tuple(int((x if len(x) else rows)[0]) for x, rows in zip(own, on_center, strict=True))
     outside = (site for site, rows in zip(sites, own, strict=True) if not len(rows))
     cause = f"is outside the cluster that it serves, which {problem.objective.name} does not allow"
     faults = [Violation("centers", f"site {site} {cause}", (site,)) for site in outside]
@@ -88,31 +86,33 @@ def at_rows(
 
 
 def at_centers(problem: Problem, answer: Answer) -> Priced:
-    centers, free = centers_of(problem, answer), opens_freely(problem)
-    homes = homes_of(problem, centers) if isinstance(problem.objective, Centered) else []
-    if faults := strays(problem, homes):
+    """The cheapest feasible assignment of rows to the answer's centres, which has no labels."""
+    centers, free = centers_of(problem, answer), allows_fewer_sites(problem)
+    on_center = rows_on_centers(problem, centers) if isinstance(problem.objective, Centered) else []
+    if faults := misplaced_centers(problem, on_center):
         return Priced(violations=tuple(faults))
     if free:
-        distinct = list({int(rows[0]): c for c, rows in enumerate(homes)}.values())
-        centers, homes = centers.take(distinct), [homes[c] for c in distinct]
+        distinct = list({int(rows[0]): c for c, rows in enumerate(on_center)}.values())
+        centers, on_center = centers.take(distinct), [on_center[c] for c in distinct]
     count, k = len(centers), problem.k or len(centers)
     if count > k or (count < k and not free):
-        return miscounted(count, k)
+        return wrong_center_count(count, k)
     if free and not problem.outliers:
-        labels = nearest_center(problem, [int(rows[0]) for rows in homes])[0]
-        nearest = at_rows(problem, labels, centers, homes)
+        labels = nearest_center(problem, [int(rows[0]) for rows in on_center])[0]
+        nearest = at_rows(problem, labels, centers, on_center)
         return replace(nearest, cost=cost_of(problem, nearest))
-    found = _partitioned(problem, centers, homes)
+    found = _partitioned(problem, centers, on_center)
     return (
-        _pinned(problem, centers, homes, found)
-        if homes and found.cost and found.violations
+        _pinned(problem, centers, on_center, found)
+        if on_center and found.cost and found.violations
         else found
     )
 
 
 def _partitioned(
-    problem: Problem, centers: RationalMatrix, homes: Sequence[Array], pins: Sequence[int] = ()
+    problem: Problem, centers: RationalMatrix, on_center: Sequence[Array], pins: Sequence[int] = ()
 ) -> Priced:
+    """By the partition step. Each of the `pins` is a row that must go to its own centre."""
     asked = problem.replace(k=len(centers))
     given = centers.numerators[:, 0] if problem.precomputed else centers
     found = partition(asked, given, any_order=True, pins=pins)
@@ -125,15 +125,15 @@ def _partitioned(
     if found.cost is None or found.lower_bound is None:
         return Priced(doubt="the time limit came before an assignment to the centres")
     labels, centers = np.array(found.labels), centers.take(list(found.order))
-    if homes:
-        homes = [homes[c] for c in found.order]
-        priced = at_rows(problem, labels, centers, homes)
+    if on_center:
+        on_center = [on_center[c] for c in found.order]
+        priced = at_rows(problem, labels, centers, on_center)
         if priced.violations:
             # A site that is left out pays nothing in its own cluster either.
             kept = labels.copy()
             for c, site in enumerate(priced.sites or ()):
                 kept[site] = c if labels[site] < 0 else labels[site]
-            other = at_rows(problem, kept, centers, homes)
+            other = at_rows(problem, kept, centers, on_center)
             if not other.violations and penalty(problem, kept) <= penalty(problem, labels):
                 priced = other
     else:
@@ -143,7 +143,7 @@ def _partitioned(
 
 
 def _pinned(
-    problem: Problem, centers: RationalMatrix, homes: Sequence[Array], relaxed: Priced
+    problem: Problem, centers: RationalMatrix, on_center: Sequence[Array], relaxed: Priced
 ) -> Priced:
     """The best assignment in which each site serves itself, where the `relaxed` one is not such.
 
@@ -151,20 +151,20 @@ def _pinned(
     """
     assert relaxed.cost is not None and relaxed.labels is not None
     pins: list[int] = []
-    for rows in homes:
+    for rows in on_center:
         if not (unused := [row for row in rows.tolist() if row not in pins]):
             site = int(rows[0])
             return Priced(violations=(Violation("centers", f"site {site} opens twice", (site,)),))
         pins.append(unused[0])
-    found = _partitioned(problem, centers, homes, pins)
+    found = _partitioned(problem, centers, on_center, pins)
     # Among equal rows, another choice of pins might do better.
-    forced = all(len(rows) == 1 for rows in homes)
+    forced = all(len(rows) == 1 for rows in on_center)
     if forced and (found.feasible is not None or (found.violations and not found.cost)):
         return found
     if found.feasible is None or found.cost is None:
         doubt = "no assignment was found that keeps each site in its own cluster; verify labels"
         return replace(relaxed, violations=(), doubt=doubt)
-    ours = terms_of(problem, found.feasible, found.sites)
-    tied = not sign(minus(ours, terms_of(problem, relaxed.labels, relaxed.sites)))
+    ours = cost_terms(problem, found.feasible, found.sites)
+    tied = not sign(minus(ours, cost_terms(problem, relaxed.labels, relaxed.sites)))
     bounds = Enclosure(relaxed.cost.low, found.cost.high)
     return replace(found, cost=bounds, settled=tied and relaxed.settled)

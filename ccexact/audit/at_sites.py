@@ -5,10 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ccexact.audit.answers import (
-    Answer,
+from ccexact.audit.answers import Answer
+from ccexact.audit.priced import (
+    LATE,
+    Priced,
+    checked,
+    cost_of,
+    misplaced_centers,
+    rows_on_centers,
+    wrong_center_count,
 )
-from ccexact.audit.priced import LATE, Priced, checked, cost_of, homes_of, miscounted, strays
 from ccexact.audit.sites import nearest_sites, with_clusters, with_open
 from ccexact.model.constraints.constraint import Violation
 from ccexact.model.errors import counted
@@ -20,17 +26,18 @@ from ccexact.solvers.solve import solve
 
 
 def at_sites(problem: Problem, answer: Answer) -> Priced:
+    """What the answer leaves open, its sites or its assignment, is chosen at the least cost."""
     assert problem.sites
     labels, sites = None if answer.labels is None else np.array(answer.labels), answer.sites
     if answer.centers is not None:
-        homes = homes_of(problem, answer.centers)
-        if faults := strays(problem, homes):
+        on_center = rows_on_centers(problem, answer.centers)
+        if faults := misplaced_centers(problem, on_center):
             return Priced(violations=tuple(faults))
-        if any(len(x) > 1 for x in homes) and problem.sites != Sites(problem.sites.candidates):
+        if any(len(x) > 1 for x in on_center) and problem.sites != Sites(problem.sites.candidates):
             return Priced(doubt="several sites lie on one centre; name the sites by their numbers")
         # Equal centres take equal sites in turn.
-        firsts = [int(x[0]) for x in homes]
-        sites = tuple(int(x[firsts[:c].count(x[0]) % len(x)]) for c, x in enumerate(homes))
+        firsts = [int(x[0]) for x in on_center]
+        sites = tuple(int(x[firsts[:c].count(x[0]) % len(x)]) for c, x in enumerate(on_center))
     if sites is None:
         assert labels is not None
         return replace(_at_best_sites(problem, labels), at="best")
@@ -44,7 +51,7 @@ def at_sites(problem: Problem, answer: Answer) -> Priced:
     if faults := opened.sites.violations(opened, np.full(problem.n, -1)):
         return Priced(violations=tuple(faults))
     if (count := len(opened.sites.open)) < (problem.exact_k or 0):
-        return miscounted(count, problem.exact_k or 0)
+        return wrong_center_count(count, problem.exact_k or 0)
     if (nearest := nearest_sites(opened)) is not None:
         return _served(problem, nearest, sites)
     lack = f"no assignment to these {counted(count, 'site')} meets the constraints"
@@ -53,7 +60,7 @@ def at_sites(problem: Problem, answer: Answer) -> Priced:
 
 def _at_best_sites(problem: Problem, labels: Array) -> Priced:
     if (count := int(labels.max()) + 1) > (problem.k or count) or not count:
-        return miscounted(count, problem.k or 1)
+        return wrong_center_count(count, problem.k or 1)
     lack = "no choice of sites can serve these clusters"
     return _completed(problem, with_clusters(problem, labels), np.flatnonzero(labels >= 0), lack)
 
@@ -78,6 +85,7 @@ def _completed(
 def _served(
     problem: Problem, assignment: Array, sites: Sequence[int], faults: Sequence[Violation] = ()
 ) -> Priced:
+    """A complete answer: each row's site, and the `sites` that are open even if they serve none."""
     assert problem.sites
     opened = tuple(sorted({*sites, *problem.sites.opened(assignment)}))
     found = checked(problem, Priced(assignment, sites=opened), faults)

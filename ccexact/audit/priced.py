@@ -7,12 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ccexact.audit.answers import (
-    Answer,
-    are_own_centers,
-    candidates,
-    site_centers,
-)
+from ccexact.audit.answers import Answer, are_own_centers, candidates, site_centers
 from ccexact.audit.sites import labelled, with_open
 from ccexact.model.clustering import cost, numbered, penalty, violations
 from ccexact.model.constraints.constraint import Violation
@@ -77,7 +72,7 @@ def cost_of(problem: Problem, priced: Priced, bits: int = BITS) -> Enclosure:
     labels, centers, objective = priced.labels, priced.centers, problem.objective
     assert labels is not None
     if priced.sites is not None:
-        return root_sum(terms_of(problem, labels, priced.sites), bits)
+        return root_sum(cost_terms(problem, labels, priced.sites), bits)
     if centers is None:
         return cost(problem, labels, bits)
     paid = []
@@ -96,7 +91,7 @@ def cost_of(problem: Problem, priced: Priced, bits: int = BITS) -> Enclosure:
     return total + Enclosure.of(penalty(problem, labels))
 
 
-def terms_of(problem: Problem, labels: Array, sites: Sequence[int] | None = None) -> list[Term]:
+def cost_terms(problem: Problem, labels: Array, sites: Sequence[int] | None = None) -> list[Term]:
     """A cost that is made of distances, exactly: at these sites, or else at the best ones."""
     assert isinstance(problem.objective, Metric)
     paid: list[Term] = [(penalty(problem, labels), 1)]
@@ -143,18 +138,20 @@ def amounts_text(amounts: dict[str, Fraction]) -> str | None:
     return ", ".join(f"{name} by {exact_text(x)}" for name, x in amounts.items()) or None
 
 
-def miscounted(count: int, k: int) -> Priced:
+def wrong_center_count(count: int, k: int) -> Priced:
     message = f"the answer has {counted(count, 'centre')}, but k is {k}"
     return Priced(violations=(Violation("k", message, amount=abs(count - k)),))
 
 
 def centers_of(problem: Problem, answer: Answer) -> RationalMatrix:
+    """The centres that the answer names, directly or as sites."""
     return answer.centers or site_centers(problem, list(answer.sites or ()))
 
 
 def checked(
     problem: Problem, priced: Priced, faults: Sequence[Violation] = (), renumber: bool = False
 ) -> Priced:
+    """The answer with the constraints that its labels break, and these further `faults`."""
     assert priced.labels is not None
     labels = numbered(problem, priced.labels) if renumber else priced.labels
     if problem.sites:
@@ -174,31 +171,34 @@ def at_best_centers(problem: Problem, labels: Array, centers: RationalMatrix) ->
     return isinstance(objective, Bregman) and are_own_centers(problem, labels, centers)
 
 
-def homes_of(problem: Problem, centers: RationalMatrix) -> list[Array]:
+def rows_on_centers(problem: Problem, centers: RationalMatrix) -> list[Array]:
     """For each centre, the rows or sites that lie on it."""
     points = candidates(problem)
-    table, homes = points.numerators, []
+    table, on_center = points.numerators, []
     for c in range(len(centers)):
         poll()
         if problem.precomputed:
             site = int(centers[c][0])
             rows = np.flatnonzero(table[site] == 0)
-            homes.append(rows[(table[rows] == table[site]).all(axis=1)])
+            on_center.append(rows[(table[rows] == table[site]).all(axis=1)])
             continue
         rows = np.arange(len(table))
         for axis, x in enumerate(x * points.denominator for x in centers[c]):
             rows = rows[table[rows, axis] == x.numerator] if x.denominator == 1 else rows[:0]
-        homes.append(rows)
-    return homes
+        on_center.append(rows)
+    return on_center
 
 
-def strays(problem: Problem, homes: Sequence[Array]) -> list[Violation]:
+def misplaced_centers(problem: Problem, on_center: Sequence[Array]) -> list[Violation]:
+    """A violation for each centre that lies on no row or site."""
     what = "sites" if problem.sites else "points"
     cause = f"is not one of the {what}, as {problem.objective.name} requires"
-    return [Violation("centers", f"centre {c} {cause}") for c, x in enumerate(homes) if not len(x)]
+    return [
+        Violation("centers", f"centre {c} {cause}") for c, x in enumerate(on_center) if not len(x)
+    ]
 
 
-def opens_freely(problem: Problem) -> bool:
+def allows_fewer_sites(problem: Problem) -> bool:
     """Whether any row can become a site and serve only itself, so that fewer than k will do."""
     free = all(isinstance(x, Outliers) for x in problem.constraints)
     return free and isinstance(problem.objective, Centered) and (problem.k or 0) <= problem.n
@@ -206,7 +206,7 @@ def opens_freely(problem: Problem) -> bool:
 
 def _opened(problem: Problem, labels: Array, sites: Sequence[int]) -> Array:
     """The labels with k clusters, where further sites open freely."""
-    if not opens_freely(problem) or (lack := (problem.k or 0) - len(sites)) <= 0:
+    if not allows_fewer_sites(problem) or (lack := (problem.k or 0) - len(sites)) <= 0:
         return labels
     opened = labels.copy()
     opened[np.setdiff1d(np.arange(problem.n), sites)[:lack]] = len(sites) + np.arange(lack)

@@ -6,23 +6,18 @@ from fractions import Fraction
 import numpy as np
 
 from ccexact.audit.allowance import STRICT, Allowance
-from ccexact.audit.answers import (
-    Answer,
-    are_own_centers,
-    has_centers,
-    read_answer,
-)
+from ccexact.audit.answers import Answer, are_own_centers, has_centers, read_answer
 from ccexact.audit.at_centers import at_centers, at_rows, at_some_centers
 from ccexact.audit.at_sites import at_sites
 from ccexact.audit.priced import (
     LATE,
     Priced,
     PricedAt,
+    allows_fewer_sites,
     centers_of,
     checked,
     cost_of,
-    homes_of,
-    opens_freely,
+    rows_on_centers,
 )
 from ccexact.model.objectives.metric import Centered
 from ccexact.model.problem import Problem
@@ -30,7 +25,7 @@ from ccexact.model.stopping import limited
 
 
 def price(problem: Problem, answer: Answer, allowance: Allowance = STRICT) -> Priced:
-    """Rows without labels go to the centres by the partition step. It stops when it is told to."""
+    """Rows without labels go to the centres by the partition step. A time limit leaves a doubt."""
     found = Priced(doubt=LATE, at="named" if answer.names_centers else _best(problem))
     with limited():
         if allowance:
@@ -48,10 +43,11 @@ def price(problem: Problem, answer: Answer, allowance: Allowance = STRICT) -> Pr
 
 
 def _within(problem: Problem, answer: Answer, allowance: Allowance) -> Priced:
+    """Priced in the loosened problem, with what it misses of the stated one."""
     count = len(answer.sites or answer.centers or ()) or max(answer.labels or [0]) + 1
     loose = allowance.loosened(problem, count)
     spare = problem.k and problem.k < count == loose.k and answer.labels is None
-    if spare and not (problem.sites or opens_freely(loose)):
+    if spare and not (problem.sites or allows_fewer_sites(loose)):
         found = at_some_centers(loose, centers_of(loose, answer), problem.k or count)
     else:
         # Other clusters may now fit other sizes.
@@ -74,7 +70,7 @@ def _labelled(problem: Problem, answer: Answer) -> Priced:
         return checked(problem, Priced(labels, at=_best(problem)))
     centers = centers_of(problem, answer)
     if isinstance(problem.objective, Centered):
-        return at_rows(problem, labels, centers, homes_of(problem, centers))
+        return at_rows(problem, labels, centers, rows_on_centers(problem, centers))
     # Where best centres may be irrational, our own results give close fractions for them.
     rounded = problem.objective.name in ("kmedian", "pnorm")
     if rounded and are_own_centers(problem, labels, centers):

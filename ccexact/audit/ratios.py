@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ccexact.audit.priced import Priced, at_best_centers, cost_of, terms_of
+from ccexact.audit.priced import Priced, at_best_centers, cost_of, cost_terms
 from ccexact.model.clustering import compare, cost
 from ccexact.model.numbers import Array, decimal_text
 from ccexact.model.objectives.metric import Metric
@@ -83,9 +83,9 @@ def excess(
     if bare and factor == 1 and isinstance(base, np.ndarray) and (labels == base).all():
         return 0
     if isinstance(problem.objective, Metric):
-        theirs = [(base, 1)] if isinstance(base, Fraction) else terms_of(problem, base)
+        theirs = [(base, 1)] if isinstance(base, Fraction) else cost_terms(problem, base)
         scaled = [(coefficient * factor, radicand) for coefficient, radicand in theirs]
-        return radicals.sign(radicals.minus(terms_of(problem, labels, priced.sites), scaled))
+        return radicals.sign(radicals.minus(cost_terms(problem, labels, priced.sites), scaled))
     if bare and (factor == 1 or isinstance(base, Fraction)):
         return compare(problem, labels, base * factor if isinstance(base, Fraction) else base)
     for bits in PRECISIONS:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from ccexact.approx.streaming.metric import traversal
-from ccexact.audit.priced import Priced, terms_of
+from ccexact.audit.priced import Priced, cost_terms
 from ccexact.checker.dual.witness import MAX_ROWS, level
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import integer, sequence
@@ -58,4 +58,4 @@ def _at_most(problem: Problem, answer: Priced, limit: Term) -> bool:
     assert answer.cost is not None and answer.labels is not None
     if (order := answer.cost.compare(root_sum([limit]))) is not None:
         return order <= 0
-    return sign(minus(terms_of(problem, answer.labels, answer.sites), [limit])) <= 0
+    return sign(minus(cost_terms(problem, answer.labels, answer.sites), [limit])) <= 0

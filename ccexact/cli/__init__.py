@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
-# A second Ctrl-C this soon is the same impatient finger, and would lose what the first one saves.
+# A second Ctrl-C this soon is ignored, since it would lose what the first one is saving.
 REPEAT_SECONDS = 2
 
 

@@ -5,7 +5,7 @@ import argparse
 
 def add_allowance_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
-        "bicriteria: the optimum stays that of the problem"
+        "bicriteria guarantees (what the answer may break, though the optimum may not)"
     ).add_argument
     about = "a cluster may miss a bound on its size, load or colours"
     add("--allow-violation", metavar="A|NAME=A,..", help=f"{about} by A")

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import re
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -81,8 +82,8 @@ def add_constraint_options(parser: argparse.ArgumentParser) -> None:
     each = "one number, or one per cluster"
     add = option_group(parser, "sizes and loads")
     add("--sizes", type=listed, metavar="A,B,..", help="the exact size of each cluster")
-    add("--min-size", type=listed, metavar="N", help=each)
-    add("--max-size", type=listed, metavar="N", help=each)
+    add("--min-size", type=listed, metavar="N", help=f"the least size of a cluster: {each}")
+    add("--max-size", type=listed, metavar="N", help=f"the largest size: {each}")
     add("--allowed-sizes", type=listed, metavar="A,B,..", help="every size is one of these")
     add("--balanced", **FLAG, help="sizes differ by at most 1")
     add("--loads", metavar="COL", help="the column of each point's load")
@@ -91,33 +92,36 @@ def add_constraint_options(parser: argparse.ArgumentParser) -> None:
     add("--outliers", metavar="N", help="up to N points are left out, with the label -1")
 
     add = option_group(parser, "links, colours and order")
-    add("--links", action="append", metavar="FILE", help="`ML i j`, `CL i j`, `i j ±1` or a matrix")
+    about = "must-links and cannot-links, as lines `ML i j` and `CL i j`, `i j ±1` or a matrix"
+    add("--links", action="append", metavar="FILE", help=about)
     add("--soft-links", metavar="FILE", help="links that may be broken: `ML i j [penalty]`")
-    add("--link-penalty", metavar="P", help="for a soft link that states none (default: 1)")
+    add("--link-penalty", metavar="P", help="the cost of a broken soft link (default: 1)")
     add("--prior", metavar="FILE", help="the labels of an earlier clustering")
-    add("--prior-penalty", metavar="P", help="for each point that moves (default: 1)")
-    add("--colors", metavar="COL,..", help="the column of each point's colour, or several")
-    add("--fair", metavar="DELTA", help="a share p of all is (1-DELTA)p to p/(1-DELTA) of each")
+    add("--prior-penalty", metavar="P", help="the cost of moving a point from it (default: 1)")
+    add("--colors", metavar="COL,..", help="the columns of each point's group, such as its sex")
+    about = "a colour with the share p of all points has (1-DELTA)p to p/(1-DELTA) of each cluster"
+    add("--fair", metavar="DELTA", help=about)
     add("--shares", metavar="red=A:B,..", help="a colour's least and greatest share of a cluster")
-    add("--min-per-color", metavar="red=N,..", help="a colour's least number in a cluster")
+    add("--min-per-color", metavar="red=N,..", help="each cluster has at least N of that colour")
     add("--chromatic", **FLAG, help="no colour twice in a cluster")
     add("--diversity", metavar="L", help="no colour above 1/L of a cluster")
-    add("--distinct-diversity", metavar="L", help="at least L points a cluster, no colour twice")
-    add("--monotonic", **FLAG, help="a point that is nowhere larger is in no higher cluster")
+    add("--distinct-diversity", metavar="L", help="at least L points, each of another colour")
+    add("--monotonic", **FLAG, help="the clusters can be ranked in the order of dominance")
 
     add = option_group(parser, "distances")
     add("--max-radius", metavar="R", help="every point is within R of its centre")
-    add("--radius-around", choices=("mean", "row"), help="which centre --max-radius means")
+    add("--radius-around", choices=("mean", "row"), help="that centre: the mean, or any row")
     add("--max-diameter", metavar="D", help="points of one cluster are at most D apart")
     add("--min-separation", metavar="D", help="points of different clusters are at least D apart")
     add("--neighbor-within", metavar="D", help="a point is alone or has a cluster-mate within D")
 
     add = option_group(parser, "several rows for one item")
     add("--fault-tolerance", metavar="L", help="each point pays for L distinct centres")
-    add("--uncertain", metavar="COL", help="the item whose location a row is, with --weights")
+    about = "the column of each row's item; its rows are locations, with --weights as chances"
+    add("--uncertain", metavar="COL", help=about)
     add("--unassigned", **FLAG, help="an uncertain item's cluster may depend on its location")
     add = option_group(parser, "any constraint")
-    add("--constraint", action="append", metavar="JSON", help="as in an instance file; may repeat")
+    add("--constraint", action="append", metavar="JSON", help="as an instance file states it")
 
 
 def check_companions(args: argparse.Namespace) -> None:
@@ -156,17 +160,23 @@ def column_constraints(args: argparse.Namespace, table: Table) -> Iterator[Const
     if args.colors is not None:
         yield from _color_constraints(args, table)
     if args.loads is not None:
-        column = table.numbers([args.loads])
-        loads = [column[row][0] for row in range(len(table))]
-        if min(loads) < 0:
-            place = table.place(loads.index(min(loads)), table.index(args.loads))
-            raise InputError(f"{place}: a load must not be negative")
+        loads = column_amounts(table, table.index(args.loads), "a load")
         if args.capacity is not None:
             yield MaxLoad(loads, args.capacity)
         if args.min_load is not None:
             yield MinLoad(loads, args.min_load)
     if args.uncertain is not None:
         yield Uncertain(table.texts(args.uncertain), not args.unassigned)
+
+
+def column_amounts(table: Table, column: int, what: str) -> list[Fraction]:
+    """A column of numbers, none of which may be negative."""
+    numbers = table.numbers([column])
+    values = [numbers[row][0] for row in range(len(table))]
+    if min(values) < 0:
+        place = table.place(values.index(min(values)), column)
+        raise InputError(f"{place}: {what} must not be negative")
+    return values
 
 
 def color_columns(args: argparse.Namespace, table: Table) -> list[int]:
@@ -214,11 +224,11 @@ def _color_named(
     stated: str, option: str, table: Table, columns: dict[int, list[str]]
 ) -> tuple[int, str]:
     [color] = category_names([stated.strip()], lambda _: option)
-    homes = [column for column, colors in columns.items() if color in colors]
-    if len(homes) > 1:
+    having = [column for column, colors in columns.items() if color in colors]
+    if len(having) > 1:
         raise InputError(f"{option}: several columns have {shown(color)}; write COLUMN:{color}")
-    if homes:
-        return homes[0], color
+    if having:
+        return having[0], color
     title, _, rest = stated.partition(":")
     column = None
     with contextlib.suppress(InputError):

@@ -38,8 +38,12 @@ from ccexact.model.registry import OBJECTIVES, built_in
 if TYPE_CHECKING:
     from ccexact.io.formats.dataset import Dataset
 
-DATA_HELP = "a table, a file of another --format, or an instance (.json); - for standard input"
+DATA_HELP = "the points: a table such as CSV, an instance (.json), or - for standard input"
 FORMAT_HELP = "table, parquet, mat, arff, tsplib, pa, libsvm, phylip, pmedcap or pmed"
+EPILOG = (
+    "COL is a column's name, or its number from 0. Rows count from 0 too. Exit codes: 0 yes, 1 no, "
+    "2 bad input, 3 stopped before a proof, 4 internal error."
+)
 COLUMN_OPTIONS = ("weights", "colors", "loads", "uncertain", "radii")
 TABLE_OPTIONS = ("format", "part", "columns", "header", "delimiter", "sheet", "precomputed")
 # The objectives that have a parameter, and its option.
@@ -55,16 +59,26 @@ class Data:
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
-    """Every option is None unless it is given."""
+    """Call it after the positional arguments. Every option is None unless it is given."""
     first = len(parser._actions)
+    # The default would list some sixty options before it says anything.
+    needed = [
+        f"{x.metavar}..." if x.nargs == "+" else str(x.metavar)
+        for x in parser._actions
+        if not x.option_strings
+    ]
+    parser.usage = parser.usage or f"%(prog)s {' '.join(needed)} [options]"
+    parser.epilog = parser.epilog or EPILOG
     add = option_group(parser, "problem")
     add("-k", metavar="K", help="exactly K non-empty clusters; with --sites, at most K")
     names = sorted(OBJECTIVES)
-    add("--objective", type=_objective_name, choices=names, help="default: kmeans")
+    about = f"the cost to minimise: {', '.join(names)} (default: kmeans)"
+    add("--objective", type=_objective_name, choices=names, metavar="NAME", help=about)
     add("--p", metavar="P", help="the exponent of pnorm, at least 1")
     add("--matrix", metavar="FILE", help="the positive definite matrix of mahalanobis")
     add("--weights", metavar="COL", help="the column of each point's weight in the cost")
-    add("--metric", choices=tuple(METRICS), help="for objectives that need only distances")
+    about = "the distance of kmedoids, kcenter, diameter and pairwise (default: euclidean)"
+    add("--metric", choices=tuple(METRICS), help=about)
     add("--round", choices=tuple(ROUNDINGS), help="round those distances to integers")
     add_site_options(parser)
     add_constraint_options(parser)
@@ -72,12 +86,12 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add = option_group(parser, "data file")
     add("--format", metavar="NAME", help=f"{FORMAT_HELP} (default: from the contents)")
     add("--part", metavar="NAME", help="the variable of a .mat file, or the instance of a pmedcap")
-    add("--columns", type=listed, metavar="A,B,..", help="the coordinates, by name or from 0")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is no data")
+    add("--columns", type=listed, metavar="A,B,..", help="the columns of the coordinates")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has names")
     add("--delimiter", metavar="{" + ",".join(DELIMITERS) + "}", help="what separates the cells")
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first)")
-    add("--precomputed", **FLAG, help="DATA is a distance matrix")
+    add("--precomputed", **FLAG, help="DATA is a matrix of distances, not of points")
     options = {action.dest: action.option_strings[0] for action in parser._actions[first:]}
     parser.set_defaults(problem_options=options)
 

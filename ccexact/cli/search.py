@@ -16,7 +16,7 @@ from ccexact.model.stopping import seconds_allowed
 from ccexact.solvers.methods import METHODS
 from ccexact.solvers.result import Progress
 
-# For each label, and for each value in a certificate.
+# The time to write one label, or one value of a certificate.
 WRITING_SECONDS = 2.5e-7
 # The first line of a log comes after this long, and later ones ever more rarely.
 LOG_SECONDS = 15.0
@@ -25,16 +25,19 @@ LOG_SECONDS = 15.0
 def add_search_options(parser: argparse.ArgumentParser) -> Any:
     """--method, --time-limit, --jobs and --seed. Returns their group."""
     group = parser.add_argument_group("search")
-    group.add_argument("--method", default="auto", choices=("auto", *METHODS))
+    about = f"one of {', '.join(METHODS)} (default: auto, which chooses)"
+    group.add_argument(
+        "--method", default="auto", choices=("auto", *METHODS), metavar="NAME", help=about
+    )
     group.add_argument("--time-limit", metavar="S", help="stop after S seconds, reading included")
     group.add_argument("--jobs", metavar="N", help="cores to use (default: all)")
-    group.add_argument("--seed", metavar="N", default=0, help="of the heuristics (default: 0)")
+    group.add_argument("--seed", metavar="N", default=0, help="for random choices (default: 0)")
     return group
 
 
 def add_long_run_options(group: Any) -> None:
     group.add_argument("--checkpoint", metavar="F", help="save the search here, and resume from it")
-    group.add_argument("--scheduler", metavar="ADDRESS", help="bound the nodes on a Dask cluster")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="search on this Dask cluster")
 
 
 def search_settings(args: argparse.Namespace, problem: Problem) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from ccexact.model.clustering import cost
 from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
 from ccexact.solvers.engine.interrupts import interruptible
+from ccexact.solvers.result import Progress
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,8 @@ def _all_k(problem: Problem, time_limit: float) -> Series:
 def _report(series: Series, problem: Problem, args: argparse.Namespace) -> Report:
     data: dict[str, Any] = {
         "status": "unknown",
-        **dict.fromkeys(("objective", "lower_bound", "upper_bound", "labels", "centers", "reason")),
+        **dict.fromkeys(("objective", "lower_bound", "upper_bound", "gap", "labels", "centers")),
+        "reason": None,
         "method": args.method,
         "seconds": elapsed(args),
     }
@@ -131,11 +133,13 @@ def _report(series: Series, problem: Problem, args: argparse.Namespace) -> Repor
         return Report(Exit.NO, data, lines)
     labels = np.array(series.labels)
     least = cost(problem, labels)
+    lower = least.low if series.proved else Fraction(0)
     data |= {
         "status": "optimal" if series.proved else "feasible",
         "objective": least.value,
-        "lower_bound": least.low if series.proved else Fraction(0),
+        "lower_bound": lower,
         "upper_bound": least.high,
+        "gap": Progress(0, lower, least.high, 0).gap,
         "labels": series.labels,
         "centers": problem.objective.centers(problem, labels),
     }

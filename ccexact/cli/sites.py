@@ -2,10 +2,9 @@
 
 import argparse
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
-from ccexact.cli.constraints import listed, option_group
+from ccexact.cli.constraints import column_amounts, listed, option_group
 from ccexact.io.reading import naming
 from ccexact.io.tables.reader import read_matrix
 from ccexact.io.tables.spelling import is_number
@@ -23,8 +22,9 @@ OPTIONS = ("open_sites", *PER_SITE, "quota", "radii")
 def add_site_options(parser: argparse.ArgumentParser) -> None:
     each = "a column of the sites, or one for each site, as A,B,.."
     add = option_group(parser, "sites, for kmedoids and kcenter")
-    add("--sites", metavar="FILE|rows|columns", help="the candidates for centres; at most K open")
-    add("--open-sites", type=listed, metavar="A,B,..", help="these are open, and count towards K")
+    about = "choose at most K centres from a table of sites, or from the rows or columns of DATA"
+    add("--sites", metavar="FILE|rows|columns", help=about)
+    add("--open-sites", type=listed, metavar="A,B,..", help="these sites must be open")
     add("--opening-cost", metavar="C|COL", help=f"added for an open site: one number, {each}")
     add("--site-capacity", metavar="COL", help=f"the most rows, or --loads, at a site: {each}")
     add("--site-colors", metavar="COL", help=f"the colours for --quota: {each}")
@@ -58,9 +58,9 @@ def stated_sites(
         candidates = _coordinates(table, site_columns(args, table), names, d)
     fields = _fields(args, table)
     if data is not None and args.radii is not None:
-        fields["radii"] = _amounts(data, data.index(args.radii), "a radius")
+        fields["radii"] = column_amounts(data, data.index(args.radii), "a radius")
     if data is not None and args.loads is not None and args.site_capacity is not None:
-        fields["loads"] = _amounts(data, data.index(args.loads), "a load")
+        fields["loads"] = column_amounts(data, data.index(args.loads), "a load")
     return Sites(candidates, **fields)
 
 
@@ -86,7 +86,9 @@ def _fields(args: argparse.Namespace, table: Table | None) -> dict[str, Any]:
         elif field == "colors":
             fields[field] = table.texts(column)
         else:
-            fields[field] = _amounts(table, column, "it")
+            fields[field] = column_amounts(
+                table, column, f"a value of {args.problem_options[name]}"
+            )
     if args.open_sites is not None:
         fields["open"] = args.open_sites
     if args.quota is not None:
@@ -106,15 +108,6 @@ def _column(args: argparse.Namespace, name: str, table: Table) -> int | None:
         return None
     with naming(args.problem_options[name]):
         return table.index(text)
-
-
-def _amounts(table: Table, column: int, what: str) -> list[Fraction]:
-    numbers = table.numbers([column])
-    values = [numbers[row][0] for row in range(len(table))]
-    if min(values) < 0:
-        place = table.place(values.index(min(values)), column)
-        raise InputError(f"{place}: {what} must not be negative")
-    return values
 
 
 def _coordinates(table: Table, taken: list[int], names: list[str] | None, d: int) -> RationalMatrix:

@@ -227,3 +227,20 @@ def test_any_constraint_can_be_stated_as_json(run):
     for text, cause in (("{type}", "not valid JSON"), ('{"type":"quota"}', "unknown constraint")):
         found = run(f"solve a.csv -k 2 --constraint {text}")
         assert found.code == 2 and "--constraint" in found.err and cause in found.err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "solve a -k 2 --labels-out l/l.txt --certificate c/d/c.json --export-model m/m.lp "
+        "--checkpoint s/s.json --plot p/p.svg",
+        "verify a b -k 2 --labels-out l/l.txt --certificate c/c.json",
+        "feasible a -k 2 --labels-out l/l.txt",
+        "approx gonzalez a -k 2 --labels-out l/l.txt",
+    ],
+)
+def test_the_folders_of_outputs_are_created(run, line):
+    Path("a").write_text("0\n1\n5\n6\n")
+    Path("b").write_text("0\n1\n1\n1\n")
+    assert run(line).code in (0, 1)
+    assert all(Path(word).is_file() for word in line.split() if "/" in word)

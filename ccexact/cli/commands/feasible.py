@@ -53,8 +53,8 @@ def run(args: argparse.Namespace) -> Report:
         from ccexact.plot.canvas import check_format
 
         check_format(args.plot)
-    kless = args.hierarchical or args.clean or args.closure or args.count_broken
-    if kless and args.k is None and not args.sizes and not args.min_size:
+    needs_no_k = args.hierarchical or args.clean or args.closure or args.count_broken
+    if needs_no_k and args.k is None and not args.sizes and not args.min_size:
         args.min_size = ["1"]
     read = load_data(args.data, args)
     problem = read.instance.problem

@@ -51,23 +51,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     search = add_search_options(parser)
     search.add_argument("--gap", metavar="G", default=0, help="stop at (upper - lower)/upper <= G")
     search.add_argument(
-        "--decide", action="store_true", help="stop at the yes or no of the instance's threshold"
+        "--decide", action="store_true", help="only decide whether the instance's threshold is met"
     )
-    search.add_argument("--start", metavar="F", help="labels to beat")
+    search.add_argument("--start", metavar="F", help="start from the labels in this file")
     search.add_argument(
-        "--relaxation", action="store_true", help="with --sites, also solve the textbook LP exactly"
+        "--relaxation", action="store_true", help="with --sites, also solve the LP relaxation"
     )
     add_long_run_options(search)
     add = parser.add_argument_group("output").add_argument
     add("--labels-out", metavar="F", help="write one label a line")
     add("--certificate", metavar="F", help="write the proof, gzipped if F ends in .gz")
     add("--export-model", metavar="F", help="write the mixed-integer model: .lp or .mps")
-    add("--plot", metavar="F", help="draw the result: .png, .svg, .pdf; or .gif for Lin's sweep")
+    add(
+        "--plot",
+        metavar="F",
+        help="draw the result: .png, .svg, .pdf; or .gif for method bitangent",
+    )
     add = (
         parser.add_argument_group("many optima at once").add_mutually_exclusive_group().add_argument
     )
-    add("--all-sizes", action="store_true", help="of two clusters in the plane, for every size")
-    add("--all-k", action="store_true", help="of points on a line, for every k up to -k")
+    add("--all-sizes", action="store_true", help="two clusters in the plane, of every size")
+    add("--all-k", action="store_true", help="points on a line, with every k up to K")
 
 
 def run(args: argparse.Namespace) -> Report:

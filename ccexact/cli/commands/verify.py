@@ -32,19 +32,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help=DATA_HELP)
     add("answer", metavar="ANSWER", help="one label a point, or JSON with labels, centers or sites")
-    add("--epsilon", metavar="E", default=0, help="default 0: is the answer optimal?")
+    add("--epsilon", metavar="E", default=0, help="default: 0, which asks if it is optimal")
     form = parser.add_mutually_exclusive_group().add_argument
     form("--centers", action="store_true", help="ANSWER has one centre a row")
     form("--site-numbers", action="store_true", help="ANSWER lists the open sites, counted from 0")
     form("--label-column", metavar="COL", help="the column of ANSWER that holds the labels")
-    add("--claimed-cost", metavar="C", help="compare the exact cost with this one")
+    add("--claimed-cost", metavar="C", help="also check this cost, up to rounding")
     add_allowance_options(parser)
     add_problem_options(parser)
     group = add_search_options(parser)
     add_long_run_options(group)
     add = group.add_argument
-    add("--measure", action="store_true", help="go on to the optimum, to bound cost/optimum")
-    add("--gap", metavar="G", help="with --measure, stop once (upper − lower)/upper is at most G")
+    add("--measure", action="store_true", help="go on to the optimum, for the exact ratio")
+    add("--gap", metavar="G", help="with --measure, stop once (upper - lower)/upper <= G")
     add = parser.add_argument_group("output").add_argument
     add("--labels-out", metavar="F", help="write the better clustering, if one is found")
     add("--certificate", metavar="F", help="write the proof of both bounds on the optimum")
@@ -105,7 +105,7 @@ def _answer(args: argparse.Namespace, data: Data) -> dict[str, Any]:
     centers = read_centers(args.answer, d, data.names, args.decimal, problem.k)
     rows = [centers[c][0] for c in range(len(centers))]
     answer: dict[str, Any] = {"sites": rows} if problem.precomputed else {"centers": centers}
-    # A stream's JSON also has a witness. A pipe cannot be read a second time.
+    # The JSON of `approx --stream` also has a witness. A pipe cannot be read a second time.
     if suffix_of(args.answer) == ".json" and os.path.isfile(args.answer):
         document = parse_json(read_bytes(args.answer), args.answer)
         answer["details"] = document.get("details") if isinstance(document, dict) else None
