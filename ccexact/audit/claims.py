@@ -129,7 +129,9 @@ def _fault(problem: Problem, priced: Priced, cost: Enclosure, claim: Claim) -> s
     fault = f"it is {amount} too {'high' if above else 'low'}"
     if claim.rounding is None:
         near = miss <= cost.high * MOST_ERROR
-        return fault + "; an integer or a fraction must be exact, so give a decimal" * near
+        return fault + ". An integer or a fraction must be exact, so give a decimal" * near
+    if "." not in claim.text and miss <= Fraction(1, 2):
+        return f"{fault}. If it is rounded to a whole number, end it with a decimal point"
     at_means = priced.at == "best" and problem.objective.name == "kmeans"
     if above and at_means and miss <= cost.high / 100:
         return (

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -269,7 +270,8 @@ def verify(
     cause = "interrupted" if stop.interrupted else "the time limit came"
     reason = found.reason or f"{cause} before a proof"
     if found.claimed_cost_matches is False:
-        reason += f"; the claimed cost {found.claimed_cost_reason}"
+        first_sentence = re.split(r"\. (?=[A-Z])", str(found.claimed_cost_reason))[0]
+        reason += f"; the claimed cost {first_sentence}"
     return replace(found, reason=reason)
 
 

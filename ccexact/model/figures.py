@@ -11,7 +11,6 @@ import sys
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from fractions import Fraction
-from itertools import repeat
 from typing import Any
 
 from ccexact.model.numbers import exact
@@ -81,7 +80,7 @@ def with_floats(record: Mapping[str, Any]) -> dict[str, Any]:
 
 def _is_pair(value: object) -> bool:
     pair = value if isinstance(value, list | tuple) else ()
-    return len(pair) == 2 and all(isinstance(x, Fraction | None) or x == math.inf for x in pair)
+    return len(pair) == 2 and all(x in (None, math.inf) or _all_exact(x, True) for x in pair)
 
 
 def _all_exact(value: object, numerals: bool) -> bool:
@@ -107,8 +106,8 @@ def _floats(value: Any, name: str) -> Any:
     if isinstance(value, Mapping):
         return {key: _floats(x, str(key)) for key, x in value.items()}
     if isinstance(value, list | tuple):
-        # Such as `cost_bounds`, which is a low and a high end.
-        pair = name.endswith("bounds") and len(value) == 2
-        return list(map(_floats, value, ("low", "high") if pair else repeat(name)))
+        return [_floats(x, name) for x in value]
+    if value is None:
+        return None
     figure = exact(value, name, sys.maxsize) if isinstance(value, str) else Fraction(value)
     return _inside(to_float(figure, name))

@@ -44,7 +44,7 @@ def test_inertia_matches_but_a_wrong_cost_does_not(dtype, n, offset, words):
 def test_inertia_before_convergence_is_the_cost_at_its_centres():
     problem, model = fitted(np.float64, 600, apart=1, tol=0.001)
     found = judged(problem, model.inertia_, model.labels_)
-    assert not found and "stops before it converges" in found.reason
+    assert not found and "stops before it converges" in found.claimed_cost_reason
     assert judged(problem, model.inertia_, model.labels_, centers=model.cluster_centers_)
 
 
@@ -70,9 +70,15 @@ def test_inertia_before_convergence_is_the_cost_at_its_centres():
 def test_the_report_says_which_case_it_is(claim, matches, words):
     found = judged(cc.Problem([0, 0, 1000], 1), claim)
     assert (found.verdict, bool(found)) == ("holds", matches)
-    assert words in found.claimed_cost_reason and (words in found.reason) != matches
+    assert words in found.claimed_cost_reason and ("claimed cost" in found.reason) != matches
 
 
 @pytest.mark.parametrize(("claim", "matches"), [(1e-33, True), (1e-9, False)])
 def test_a_cost_of_zero_may_be_computed_as_nearly_zero(claim, matches):
     assert judged(cc.Problem([0.1] * 3, 1), claim).claimed_cost_matches is matches
+
+
+def test_a_coarse_whole_number_is_a_rounding_only_if_it_says_so():
+    problem = cc.Problem([0, 0, 1], 1)
+    assert "end it with a decimal point" in judged(problem, "1").claimed_cost_reason
+    assert judged(problem, "1.")

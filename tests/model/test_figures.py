@@ -54,3 +54,8 @@ def test_what_a_program_may_hand_back_is_left_whole():
 def test_only_the_numerals_of_figures_get_floats():
     found = with_floats({"instance": "12", "amount": "1/2", "objective": "kmeans"})
     assert found == {"instance": "12", "amount": "1/2", "amount_float": 0.5, "objective": "kmeans"}
+
+
+def test_a_pair_of_bounds_may_lack_an_end():
+    found = with_floats({"cost_bounds": [Fraction(2, 3), math.inf]})
+    assert found["cost_bounds"][1] is None and found["cost_bounds_float"] == [2 / 3, None]
