@@ -24,6 +24,10 @@ Cell: TypeAlias = str | int | Fraction | float | None
 FORMULA = "'*[=+@-]"
 # Significant digits: all that a spreadsheet keeps, and what a reader wants of a figure or a float.
 CSV_DIGITS, EXACT_DIGITS, FLOAT_DIGITS = 15, 10, 6
+GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho "
+    "varsigma sigma tau upsilon varphi chi psi omega"
+)
 # A bracket or a star that follows a row break would be taken for its argument.
 LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "#$%&_{}"}
@@ -32,6 +36,7 @@ LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"'": r"\textquotesingle{}", "`": r"\textasciigrave{}", '"': r"\texttt{\char34}"}
     | {"≈": r"$\approx$", "≤": r"$\le$", "≥": r"$\ge$", "−": "$-$", "√": r"$\surd$"}
+    | {chr(code): f"$\\{name}$" for code, name in enumerate(GREEK.split(), ord("α"))}
 )
 
 

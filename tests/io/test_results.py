@@ -27,7 +27,7 @@ TEXTS = [
     "<script>alert(1)</script> &amp;",
     "![x](y) $x^$",
     "a--b---c ,, << >> !` ?` '' ``",
-    "Müller ≈ 3",
+    "Müller ≈ 3 αεοω",
 ]
 NAMES = ResultTable(["[name]", "n"], [[text, 1] for text in TEXTS])
 THIRD, HUGE = Fraction(2, 3), Fraction(10**5000, 3)
