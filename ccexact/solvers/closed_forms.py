@@ -20,9 +20,22 @@ MAX_TERMS = 32
 
 
 def closed_forms(problem: Problem, labels: Labels) -> dict[str, Any]:
-    """The "cost" and the "centers" of a p-norm clustering, as text that SymPy reads.
+    """Write the exact cost and centres of a p-norm clustering in radicals.
 
-    None stands wherever there is no short form in radicals.
+    Square roots suffice for p = 3, and cube roots for p = 4.
+
+    Parameters:
+        problem: A problem whose objective is `PNorm`.
+        labels: Any clustering of it.
+
+    Returns:
+        A dictionary with the `"cost"`, and the coordinates of the `"centers"`, as text that SymPy
+        reads. None stands wherever no form of at most 200 characters is found.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.closed_forms(cc.Problem([0, 1, 7], 1, objective=cc.PNorm(3)), [0, 0, 0])
+        {'cost': '1638 - 336*sqrt(21)', 'centers': [['-6 + 2*sqrt(21)']]}
     """
     objective = problem.objective
     if not isinstance(objective, PNorm):

@@ -21,11 +21,7 @@ Pair = tuple[int, int]
 
 @dataclass(frozen=True)
 class CleanLinks:
-    """The hard links, sorted into those that are needed, redundant or contradictory.
-
-    `must` and `cannot` imply the redundant links. Each contradiction is a chain of must-links
-    whose two ends have a cannot-link. `groups` are the sets of two or more rows that are joined.
-    """
+    """The answer of `clean_links`, which describes its fields."""
 
     groups: list[list[int]]
     must: list[Pair]
@@ -43,6 +39,30 @@ class CleanLinks:
 
 
 def clean_links(problem: Problem) -> CleanLinks:
+    """Sort the hard links into the needed, the redundant and the contradictory, whatever k is.
+
+    Parameters:
+        problem: A problem with must-links or cannot-links. Other constraints are not looked at.
+
+    Returns:
+        An object with these members:
+
+            - `groups`: the sets of two or more rows that must-links join.
+            - `must`, `cannot`: a smallest set of links that implies all but the contradictory.
+            - `redundant_must`, `redundant_cannot`: the given links that those imply.
+            - `contradictions`: for each cannot-link within a group, the chain of must-links
+              between its rows.
+            - `closure()`: a `MustLink` and a `CannotLink` with every link that follows.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> links = [cc.MustLink([(0, 1), (1, 2), (0, 2)]), cc.CannotLink([(2, 3)])]
+        >>> found = cc.clean_links(cc.Problem([0, 1, 2, 3], 2, links))
+        >>> found.groups, found.redundant_must
+        ([[0, 1, 2]], [(1, 2)])
+        >>> found.closure()[1].pairs
+        ((0, 3), (1, 3), (2, 3))
+    """
     sets, found = nx.utils.UnionFind(), CleanLinks([], [], [], [], [], [])
     for i, j in linked_pairs(problem, MustLink):
         # A link from a row to itself keeps the row from being an outlier.
@@ -64,9 +84,27 @@ def clean_links(problem: Problem) -> CleanLinks:
 
 
 def least_infeasibility(problem: Problem, *, time_limit: Number | None = None) -> Result:
-    """The fewest links, hard or soft, that a clustering under the other constraints must break.
+    """Find the fewest links, hard or soft, that a clustering must break, and prove it.
 
-    The result is that of a problem whose points coincide and whose links cost 1 each.
+    The number of clusters and the other constraints still hold.
+
+    Parameters:
+        problem: A problem without sites.
+        time_limit: Seconds, after which the result has bounds on the number.
+
+    Returns:
+        A `Result` whose `objective` is that number. It and its certificate are about the problem
+        in which all points coincide and each link costs 1.
+
+    Raises:
+        InputError: Under a radius, a neighbour constraint, monotonic clusters, or a separation
+            beside outliers, which need the points themselves.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> triangle = cc.Problem([0, 1, 2], 2, [cc.CannotLink([(0, 1), (1, 2), (0, 2)])])
+        >>> print(cc.least_infeasibility(triangle).objective)
+        1
     """
     require_problem(problem)
     kept: list[Constraint] = [

@@ -14,10 +14,22 @@ from ccexact.solvers.result import Result
 
 
 def solve_each_k(problem: Problem, *, time_limit: Number | None = None) -> dict[int, Result]:
-    """Solve a problem on the line with 1, 2, ..., `problem.k` clusters, sorting it only once.
+    """Find the exact optimum on a line for every number of clusters up to k, sorting only once.
 
-    Each result is `optimal`, or `infeasible` where the size constraints exclude that many clusters.
-    After `time_limit` seconds or Ctrl-C, those that were not reached are `unknown`.
+    Parameters:
+        problem: A problem that the method `line` covers. Its k is the largest one wanted, and its
+            size constraints must be the same for all clusters.
+        time_limit: Seconds for the whole series. Ctrl-C ends it in the same way.
+
+    Returns:
+        A `Result` for each k from 1. It is `optimal`, or `infeasible` if the size constraints
+        exclude that k, or `unknown` if the series was stopped before it.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> results = cc.solve_each_k(cc.Problem([0, 2, 10, 12, 30, 32], k=3))
+        >>> print(results[2].objective, results[3].objective)
+        106 6
     """
     choose_method(problem, "line")
     if problem.k is None or any(c.named_clusters() for c in problem.constraints):

@@ -32,11 +32,26 @@ PATIENCE = 1_000_000
 
 @dataclass(frozen=True, repr=False)
 class Feasibility(Displayed):
-    """`labels` if there is a clustering; otherwise a `reason` and the constraints in `conflict`.
+    """The answer of `feasible`. As a condition, it is true only if there is a clustering.
 
-    `minimal` says that leaving out any one link or other constraint ends the conflict. The
-    certificate is None only if an integer program proved infeasibility, exactly, and no proof
-    within the checker's rules was found.
+    Attributes:
+        status: `"feasible"` or `"infeasible"`, which are both exact. `"unknown"` if the search was
+            stopped, or was too large to finish.
+        labels: A clustering that meets the constraints, or None.
+        reason: What rules out every clustering, such as a chain of must-links, an odd cycle, a
+            clique or a count, where there is such a thing. For `"unknown"`, why the search ended.
+        conflict: Links and other constraints that are infeasible by themselves, with the
+            problem's k and number of outliers.
+        minimal: Whether leaving out any one of them is proved to end the conflict.
+        result: The `Result` that the certificate is made from, or None if there is none.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> found = cc.feasible(cc.Problem([0, 1, 2], 2, [cc.MinSize(2)]))
+        >>> bool(found), found.conflict == (cc.MinSize(2),)
+        (False, True)
+        >>> found.reason
+        '2 clusters of 2 would need 4 points, but there are 3'
     """
 
     status: Literal["feasible", "infeasible", "unknown"]
@@ -48,6 +63,11 @@ class Feasibility(Displayed):
 
     @property
     def certificate(self) -> Mapping[str, Any] | None:
+        """The certificate for `check`.
+
+        It is None if an integer program proved infeasibility, exactly, and no proof within the
+        checker's rules was found afterwards.
+        """
         return None if self.result is None else self.result.certificate
 
     def facts(self) -> Facts:
@@ -72,7 +92,23 @@ class _AnyClustering(Search):
 
 
 def with_any_k(problem: Problem) -> Problem:
-    """The hierarchical question: the same constraints, with any number of clusters."""
+    """The same problem with any number of clusters, which is what a hierarchical method faces.
+
+    Parameters:
+        problem: Any problem whose constraints do not list the clusters one by one.
+
+    Returns:
+        The problem with k free.
+
+    Raises:
+        InputError: If a constraint, such as `Sizes`, fixes the number of clusters.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> triangle = cc.Problem([0, 1, 2], 2, [cc.CannotLink([(0, 1), (1, 2), (0, 2)])])
+        >>> cc.feasible(triangle).status, cc.feasible(cc.with_any_k(triangle)).status
+        ('infeasible', 'feasible')
+    """
     for constraint in problem.constraints:
         if constraint.named_clusters():
             raise InputError(f"{constraint.describe()} fixes the number of clusters")
@@ -84,7 +120,28 @@ def with_any_k(problem: Problem) -> Problem:
 def feasible(
     problem: Problem, *, explain: bool = True, time_limit: Number | None = None
 ) -> Feasibility:
-    """Whether any clustering meets the constraints. `explain` looks for a minimal conflict."""
+    """Decide exactly whether any clustering meets the constraints, whatever it costs.
+
+    A yes comes with a clustering, and a no with the constraints that conflict. The question is
+    NP-complete, so the answer may be `"unknown"`.
+
+    Parameters:
+        problem: The problem. Its objective and penalties do not matter.
+        explain: Whether to look for a minimal conflict, which takes further searches.
+        time_limit: Seconds. Ctrl-C ends the search in the same way.
+
+    Returns:
+        A `Feasibility`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> links = cc.CannotLink([(0, 2), (2, 3), (1, 3), (0, 3)])
+        >>> found = cc.feasible(cc.Problem([0, 20, 9, 11], 2, [links]))
+        >>> found.status, found.conflict[0].pairs
+        ('infeasible', ((0, 2), (0, 3), (2, 3)))
+        >>> cc.check(found.certificate).valid
+        True
+    """
     with interruptible(time_limit):
         search = _search(problem, PATIENCE)
         found = _answer(search)
@@ -177,10 +234,7 @@ def _minimal(
 
 @dataclass(frozen=True)
 class DeadEnd:
-    """`dead`: the problem has a clustering, but none that finishes this one. None if undecided.
-
-    `onward` answers for the clusterings that finish it, and `overall` for all.
-    """
+    """The answer of `dead_end`, which describes its fields."""
 
     dead: bool | None
     onward: Feasibility
@@ -193,10 +247,28 @@ class DeadEnd:
 def dead_end(
     problem: Problem, labels: Labels, *, merging: bool = True, time_limit: Number | None = None
 ) -> DeadEnd:
-    """Whether a half-built clustering can no longer be finished. Rows labelled −1 are still free.
+    """Decide exactly whether a half-built clustering of a feasible problem cannot be finished.
 
-    With `merging`, as in agglomerative methods, its clusters may yet be joined. Without, as in
-    COP-k-means, they stay apart.
+    Parameters:
+        problem: The problem.
+        labels: A cluster for each row, or −1 for a row that is not placed yet. If the problem
+            allows outliers, a row that is alone in its cluster may still become one.
+        merging: Whether the clusters may yet be joined, as in agglomerative methods. If not, they
+            stay apart, as in COP-k-means.
+        time_limit: Seconds. Ctrl-C ends the search in the same way.
+
+    Returns:
+        An object whose `dead` is True, False, or None if undecided. Its `onward` is the
+        `Feasibility` of finishing the clustering, whose clusters appear there as must-links. Its
+        `overall` is that of the problem itself. As a condition, it is true only if `dead` is.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> path = cc.Problem([0, 1, 2, 3], 2, [cc.CannotLink([(0, 1), (1, 2), (2, 3)])])
+        >>> cc.dead_end(path, [0, 1, 2, 0]).dead
+        True
+        >>> cc.dead_end(path, [0, -1, 0, -1]).onward.labels
+        [0, 1, 0, 1]
     """
     given = [integer(label, "a label", -1) for label in sequence(labels, "labels")]
     one_per_row(given, "labels", problem)

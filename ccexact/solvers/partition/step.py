@@ -37,11 +37,24 @@ MAX_ORDERS = 100_000
 
 @dataclass(frozen=True, repr=False)
 class Partition(Displayed):
-    """Labels for given centres. Cluster c has the centre `order[c]`.
+    """The answer of `partition`. As a condition, it is true only if it has labels.
 
-    `cost` is that of the labels at those centres, penalties included. No feasible labels cost
-    less than `lower_bound` there. The status is `feasible` if time ran out, or if irrational
-    costs are too close to tell apart; it is `unknown` if time ran out before there were labels.
+    Attributes:
+        status: `"optimal"` or `"infeasible"`, which are both exact. `"feasible"` if the search
+            ended early, or if irrational costs are too close to tell apart. `"unknown"` if it
+            ended before there were labels.
+        labels: A cluster for each row, or −1 for an outlier.
+        cost: An `Enclosure` of the labels' cost at the given centres, penalties included.
+            `cost.value` is a fraction if the cost is rational.
+        lower_bound: No feasible labels cost less at these centres.
+        order: The number of the centre that serves each cluster.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([0, 1, 2, 10, 11, 20], constraints=[cc.Sizes([1, 3, 2])])
+        >>> found = cc.partition(problem, [[1], [10], [20]], any_order=True)
+        >>> print(found.status, found.cost.value, found.order)
+        optimal 3 (2, 0, 1)
     """
 
     status: Status
@@ -70,11 +83,35 @@ def partition(
     time_limit: Number | None = None,
     pins: Sequence[int] = (),
 ) -> Partition:
-    """The cheapest labels that meet every constraint, when rows pay for the given centres.
+    """Find the cheapest labels that meet every constraint, when the rows pay for given centres.
 
-    Centre c serves cluster c. Where clusters differ, as with `Sizes([2, 5])`, `any_order` also
-    chooses which centre serves which. With a distance matrix, the centres are row numbers.
-    `pins` has a row for each centre, which no other centre may serve.
+    Penalties count, and every centre gets at least one row. A maximum radius keeps its meaning,
+    which does not depend on the given centres.
+
+    Sizes and outliers take a min-cost flow, must-links and colours that must differ take
+    matchings, and a prior takes a flow for each matching of old and new clusters. If those break
+    a constraint, an integer program decides, whose bounds are checked in integers. Loads, shares,
+    links and radii make the problem NP-hard.
+
+    Parameters:
+        problem: A problem without sites. `diameter`, `pairwise` and `preference` take no centres.
+        centers: A table with one centre for each cluster. With a distance matrix, row numbers.
+        any_order: By default, centre c serves cluster c. Where clusters differ, as with
+            `Sizes([2, 5])`, this also chooses which centre serves which, among at most 100,000
+            orders.
+        time_limit: Seconds, after which it returns the best labels so far. Ctrl-C does the same,
+            and so does a program or a tree that is too large to hold.
+        pins: A row for each centre, which no other centre may serve.
+
+    Returns:
+        A `Partition`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> problem = cc.Problem([0, 1, 2, 10], 2, [cc.Balanced()])
+        >>> found = cc.partition(problem, [[1], [10]])
+        >>> print(found.status, found.labels, found.cost.value)
+        optimal [0, 0, 1, 1] 65
     """
     require_problem(problem)
     matrix = read_centers(problem, centers)
@@ -109,10 +146,23 @@ def partition(
 
 
 def screen(problem: Problem, centers: object) -> tuple[Array, float] | None:
-    """`partition` in floats, to rank many candidates quickly: labels and their cost, or None.
+    """Do `partition` in floats, to rank many sets of centres quickly.
 
-    The labels are exactly feasible, and None means that there are none. Only optimality and the
-    cost are approximate.
+    The labels are exactly feasible, but only about the cheapest, and the cost is approximate.
+
+    Parameters:
+        problem: As for `partition`.
+        centers: As for `partition`.
+
+    Returns:
+        The labels and their cost. None if there are no feasible labels, or if the integer program
+        for them is too large.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.solvers.partition import screen
+        >>> screen(cc.Problem([0, 1, 2, 10], 2, [cc.Balanced()]), [[1], [10]])
+        (array([0, 0, 1, 1]), 65.0)
     """
     if problem.objective.bottleneck or problem.rational_distances:
         found = partition(problem, centers)

@@ -21,12 +21,7 @@ MAX_ROWS = 100_000
 
 @dataclass(frozen=True)
 class SweepStep:
-    """One change to the cluster, and the cost of the clustering after it.
-
-    In the first step the whole cluster enters. In each later step one row enters and one leaves,
-    and the bitangent is the line through those two. `normal` is perpendicular to the separating
-    line and points to the cluster's side; it turns anticlockwise from (1, 0).
-    """
+    """One step of `bitangent_sweep`, which describes its fields."""
 
     entering: tuple[int, ...]
     leaving: tuple[int, ...]
@@ -38,10 +33,31 @@ Swap = tuple[tuple[int, ...], tuple[int, ...], tuple[int, int]]
 
 
 def bitangent_sweep(points: object, size: int) -> Iterator[SweepStep]:
-    """Walk once around all clusters of `size` points that a line cuts off, one swap at a time.
+    """Visit every cluster of `size` points that a line cuts off, one swap at a time.
 
-    The least cost among the steps is the optimum for the sizes `size` and n − `size`. A step takes
+    The least cost among the steps is the exact optimum of 2-means for the sizes `size` and
+    n − `size`. This is Lin's algorithm: the line turns until it touches the convex hulls of both
+    clusters, and the two points that it touches change sides. With dynamic hulls a step takes
     O(log² n), and points in general position have O(n·size^(1/3)) steps.
+
+    Parameters:
+        points: From 2 to 100,000 points, in one or two dimensions.
+        size: The size of one cluster, from 1 to n − 1.
+
+    Returns:
+        The steps, the last of which returns to the first cluster. Each has these fields:
+
+            - `entering`, `leaving`: rows. In the first step the whole cluster enters. After that
+              each has one row, and the line passes through the two.
+            - `normal`: an integer vector across the line, towards the cluster. It turns
+              anticlockwise from (1, 0).
+            - `cost`: the exact cost after the step.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> steps = list(cc.bitangent_sweep([(0, 0), (1, 0), (0, 1), (4, 4), (5, 4)], 2))
+        >>> print(steps[0].entering, min(step.cost for step in steps))
+        (3, 4) 11/6
     """
     cloud = PointSet(read_points(points, "the bitangent sweep", 2, MAX_ROWS))
     size = integer(size, "size", 1)

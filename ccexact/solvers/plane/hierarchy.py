@@ -25,12 +25,26 @@ def divisive_linkage(
     *,
     sizes: Callable[[int], Iterable[int]] | None = None,
 ) -> Array:
-    """Split every cluster in two, down to single points, and return SciPy's linkage matrix.
+    """Build a hierarchy from the top, in which each split is the exact optimum of 2-means.
 
-    Each part of a cluster of n points has at least ⌊`min_fraction`·n⌋ of them. The default, 1/2,
-    halves each cluster, and 0 is plain 2-means. Or `sizes(n)` lists the sizes that one part may
-    have. Each split is optimal; the tree as a whole is greedy. The height of a cluster is its
-    k-means cost, rounded to a float.
+    The tree as a whole is greedy: cutting it into three or more clusters need not give the
+    optimum for that k.
+
+    Parameters:
+        points: At least two points, in up to three dimensions.
+        min_fraction: Each part of a cluster of n points has at least ⌊`min_fraction`·n⌋ of them.
+            The default, 1/2, halves each cluster, and 0 is plain 2-means.
+        sizes: Instead, a function of n that lists the sizes that one part may have. Those outside
+            1 to n − 1 are skipped.
+
+    Returns:
+        A linkage matrix for `scipy.cluster.hierarchy`. A cluster's height is its k-means cost,
+        rounded to a float, so heights never fall towards the root.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> cc.divisive_linkage([0, 1, 10, 12]).tolist()
+        [[0.0, 1.0, 0.5, 2.0], [2.0, 3.0, 2.0, 2.0], [4.0, 5.0, 112.75, 4.0]]
     """
     matrix = read_points(points, "divisive clustering", MAX_DIMENSION, None)
     if sizes is not None and min_fraction is not None:

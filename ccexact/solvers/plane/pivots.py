@@ -31,9 +31,26 @@ class BestSplit:
 
 
 def all_sizes(points: object, progress: Callable[[int], None] | None = None) -> list[BestSplit]:
-    """The exact optimum of 2-means in the plane for each size from 1 to ⌊n/2⌋, in O(n² log n).
+    """Find the exact optimum of 2-means in the plane for every pair of cluster sizes.
 
-    `progress` is called with the number of points done, and may raise an exception to stop.
+    This is Lin's algorithm for Full 2-RCC. It turns a line about each point in turn, and prices
+    every cluster that the line cuts off, in O(n² log n) time and O(n) memory. It writes no
+    certificate; for one, `solve` the sizes that you want.
+
+    Parameters:
+        points: From 2 to 30,000 points, in one or two dimensions.
+        progress: Called with the number of points done. It may raise an exception to stop.
+
+    Returns:
+        One entry for each size from 1 to ⌊n/2⌋, with that `size`, the exact `cost`, and `labels`
+        in which 0 marks the cluster of that size.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> for split in cc.all_sizes([(0, 0), (1, 0), (0, 1), (4, 4), (5, 4)]):
+        ...     print(split.size, split.cost, split.labels)
+        1 43/2 [1, 1, 1, 1, 0]
+        2 11/6 [1, 1, 1, 0, 0]
     """
     cloud = PointSet(read_points(points, "solving all sizes at once", 2, MAX_ROWS))
     best: dict[int, Candidate] = {}

@@ -25,11 +25,23 @@ MAX_PAIRS = 250_000
 
 @dataclass(frozen=True)
 class Relaxation:
-    """The LP's optimum lies between the two bounds, which are equal unless it is irrational.
+    """The answer of `relaxation`.
 
-    `status` is "optimal", "infeasible", or "unknown" with a `reason`. `primal` and `dual` map the
-    names in the exported model to their values, where those are not 0. For an infeasible LP,
-    `dual` is a Farkas ray.
+    Attributes:
+        status: `"optimal"`, `"infeasible"` or `"unknown"`.
+        lower_bound: The LP's optimum is at least this.
+        upper_bound: And at most this. The two are equal unless distances are irrational.
+        primal: The variables that are not 0, by their names in the exported model.
+        dual: The same for the constraints' multipliers. For an infeasible LP, a Farkas ray.
+        reason: Why the status is `"unknown"`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> table, sites = [[0, 0, 9], [0, 9, 0], [9, 0, 0]], cc.Sites("columns", opening_cost=1)
+        >>> problem = cc.Problem(table, objective="kmedoids", precomputed=True, sites=sites)
+        >>> lp = cc.relaxation(problem)
+        >>> print(lp.status, *set(lp.primal.values()))
+        optimal 1/2
     """
 
     status: str
@@ -46,24 +58,25 @@ class Relaxation:
 
 
 def relaxation(problem: Problem, *, time_limit: Number | None = None) -> Relaxation:
-    """Solve the linear relaxation of the model that `export_model` writes for a problem with sites.
+    """Solve exactly the linear relaxation of the textbook model of a problem with sites.
 
-    Both solutions are checked in rational arithmetic: `primal` meets every row and costs at most
-    the upper bound, and `dual` proves the lower bound. The optimum over the LP's is the
-    integrality gap.
+    The model is the one that `export_model` writes. Both solutions are checked in rational
+    arithmetic: `primal` is feasible and costs at most the upper bound, and `dual` proves the lower
+    bound. The problem's optimum divided by the LP's is the integrality gap.
 
     Parameters:
         problem: A problem with sites, with up to 250,000 pairs of a row and a site.
-        time_limit: Seconds, after which the status is "unknown".
+        time_limit: Seconds, after which the status is `"unknown"`.
 
     Returns:
         A `Relaxation`.
 
-    >>> import ccexact as cc
-    >>> table, sites = [[0, 0, 9], [0, 9, 0], [9, 0, 0]], cc.Sites("columns", opening_cost=1)
-    >>> problem = cc.Problem(table, objective="kmedoids", precomputed=True, sites=sites)
-    >>> cc.relaxation(problem).value
-    Fraction(3, 2)
+    Examples:
+        >>> import ccexact as cc
+        >>> table, sites = [[0, 0, 9], [0, 9, 0], [9, 0, 0]], cc.Sites("columns", opening_cost=1)
+        >>> problem = cc.Problem(table, objective="kmedoids", precomputed=True, sites=sites)
+        >>> print(cc.relaxation(problem).value, cc.solve(problem).objective)
+        3/2 2
     """
     check_relaxation(problem)
     found = Relaxation("unknown", reason="the LP was stopped before it was solved")
