@@ -9,7 +9,7 @@ from ccexact.model.clustering import numbered, penalty
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels, clusters_of
 from ccexact.model.objectives.pnorm import PNorm
-from ccexact.model.problem import Problem
+from ccexact.model.problem import Problem, require_problem
 from ccexact.model.reals.algebraic import centroid_polynomial
 from ccexact.model.reals.powers import Column
 
@@ -37,6 +37,7 @@ def closed_forms(problem: Problem, labels: Labels) -> dict[str, Any]:
         >>> cc.closed_forms(cc.Problem([0, 1, 7], 1, objective=cc.PNorm(3)), [0, 0, 0])
         {'cost': '1638 - 336*sqrt(21)', 'centers': [['-6 + 2*sqrt(21)']]}
     """
+    require_problem(problem)
     objective = problem.objective
     if not isinstance(objective, PNorm):
         raise InputError(f"closed forms are for the pnorm objective, not {objective.name}")

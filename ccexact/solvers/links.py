@@ -8,7 +8,9 @@ import networkx as nx
 from ccexact.model.constraints.constraint import Constraint
 from ccexact.model.constraints.geometry import DistanceConstraint
 from ccexact.model.constraints.links import CannotLink, Links, MustLink
+from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.constraints.penalties import SoftCannotLink, SoftMustLink
+from ccexact.model.constraints.size_choices import Balanced
 from ccexact.model.errors import InputError
 from ccexact.model.infeasibility import linked_pairs
 from ccexact.model.numbers import Number
@@ -63,6 +65,7 @@ def clean_links(problem: Problem) -> CleanLinks:
         >>> found.closure()[1].pairs
         ((0, 3), (1, 3), (2, 3))
     """
+    require_problem(problem, sites=True)
     sets, found = nx.utils.UnionFind(), CleanLinks([], [], [], [], [], [])
     for i, j in linked_pairs(problem, MustLink):
         # A link from a row to itself keeps the row from being an outlier.
@@ -97,8 +100,8 @@ def least_infeasibility(problem: Problem, *, time_limit: Number | None = None) -
         in which all points coincide and each link costs 1.
 
     Raises:
-        InputError: Under a radius, a neighbour constraint, monotonic clusters, or a separation
-            beside outliers, which need the points themselves.
+        InputError: Under a radius, a neighbour constraint, monotonic clusters, a separation
+            beside outliers, or a constraint of your own that may depend on the points.
 
     Examples:
         >>> import ccexact as cc
@@ -111,14 +114,31 @@ def least_infeasibility(problem: Problem, *, time_limit: Number | None = None) -
         SoftMustLink(linked_pairs(problem, MustLink, SoftMustLink)),
         SoftCannotLink(linked_pairs(problem, CannotLink, SoftCannotLink)),
     ]
-    for constraint in problem.constraints:
+    others = [c for c in problem.constraints if not (isinstance(c, Links) or c.is_penalty)]
+    for constraint in others:
+        # These two are not always equivalent to what they imply, but they never read the points.
+        if not (constraint.viewed(problem) or isinstance(constraint, Balanced | Outliers)):
+            raise _refusal(constraint)
         if isinstance(constraint, DistanceConstraint):
-            if not constraint.viewed(problem):
-                raise InputError(
-                    f"the least infeasibility is not found under {constraint.describe()}"
-                )
             kept += [MustLink(constraint.together(problem)), CannotLink(constraint.apart(problem))]
-        elif not isinstance(constraint, Links) and constraint not in problem.penalties:
+        else:
             kept.append(constraint)
     counting = Problem([0] * problem.n, problem.k, kept, weights=problem.weights)
+    for constraint in others:
+        if constraint in kept and _implied(constraint, problem) != _implied(constraint, counting):
+            raise _refusal(constraint)
     return solve(counting, "coloring", time_limit=time_limit)
+
+
+def _implied(constraint: Constraint, problem: Problem) -> object:
+    """All that a constraint can make depend on the points."""
+    limits = [constraint.limits(problem, c) for c in range(constraint.named_clusters() or 1)]
+    pairs = constraint.together(problem), constraint.apart(problem)
+    return constraint.viewed(problem), limits, pairs
+
+
+def _refusal(constraint: Constraint) -> InputError:
+    return InputError(
+        f"the fewest broken links cannot be found under {constraint.describe()}, "
+        "which depends on the points"
+    )

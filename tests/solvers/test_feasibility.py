@@ -2,7 +2,7 @@
 
 import json
 import random
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import networkx as nx
@@ -15,6 +15,7 @@ from ccexact.model.constraints.loads import MaxLoad, MinLoad
 from ccexact.model.infeasibility import infeasibility
 from ccexact.solvers.feasibility.questions import dead_end, feasible, with_any_k
 from ccexact.solvers.links import clean_links, least_infeasibility
+from ccexact.solvers.partition import screen
 from tests.brute import Case, feasible_partitions, obeys, partitions
 from tests.graphs import GRAPHS
 from tests.matrix import ROUNDS, mixed_case, pairs
@@ -59,6 +60,55 @@ def test_a_conflict_of_links_is_minimal_and_the_least_count_is_right(seed):
     assert any(not broken(x, conflict) for x in every) == (least == 0)
     for link in conflict:
         assert any(not broken(x, set(conflict) - {link}) for x in every)
+
+
+@dataclass(frozen=True)
+class EqualPointsTogether(cc.Constraint):
+    name = "equal_points_together"
+
+    def together(self, problem):
+        points = problem.points
+        return tuple(x for x in combinations(range(problem.n), 2) if points[x[0]] == points[x[1]])
+
+    def violations(self, problem, labels):
+        return cc.MustLink(self.together(problem)).violations(problem, labels)
+
+    def viewed(self, problem):
+        return True
+
+    def describe(self):
+        return "equal points together"
+
+
+@pytest.mark.parametrize(
+    "constraint", [cc.Monotonic(), cc.NeighborWithin(1), cc.MaxRadius(9), EqualPointsTogether()]
+)
+def test_the_least_count_refuses_what_moving_the_points_would_change(constraint):
+    """Each is feasible with a broken link or none, but not always once the points coincide."""
+    with pytest.raises(cc.InputError, match="depends on the points"):
+        least_infeasibility(cc.Problem([0, 1, 2, 3], 2, [constraint, cc.MustLink([(0, 3)])]))
+
+
+@pytest.mark.parametrize(
+    ("others", "least"),
+    [
+        ([cc.MaxDiameter(2)], 1),
+        ([cc.Balanced(), cc.Outliers(1)], 0),
+        ([cc.MaxLoad([2, 1, 1, 2], 3), cc.Fair(list("abab"), 0)], 1),
+    ],
+)
+def test_the_least_count_keeps_the_other_constraints(others, least):
+    result = least_infeasibility(cc.Problem([0, 1, 2, 3], 2, [*others, cc.MustLink([(0, 3)])]))
+    assert (result.status, result.objective) == ("optimal", least)
+
+
+def test_points_in_place_of_a_problem_are_refused():
+    for call in (with_any_k, clean_links):
+        with pytest.raises(cc.InputError, match="expected a Problem"):
+            call([0, 1])
+    for call in (dead_end, cc.closed_forms, screen):
+        with pytest.raises(cc.InputError, match="expected a Problem"):
+            call([0, 1], [0, 1])
 
 
 @pytest.mark.parametrize("name", GRAPHS)

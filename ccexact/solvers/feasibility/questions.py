@@ -109,6 +109,7 @@ def with_any_k(problem: Problem) -> Problem:
         >>> cc.feasible(triangle).status, cc.feasible(cc.with_any_k(triangle)).status
         ('infeasible', 'feasible')
     """
+    require_problem(problem, sites=True)
     for constraint in problem.constraints:
         if constraint.named_clusters():
             raise InputError(f"{constraint.describe()} fixes the number of clusters")
@@ -270,6 +271,7 @@ def dead_end(
         >>> cc.dead_end(path, [0, -1, 0, -1]).onward.labels
         [0, 1, 0, 1]
     """
+    require_problem(problem, sites=True)
     given = [integer(label, "a label", -1) for label in sequence(labels, "labels")]
     one_per_row(given, "labels", problem)
     clusters = [rows for rows in rows_by_name(given) if given[rows[0]] >= 0]

@@ -164,6 +164,7 @@ def screen(problem: Problem, centers: object) -> tuple[Array, float] | None:
         >>> screen(cc.Problem([0, 1, 2, 10], 2, [cc.Balanced()]), [[1], [10]])
         (array([0, 0, 1, 1]), 65.0)
     """
+    require_problem(problem)
     if problem.objective.bottleneck or problem.rational_distances:
         found = partition(problem, centers)
         return None if found.cost is None else (np.array(found.labels), float(found.cost.high))
