@@ -16,7 +16,7 @@ from ccexact.model.numbers import Array, integer, sequence
 from ccexact.model.objectives.metric import Centered
 from ccexact.model.problem import Problem, require_problem
 from ccexact.model.text import json_number
-from ccexact.solvers.partition.costs import read_centers
+from ccexact.solvers.partition.costs import center_matrix
 from ccexact.solvers.result import Result
 
 KEYS = ("labels", "centers", "sites")
@@ -75,7 +75,7 @@ def read_answer(problem: Problem, given: object) -> Answer:
         raise InputError(f"{problem.objective.name} has no centres to choose; give labels")
     if problem.sites and problem.precomputed and sites is None:
         centers, sites = None, np.ravel(np.array(centers, object)).tolist()
-    matrix = None if centers is None else read_centers(problem, centers)
+    matrix = None if centers is None else center_matrix(problem, centers)
     rows = None if sites is None else _sites(problem, sites)
     if matrix is not None and rows is not None and matrix != site_centers(problem, rows):
         raise InputError("the centres are not the points of the sites, in the same order")
@@ -117,7 +117,7 @@ def are_own_centers(problem: Problem, labels: Array, centers: Any) -> bool:
 
 def site_centers(problem: Problem, sites: list[int]) -> RationalMatrix:
     """Rows or sites as the partition step takes centres."""
-    return read_centers(problem, sites if problem.precomputed else candidates(problem).take(sites))
+    return center_matrix(problem, sites if problem.precomputed else candidates(problem).take(sites))
 
 
 def candidates(problem: Problem) -> RationalMatrix:

@@ -50,11 +50,11 @@ def find_obstruction(problem: Problem) -> Obstruction | None:
     if linked and not problem.outliers and (found := _link_obstruction(root)):
         return found
     if is_empty(root):
-        homeless = zip(root.groups, zip(*root.sizes, strict=True), strict=True)
-        rows = [int(row) for rows, sizes in homeless if not any(sizes) for row in rows]
+        fitting = zip(root.groups, zip(*root.sizes, strict=True), strict=True)
+        rows = [int(row) for rows, sizes in fitting if not any(sizes) for row in rows]
         few = "must-links leave too few groups for the clusters"
         return Obstruction(
-            f"no cluster has room for row{'s' * (len(rows) > 1)} {listed(rows)}" if rows else few
+            f"no cluster has room for row{'s' * (len(rows) > 1)} {_listed(rows)}" if rows else few
         )
     return _total_obstruction(root)
 
@@ -79,19 +79,19 @@ def _total_obstruction(root: Node) -> Obstruction | None:
 def _color_reason(problem: Problem) -> str | None:
     """A colour with too few or too many rows to go round."""
     n, k, z = problem.n, problem.exact_k or 1, problem.outliers
-    for rule in (x for x in problem.constraints if isinstance(x, ColorCounts)):
-        for color, rows in rule.totals.items():
+    for constraint in (x for x in problem.constraints if isinstance(x, ColorCounts)):
+        for color, rows in constraint.totals.items():
             has = f"the colour {shown(color)} has {rows} of the {counted(n, 'row')}"
-            if rows < k * (each := math.ceil(rule.allowed(color, 1)[0])):
+            if rows < k * (each := math.ceil(constraint.allowed(color, 1)[0])):
                 return f"{has}, but {counted(k, 'cluster')} with {each} of it would need {k * each}"
-            if rows < rule.allowed(color, n - z)[0]:
-                return f"{has}, which is too few for {rule.describe()}"
-            if rows - z > rule.allowed(color, n - z)[1]:
-                return f"{has}, which is too many for {rule.describe()}"
+            if rows < constraint.allowed(color, n - z)[0]:
+                return f"{has}, which is too few for {constraint.describe()}"
+            if rows - z > constraint.allowed(color, n - z)[1]:
+                return f"{has}, which is too many for {constraint.describe()}"
     return None
 
 
-def listed(rows: Sequence[int]) -> str:
+def _listed(rows: Sequence[int]) -> str:
     """'0, 2 and 3', cut short when there are many."""
     words = [str(row) for row in rows[:12]] + [f"{len(rows) - 12} more"] * (len(rows) > 12)
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
@@ -119,9 +119,9 @@ def _size_reason(problem: Problem) -> str | None:
     clusters = counted(k or 1, "cluster")
     under = f"under {text}, " * (not all(c.anonymous for c in constraints))
     if (need := sum(lows) * repeats) > n and k == problem.exact_k:
-        return f"{under}{clusters} of {listed(lows)} would need {need} points, but there are {n}"
+        return f"{under}{clusters} of {_listed(lows)} would need {need} points, but there are {n}"
     if k and sum(highs) * repeats < n - problem.outliers:
-        return f"{under}{clusters} of {listed(highs)} cannot hold {n - problem.outliers} points"
+        return f"{under}{clusters} of {_listed(highs)} cannot hold {n - problem.outliers} points"
     return f"no {f'{k} ' if k else ''}cluster sizes add up to {n} points under: {text}"
 
 
@@ -146,16 +146,15 @@ def _link_obstruction(root: Node) -> Obstruction | None:
         if not any(sizes[g] for sizes in root.sizes):
             rows = root.groups[g]
             return Obstruction(
-                f"must-links join rows {listed(rows.tolist())}, and no cluster may be that large"
+                f"must-links join rows {_listed(rows.tolist())}, and no cluster may be that large"
             )
-    graph = nx.Graph()
-    graph.add_edges_from((group[i], group[j], {"rows": (i, j)}) for i, j in apart)
+    graph = nx.Graph((group[i], group[j]) for i, j in apart)
     most = root.count[-1]
 
     def witness(name: str, groups: Sequence[int], why: str) -> Obstruction:
         rows = [int(root.firsts[g]) for g in groups]
         joined = any(len(root.groups[g]) > 1 for g in groups)
-        names = listed(sorted(rows)) + " (each with the rows linked to it)" * joined
+        names = _listed(sorted(rows)) + " (each with the rows linked to it)" * joined
         return Obstruction(f"rows {names} {why}", [{"rule": name, "rows": rows}])
 
     if most == 2:
@@ -173,7 +172,7 @@ def _link_obstruction(root: Node) -> Obstruction | None:
             why = f"must all be apart, which takes more than {counted(most, 'cluster')}"
             return witness("clique", clique[: most + 1], why)
     if core and (found := color(root, False, budget=COLORING_WORK)) and found.labels is None:
-        names = listed(get(found.leaf, "parts", list)[0])
+        names = _listed(get(found.leaf, "parts", list)[0])
         why = f"cannot be kept apart as they must be with {most} clusters"
         return Obstruction(f"rows {names} {why}", [found.leaf])
     return None

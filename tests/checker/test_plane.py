@@ -14,7 +14,7 @@ import ccexact as cc
 from ccexact.checker.dual import plane
 from ccexact.checker.fields import Rejected
 from ccexact.checker.node import Node
-from ccexact.solvers.plane.cloud import PointSet
+from ccexact.solvers.plane.cloud import PointCloud
 from ccexact.solvers.plane.support import Fan
 from tests.brute import Case, kmeans_cost, optimum, point_sets
 
@@ -82,7 +82,7 @@ def test_setting_rows_aside_changes_no_bound(d, scale, nudge):
 
 
 def test_an_unfinished_fan_proves_a_bound_that_rises_to_the_optimum():
-    fan = Fan(PointSet(PROBLEM.points), plane.split_sizes(PROBLEM))
+    fan = Fan(PointCloud(PROBLEM.points), plane.split_sizes(PROBLEM))
     proofs = [fan.proof_so_far() for _ in fan]
     bounds = [bound(PROBLEM, proof[0]["fan"]) for proof in [*proofs[::9], proofs[-1]]]
     assert bounds[0] < bounds[-1] == max(bounds) == cc.solve(PROBLEM, "bitangent").objective

@@ -129,7 +129,7 @@ def test_joined_classes_still_give_a_bound(monkeypatch):
     points = np.random.default_rng(0).random((40, 2))
     monkeypatch.setattr(covers, "MAX_CELLS", 150)
     monkeypatch.setattr(covers, "WORK", 1000)
-    monkeypatch.setattr(levels.Levels, "_close", lambda self: None)
+    monkeypatch.setattr(levels.Levels, "_settle_constraints", lambda self: None)
     result = solved(cc.Problem(points, 3, [cc.Outliers(4)], "kcenter"))
     assert 0 < result.lower_bound <= best_radius(cdist(points, points), 3, 4) + 1e-12
 

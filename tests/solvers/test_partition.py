@@ -72,11 +72,11 @@ def test_flow_and_matching_agree_with_scipy(seed):
     costs = rng.integers(0, [3, 1000][seed % 2], (90, 5)) + rng.integers(0, 500, 5)
     low = rng.integers(0, 18, 5)
     high = low + rng.multinomial(90 - low.sum(), [0.2] * 5) + seed % 3 * 4
-    seats = np.repeat(np.arange(5), high)
+    places = np.repeat(np.arange(5), high)
     needed = np.concatenate([np.arange(b) < a for a, b in zip(low, high, strict=True)])
-    rows, columns = linear_sum_assignment(costs[:, seats] - 10**6 * needed)
+    rows, columns = linear_sum_assignment(costs[:, places] - 10**6 * needed)
     labels, _ = cheapest_flow(costs.astype(object) * 10 ** (seed * 30), low.tolist(), high.tolist())
-    assert costs[rows, labels].sum() == costs[rows, seats[columns]].sum()
+    assert costs[rows, labels].sum() == costs[rows, places[columns]].sum()
     assert (low <= np.bincount(labels, minlength=5)).all()
     assert (np.bincount(labels, minlength=5) <= high).all()
     table = costs[: seed + 1]
@@ -153,7 +153,7 @@ def test_loads_that_fit_only_in_fractions_are_refuted():
 
 
 def test_clusters_in_order_of_size_only_give_a_start(monkeypatch):
-    monkeypatch.setattr("ccexact.solvers.partition.program.BARREN_NODES", 0)
+    monkeypatch.setattr("ccexact.solvers.partition.program.NODES_WITHOUT_SOLUTION", 0)
     found = partition(cc.Problem([0, 7, 8, 9], 2, [MaxLoad([3, 1, 1, 3], 4)]), [0, 9])
     assert (found.status, found.labels) == ("optimal", [0, 0, 1, 1])
     found = partition(cc.Problem([0, 6, 7, 8, 9], 2, [MaxLoad([3, 1, 1, 1, 2], 4)]), [0, 9])

@@ -16,7 +16,7 @@ from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll, stopped
 from ccexact.solvers.cliques import table_cover
 from ccexact.solvers.covering.kernels import recolor
-from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, effort, head
+from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, level_leaf, search_work
 from ccexact.solvers.heuristics.farthest import farthest_first
 from ccexact.solvers.lp.branch import BranchAndCut
 
@@ -38,7 +38,7 @@ class Colorings(Sampled):
         # The colour of each group in the last solution, from which the next search starts.
         self.colors = np.full(len(self.groups), self.k)
         self.colors[order[: self.k]] = np.arange(self.k)
-        self._take(np.array(order[: self.k]), None)
+        self._extend(np.array(order[: self.k]), None)
 
     def packing(self) -> tuple[Leaf, int] | None:
         """Disjoint sets of rows that are far apart. Each has a row too many for the clusters."""
@@ -58,7 +58,10 @@ class Colorings(Sampled):
             left = np.delete(left, places)
         tables = (keys(self.problem, node.firsts[x], node.firsts[x]) for x in cliques)
         level = min(int(x[np.triu_indices(len(x), 1)].min()) for x in tables)
-        leaf = head("threshold", level) | {"whole": False, "cliques": [x.tolist() for x in cliques]}
+        leaf = level_leaf("threshold", level) | {
+            "whole": False,
+            "cliques": [x.tolist() for x in cliques],
+        }
         leaf["order"] = np.concatenate(cliques).tolist()
         branching = BranchAndCut(self.search, take=lambda ones: True)
         fields = branching.run(program_of(node, leaf)) if level else None
@@ -68,13 +71,13 @@ class Colorings(Sampled):
         while not (self.search.finished or self.beats(level)):
             within_limit(len(self.sample), MAX_ROWS, "rows in its sample")
             apart = conflicts(self.node, self.sample, level)
-            if not self._recolor(apart, effort(min(WORK, 100 * apart.size) * self.k, nodes)):
+            if not self._recolor(apart, search_work(min(WORK, 100 * apart.size) * self.k, nodes)):
                 if not nodes or self.search.finished:
                     return None
                 leaf, solved = self._decide(level, apart, nodes)
                 if not solved:
                     return leaf
-            if not self._take(self.sample, level):
+            if not self._extend(self.sample, level):
                 raise TooLarge("rows that floats cannot tell apart")
         return None
 
@@ -101,13 +104,18 @@ class Colorings(Sampled):
         graph = graph_of(self.node, self.sample[core], apart[np.ix_(core, core)])
         if tree := _refutation(graph, self.problem.outliers, len(first), NODE_STEPS * nodes):
             order = self.sample[core].tolist()
-            return head("colors", level) | {"order": order, "tree": tree}, False
+            return level_leaf("colors", level) | {"order": order, "tree": tree}, False
         # Counting does better than that tree where cliques overlap or rows are left out.
         order = self.sample[list(dict.fromkeys([*largest, *range(len(apart))]))].tolist()
-        leaf = head("threshold", level) | {"whole": False, "order": order}
+        leaf = level_leaf("threshold", level) | {"whole": False, "order": order}
         leaf["cliques"] = [self.sample[clique].tolist() for clique in cliques]
         program, found = program_of(self.node, leaf), list[Array]()
-        branching = BranchAndCut(self.search, take=lambda ones: not found.append(ones))  # type: ignore[func-returns-value]
+
+        def take(ones: Array) -> bool:
+            found.append(ones)
+            return True
+
+        branching = BranchAndCut(self.search, take=take)
         branching.budget = nodes
         if fields := branching.run(program):
             return leaf | {"steps": fields["steps"]}, False
@@ -118,7 +126,7 @@ class Colorings(Sampled):
             self.colors[g] = picked if own else self.k
         return None, bool(found)
 
-    def _take(self, seeds: Array, level: int | None) -> bool:
+    def _extend(self, seeds: Array, level: int | None) -> bool:
         """Extend the colours of the seeds. False if neither the sample nor the best changes."""
         node, problem, k = self.node, self.problem, self.k
         labels, paid = self._extended(seeds)
@@ -166,9 +174,9 @@ class Colorings(Sampled):
 
 
 def _core(apart: Array, colors: int, dominated: bool) -> list[int]:
-    """The vertices that are left without those that can always be coloured last.
+    """The vertices that remain after removing those that can always be coloured last.
 
-    Such a one has fewer neighbours than there are colours, or can copy another vertex.
+    Such a vertex has fewer neighbours than there are colours, or can copy another vertex.
     """
     kept = np.arange(len(apart))
     while len(kept):
@@ -188,8 +196,8 @@ def _core(apart: Array, colors: int, dominated: bool) -> list[int]:
 def _refutation(graph: Graph, outliers: int, first: int, steps: float) -> list[int] | None:
     """A tree that tries every colouring, if one is found in so many steps.
 
-    The `first` vertices start. After them comes the one with the fewest colours left, beside how
-    often it has been a dead end. Restarts keep those counts, and so find the hard part.
+    The `first` vertices start. After them comes the one with the fewest colours left, or on a tie
+    the most dead ends so far. Restarts keep those counts, and so find the hard part.
     """
     failures, limit = [1 + mask.bit_count() / 1000 for mask in graph.neighbors], 50.0
     every = (1 << len(failures)) - 1
@@ -211,12 +219,9 @@ def _refutation(graph: Graph, outliers: int, first: int, steps: float) -> list[i
                     *(a & mask | b for a, b in zip(barred, [*barred[1:], 0], strict=True)),
                 ]
             v = max(members(next(x for x in reversed(barred) if x)), key=failures.__getitem__)
-            if len(barred) <= graph.colors or not barred[-1]:
-                v = (
-                    done
-                    if (done := state.done.bit_count()) < first and not state.done >> done
-                    else v
-                )
+            stuck, done = len(barred) > graph.colors and barred[-1], state.done.bit_count()
+            if not stuck and done < first and not state.done >> done:
+                v = done
             children = graph.children(state, v)
             failures[v] += not children
             tree.append(v)

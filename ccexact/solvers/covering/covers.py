@@ -20,7 +20,7 @@ from ccexact.solvers.covering.cover_tree import CoverTree
 from ccexact.solvers.covering.kernels import dominators, swap_centers
 from ccexact.solvers.covering.lengths import BEYOND
 from ccexact.solvers.covering.regions import balls
-from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, effort, head
+from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, level_leaf, search_work
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.packing import pack
 
@@ -36,22 +36,25 @@ BLOCK = 4096
 MAX_SAMPLE = 8000
 # With more classes times groups than this, classes are joined, which weakens the bound.
 MAX_CELLS = 12_000_000
-# Up to this many pairs of a row and a centre, those that can have no cluster are found.
+# Up to this many pairs of a row and a centre, a centre is closed if the rows near it cannot meet
+# the sizes and limits of a cluster.
 MAX_PAIRS = 10_000_000
 
 
 class Covers(Sampled):
+    """A *class* is a set of centres that share one column of the set cover."""
+
     def __init__(self, search: Search, node: Node) -> None:
         super().__init__(search, node)
         lengths, n = self.lengths, self.problem.n
         self.most, self.every = most_centers(node), np.arange(lengths.count)
         self.pool = self.spread = np.sort(self.rng.permutation(lengths.count)[:POOL])
         self.current = lengths.opened
-        # Only centres of one kind can stand in for each other.
-        self.kinds = lengths.quota.copy()
-        self.kinds[lengths.opened] = -2 - lengths.opened
-        choosy = any(x.limits or 1 not in x.sizes for x in node.cluster_types)
-        self.choosy = choosy and n * lengths.count <= MAX_PAIRS
+        # Only centres under the same quota can stand in for each other, and none for an open one.
+        self.quota_ids = lengths.quota.copy()
+        self.quota_ids[lengths.opened] = -2 - lengths.opened
+        constrained = any(x.limits or 1 not in x.sizes for x in node.cluster_types)
+        self.constrained = constrained and n * lengths.count <= MAX_PAIRS
         self._usable: dict[int | None, Array] = {}
 
     def resume(self) -> None:
@@ -63,15 +66,15 @@ class Covers(Sampled):
                     self.current = np.append(self.current, center)
 
     def start(self) -> None:
-        if self._overfull():
+        if self._too_many_open():
             return
         fresh = not len(self.sample)
-        self.current = self._filled(self.current[: self.most], None, fresh)
-        self._take(self.current, None)
+        self.current = self._completed(self.current[: self.most], None, fresh)
+        self._extend(self.current, None)
         if fresh and len(self.labels):
-            self.grow(self._worst(*self._nearest(self.current)))
+            self.grow(self._farthest(*self._nearest(self.current)))
 
-    def _overfull(self) -> bool:
+    def _too_many_open(self) -> bool:
         opened = self.lengths.opened
         taken = np.bincount(self.lengths.quota[opened] + 1, minlength=len(self.lengths.quotas) + 1)
         return len(opened) > self.most or bool((taken[1:] > self.lengths.quotas).any())
@@ -93,12 +96,12 @@ class Covers(Sampled):
                 if steps := tree.steps(program):
                     packed = pack(classes, width=2 if len(firsts) < 30_000 else 4)
                     sample = {"order": self.sample.tolist(), "classes": packed}
-                    return head("cover", level) | sample | {"steps": steps}
+                    return level_leaf("cover", level) | sample | {"steps": steps}
                 if tree.best is None:
                     return None
                 centers = firsts[tree.best[: len(firsts)]]
-            self.current = self._filled(centers, level)
-            if not self._take(self.current, level):
+            self.current = self._completed(centers, level)
+            if not self._extend(self.current, level):
                 raise TooLarge(f"more than {MAX_CELLS:,} pairs of a row and a centre")
         return None
 
@@ -106,7 +109,7 @@ class Covers(Sampled):
         """The centres that may have a cluster below the level."""
         if level not in self._usable:
             usable, rows = np.ones(len(self.every), bool), np.arange(self.problem.n)
-            for run in strips(self.every, len(rows)) if self.choosy else ():
+            for run in strips(self.every, len(rows)) if self.constrained else ():
                 usable[run] = can_open(self.node, serves(self.problem, rows, run, level))
             usable[self.lengths.opened] = True
             self._usable = {level: usable}
@@ -116,15 +119,15 @@ class Covers(Sampled):
         """The highest level at which the centre can have no cluster."""
         rows, at = np.arange(self.problem.n), np.array([center])
         found = weighted_keys(self.problem, rows, center_columns(self.problem, at))
-        allowed, ladder = serves(self.problem, rows, at, None), np.sort(found[:, 0])
+        allowed, levels = serves(self.problem, rows, at, None), np.sort(found[:, 0])
 
         def opens(key: int) -> bool:
             return bool(can_open(self.node, allowed & (found <= key))[0])
 
-        place = bisect_left(ladder.tolist(), True, key=opens)
-        return int(ladder[place]) if place < len(ladder) else 0
+        place = bisect_left(levels.tolist(), True, key=opens)
+        return int(levels[place]) if place < len(levels) else 0
 
-    def _filled(self, centers: Array, level: int | None, sampling: bool = False) -> Array:
+    def _completed(self, centers: Array, level: int | None, sampling: bool = False) -> Array:
         """These centres, and then farthest first as many more as are allowed."""
         lengths, usable = self.lengths, self.usable(level)
         listed = dict.fromkeys([*lengths.opened.tolist(), *centers[usable[centers]].tolist()])
@@ -132,10 +135,9 @@ class Covers(Sampled):
         if len(centers) == self.most:
             return centers
         paid = self._nearest(centers)[1]
-        while len(centers) < self.most and len(
-            free := np.flatnonzero(lengths.room(centers) & usable)
-        ):
+        while len(centers) < self.most and (room := lengths.room(centers) & usable).any():
             poll()
+            free = np.flatnonzero(room)
             # The very farthest are likely to be left out.
             rank = max(len(paid) - 1 - self.problem.outliers, 0)
             far = np.argpartition(paid, rank)[rank : rank + 1]
@@ -156,24 +158,25 @@ class Covers(Sampled):
             labels[run], paid[run] = table.argmin(axis=1), table.min(axis=1)
         return labels, paid
 
-    def _take(self, centers: Array, level: int | None) -> bool:
+    def _extend(self, centers: Array, level: int | None) -> bool:
         """Serve all groups from these centres. False if neither the sample nor the best changes."""
         self._widen_pool(centers)
         labels, paid = self._nearest(centers)
         # Floats usually show that some groups are missed.
-        worst = self._worst(labels, paid)
+        worst = self._farthest(labels, paid)
         missed = worst[~group_serves(self.node, worst, centers, level).any(axis=1)]
         if self._may_leave(missed) and level is not None:
             labels, paid = self._nearest(centers, level)
             missed = np.flatnonzero(paid >= BEYOND)
         if not self._may_leave(missed) or not len(centers):
-            worst = self._worst(labels, paid)
+            worst = self._farthest(labels, paid)
             return self.grow(worst[np.isin(worst, missed)])
         for _ in range(2):
-            if not self._keep(centers, labels, paid) or self.choosy or len(paid) > MANY_ROWS:
+            kept = self._keep_if_best(centers, labels, paid)
+            if not kept or self.constrained or len(paid) > MANY_ROWS:
                 break
             rows = self._trimmed(labels, paid)[self.node.group_of]
-            centers = self._filled(self.lengths.recenter(rows, centers), level)
+            centers = self._completed(self.lengths.recenter(rows, centers), level)
             labels, paid = self._nearest(centers)
         return self.beats(level)
 
@@ -187,7 +190,7 @@ class Covers(Sampled):
         labels[free[np.argsort(-paid[free], kind="stable")[: max(spare, 0)]]] = -1
         return labels
 
-    def _worst(self, labels: Array, paid: Array) -> Array:
+    def _farthest(self, labels: Array, paid: Array) -> Array:
         """The farthest group of each cluster, and those that would be left out."""
         labels = self._trimmed(labels, paid)
         tops = np.zeros(labels.max() + 2)
@@ -196,7 +199,7 @@ class Covers(Sampled):
         farthest = farthest[np.unique(labels[farthest], return_index=True)[1]]
         return np.union1d(farthest, np.flatnonzero(labels < 0))
 
-    def _keep(self, centers: Array, labels: Array, paid: Array) -> bool:
+    def _keep_if_best(self, centers: Array, labels: Array, paid: Array) -> bool:
         """Take a solution for all groups if it is the best so far."""
         problem, labels = self.problem, self._trimmed(labels, paid)
         if (paid[labels >= 0] >= BEYOND).any():
@@ -204,16 +207,9 @@ class Covers(Sampled):
         rows, columns = labels[self.node.group_of], center_columns(problem, centers)
         parts = [(c, part) for c, part in enumerate(clusters_of(rows)) if len(part)]
         key = max(radius(problem, part, columns[c]) for c, part in parts)
-        if self.choosy:
-            key = max(
-                key,
-                *(
-                    self._opening_key(centers[c])
-                    for c, _ in parts
-                    if centers[c] not in self.lengths.opened
-                ),
-                0,
-            )
+        if self.constrained:
+            chosen = (centers[c] for c, _ in parts if centers[c] not in self.lengths.opened)
+            key = max([key, *map(self._opening_key, chosen)])
         if self.high is not None and key >= self.high:
             return False
         self.high, self.centers, self.labels = key, centers, rows
@@ -243,35 +239,35 @@ class Covers(Sampled):
         cells = grid_of(self.problem).cells[center_columns(self.problem, self.every), :-2]
         return KDTree(cells, BLOCK // 8, compact_nodes=False, balanced_tree=False)
 
-    def _stand_ins(self, centers: Array, level: int | None) -> tuple[Array, Array]:
+    def _dominators(self, centers: Array, level: int | None) -> tuple[Array, Array]:
         """For each centre the place of one that serves no less, and the groups that each serves."""
         table = group_serves(self.node, self.sample, centers, level)
         table[:, ~self.usable(level)[centers]] = False
-        kinds, stand_ins = self.kinds[centers], np.arange(len(centers))
+        quota_ids, dominator = self.quota_ids[centers], np.arange(len(centers))
         varied = table[table.any(axis=1) & ~table.all(axis=1)]
         words = np.zeros((len(centers), len(varied) // 64 * 8 + 8), np.uint8)
         words[:, : -(-len(varied) // 8)] = np.packbits(varied, axis=0).T
         order = np.argsort(-varied.sum(axis=0), kind="stable")
-        for kind in np.unique(kinds):
-            dominators(words.view(np.uint64), order[kinds[order] == kind], stand_ins)
-        return stand_ins, table
+        for quota in np.unique(quota_ids):
+            dominators(words.view(np.uint64), order[quota_ids[order] == quota], dominator)
+        return dominator, table
 
     def _swap(self, level: int | None, nodes: float) -> Array | None:
         """Centres that cover the sample, if local search finds them."""
-        if self._overfull() or not len(self.current):
+        if self._too_many_open() or not len(self.current):
             return None
         pool = np.unique(np.concatenate([self.pool, self.spread, self.current]))
-        stand_ins, table = self._stand_ins(pool, level)
-        kept, place = np.unique(stand_ins, return_inverse=True)
+        dominator, table = self._dominators(pool, level)
+        kept, place = np.unique(dominator, return_inverse=True)
         if len(self.pool) > 3 * POOL:
             self.pool = pool[kept]
         table = table.take(kept, axis=1)
-        lists = _lists(np.ascontiguousarray(table.T)), _lists(table)
+        lists = _sparse_lines(np.ascontiguousarray(table.T)), _sparse_lines(table)
         chosen, weights = place[pool.searchsorted(self.current)], np.ones(len(table), np.int64)
         quotas = np.array([self.most + 1, *(min(x, self.most) for x in self.lengths.quotas)])
         given = *lists, chosen, len(self.lengths.opened), self.lengths.quota[pool[kept]] + 1, quotas
         spare, free = self.problem.outliers, self.node.may_leave[self.sample]
-        work = effort(min(WORK, 30 * len(lists[0][1])) * self.most, nodes)
+        work = search_work(min(WORK, 30 * len(lists[0][1])) * self.most, nodes)
         for done in range(0, work, SLICE):
             seed, part = int(self.rng.integers(2**31)), min(SLICE, work - done)
             if swap_centers(*given, weights, free, spare, part, seed):
@@ -282,40 +278,40 @@ class Covers(Sampled):
 
     def _classes(self, level: int | None) -> tuple[Array, Array, Array]:
         """The class of every centre, one member of each, and the groups that each class serves."""
-        usable, stand_ins = self.usable(level), self.every.copy()
+        usable, dominator = self.usable(level), self.every.copy()
         order = self._tree.indices if self._tree else self.every
         for block in np.split(order, range(BLOCK, len(order), BLOCK)):
             poll()
-            stand_ins[block] = block[self._stand_ins(block, level)[0]]
-        left = np.unique(stand_ins[usable])
+            dominator[block] = block[self._dominators(block, level)[0]]
+        left = np.unique(dominator[usable])
         if len(left) * len(self.sample) > 10 * MAX_CELLS:
-            return self._joined(level, stand_ins, left)
-        stand_ins[left] = left[self._stand_ins(left, level)[0]]
-        stand_ins = stand_ins[stand_ins]
-        if len(left := np.unique(stand_ins[usable])) * len(self.sample) > MAX_CELLS:
-            return self._joined(level, stand_ins, left)
-        classes = np.where(usable, left.searchsorted(stand_ins), -1)
+            return self._joined(level, dominator, left)
+        dominator[left] = left[self._dominators(left, level)[0]]
+        dominator = dominator[dominator]
+        if len(left := np.unique(dominator[usable])) * len(self.sample) > MAX_CELLS:
+            return self._joined(level, dominator, left)
+        classes = np.where(usable, left.searchsorted(dominator), -1)
         return classes, left, group_serves(self.node, self.sample, left, level) & usable[left]
 
     def _joined(
-        self, level: int | None, stand_ins: Array, left: Array
+        self, level: int | None, dominator: Array, left: Array
     ) -> tuple[Array, Array, Array]:
         """Fewer classes, each of all the centres that are nearest to one of some seeds."""
         seeds = self.rng.permutation(left)[: MAX_CELLS // len(self.sample) // 4]
-        firsts = np.union1d(seeds, left[np.unique(self.kinds[left], return_index=True)[1]])
+        firsts = np.union1d(seeds, left[np.unique(self.quota_ids[left], return_index=True)[1]])
         classes = np.full(len(self.every), -1)
         table = np.zeros((len(firsts), len(self.sample)), bool)
         for run in strips(left, len(firsts)):
             away = self.lengths.between(run, firsts)
-            away[self.kinds[run, None] != self.kinds[firsts]] = np.inf
+            away[self.quota_ids[run, None] != self.quota_ids[firsts]] = np.inf
             classes[run] = away.argmin(axis=1)
             np.logical_or.at(
                 table, classes[run], group_serves(self.node, self.sample, run, level).T
             )
-        return np.where(self.usable(level), classes[stand_ins], -1), firsts, table.T
+        return np.where(self.usable(level), classes[dominator], -1), firsts, table.T
 
 
-def _lists(table: Array) -> tuple[Array, Array]:
+def _sparse_lines(table: Array) -> tuple[Array, Array]:
     """Where each line starts among the true entries, and their places in their lines."""
     places = np.flatnonzero(table)
     starts = places.searchsorted(np.arange(len(table) + 1) * table.shape[1])

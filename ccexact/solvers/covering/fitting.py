@@ -20,8 +20,8 @@ STEPS = 16
 # Once there is a clustering, one assignment may take this long. It can be a hard integer program.
 SECONDS = 5
 MAX_CELLS = 20_000_000
-# Of a step over the target, which is dearer than all distances below it.
-FINE = 2**10
+# The cost of a row at the target radius, as an integer. A row beyond it costs far more.
+UNIT = 2**10
 
 
 def fit(relaxed: Sampled, centers: Array, labels: Array) -> None:
@@ -32,9 +32,9 @@ def fit(relaxed: Sampled, centers: Array, labels: Array) -> None:
     search, problem, lengths = relaxed.search, relaxed.problem, relaxed.lengths
     if missing_rows(problem) or not 0 < problem.n * len(centers) <= MAX_CELLS:
         return
-    rows, weight = np.arange(problem.n), Fraction(problem.most_penalty + 1) / FINE
+    rows, weight = np.arange(problem.n), Fraction(problem.most_penalty + 1) / UNIT
     centers = lengths.recenter(labels, centers) if not problem.sites else centers
-    centers = _in_order(problem, centers, labels)
+    centers = _matched_to_clusters(problem, centers, labels)
     low, high = 0.0, np.inf
     for step in range(STEPS):
         if search.finished or (root := _root(problem, centers)) is None:
@@ -47,8 +47,8 @@ def fit(relaxed: Sampled, centers: Array, labels: Array) -> None:
         if not step and relaxed.high is not None and problem.objective.name == "kcenter":
             over = ~serves(problem, rows, centers, relaxed.high + 1)
         ratio = np.minimum(table, 50 * target) / target
-        costs = FINE * np.minimum(ratio, 1) + over * FINE * 64 * (1 + 64 * ratio.clip(1) ** 2 - 64)
-        costs = np.where(allowed, costs, FINE * 2.0**30).astype(np.int64)
+        costs = UNIT * np.minimum(ratio, 1) + over * UNIT * 64 * (64 * ratio.clip(1) ** 2 - 63)
+        costs = np.where(allowed, costs, UNIT * 2.0**30).astype(np.int64)
         found = None
         with limited(SECONDS if search.best or problem.n <= 200 else None):
             found = assign(root, costs, weight / 64, prove=False)[0]
@@ -67,16 +67,16 @@ def fit(relaxed: Sampled, centers: Array, labels: Array) -> None:
         centers = moved
 
 
-def _in_order(problem: Problem, centers: Array, labels: Array) -> Array:
+def _matched_to_clusters(problem: Problem, centers: Array, labels: Array) -> Array:
     """Give the centres with the most rows to the clusters that may be the largest."""
     sizes = np.bincount(labels[labels >= 0], minlength=len(centers))
     if problem.exact_k is None:
         # A site need not have a cluster, and the constraints may allow only so many.
         return centers[np.argsort(-sizes, kind="stable")[: Node(problem).count.stop - 1]]
-    seats = sorted((x.sizes[-1], c) for x in problem.cluster_types for c in x.clusters)
+    by_capacity = sorted((x.sizes[-1], c) for x in problem.cluster_types for c in x.clusters)
     placed = centers.copy()
-    if len(seats) == len(centers):
-        placed[[c for _, c in seats]] = centers[np.argsort(sizes, kind="stable")]
+    if len(by_capacity) == len(centers):
+        placed[[c for _, c in by_capacity]] = centers[np.argsort(sizes, kind="stable")]
     return placed
 
 

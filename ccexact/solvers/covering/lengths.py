@@ -73,16 +73,14 @@ class Lengths:
         free[centers] = False
         return free
 
-    def recenter(self, labels: Array, centers: Array, usable: Array | None = None) -> Array:
-        """Move each centre to where its cluster has the least radius, if it is `usable` there."""
+    def recenter(self, labels: Array, centers: Array) -> Array:
+        """Move each centre to where its cluster has the least radius."""
         centers = centers.copy()
         for c, rows in until_stopped(enumerate(clusters_of(labels))):
             if len(rows) and centers[c] not in self.opened:
                 candidates = rows
                 if self.sites:
                     candidates = np.flatnonzero(self.room(np.delete(centers, c)))
-                if len(
-                    candidates := candidates if usable is None else candidates[usable[candidates]]
-                ):
+                if len(candidates):
                     centers[c] = candidates[least_radii(self.of_rows, rows, candidates).argmin()]
         return centers

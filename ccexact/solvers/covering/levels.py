@@ -1,8 +1,4 @@
-"""k-center and diameter: bisect over the distances.
-
-A relaxation decides each level on a sample of the rows. Only where its optimum breaks a
-constraint do programs for whole clusterings go on from there.
-"""
+"""Bisect over the levels: first on a sample of the rows, and then with all constraints."""
 
 import math
 from contextlib import suppress
@@ -17,18 +13,18 @@ from ccexact.solvers.covering.colorings import Colorings
 from ccexact.solvers.covering.covers import Covers
 from ccexact.solvers.covering.fitting import fit
 from ccexact.solvers.covering.sample import MANY_ROWS, Leaf, Sampled, key_of
-from ccexact.solvers.covering.whole import Whole
+from ccexact.solvers.covering.whole import WholeClusterings
 from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.engine.nodes import Report
 from ccexact.solvers.engine.search import Incumbent, Search
 from ccexact.solvers.heuristics.start import good_clustering
 
 # Local search bisects until the keys are within one part in this many.
-PARTS = 150
+PRECISION = 150
 # The first tree for the optimum may have this many nodes, and each later one `GROWTH` times more.
 NODES, GROWTH = 1000, 4
-# The share of a time limit for that. The rest raises the bound by lower levels.
-SHARE = 0.85
+# The share of a time limit for those trees. The rest raises the bound by lower levels.
+TIME_SHARE = 0.85
 # With no more rows, the program for whole clusterings finds one as soon as a heuristic would.
 FEW_ROWS = 40
 
@@ -56,14 +52,14 @@ class Levels:
             self._prove(saved, big_integer(get(saved, "level")))
         if not search.checkpoint.load(["whole", self.node.path]):
             self._relax()
-        self._close()
+        self._settle_constraints()
 
     def _relax(self) -> None:
         search, relaxed = self.search, self.relaxed
         relaxed.resume()
         relaxed.start()
         if relaxed.high is None:
-            self._try(None, math.inf)
+            self._refute(None, math.inf)
         with suppress(TooLarge):
             if not self.low and (packed := relaxed.packing()):
                 self._prove(*packed)
@@ -71,19 +67,19 @@ class Levels:
             self._bisect()
         self._fit()
         nodes = NODES
-        while self._open:
+        while self._unsettled:
             level = self._high
             search.checkpoint.save(["bisected", self.node.path], str(level))
-            with limited(share(SHARE)) as stop:
-                self._try(self._wanted(level), nodes)
+            with limited(share(TIME_SHARE)) as stop:
+                self._refute(self._level_to_refute(level), nodes)
             late = stop.left() <= 0
-            if self._open and (late or self._high == level):
-                self._climb(NODES * GROWTH**4 if late else nodes // 20)
+            if self._unsettled and (late or self._high == level):
+                self._raise_bound(NODES * GROWTH**4 if late else nodes // 20)
                 nodes *= GROWTH
                 # A reason says that some limit on size was reached, which more nodes do not lift.
                 if late or search.reason:
                     break
-            elif level is not None and (level - (self._high or 0)) * PARTS > level:
+            elif level is not None and (level - (self._high or 0)) * PRECISION > level:
                 self._bisect()
             self._fit()
 
@@ -100,10 +96,10 @@ class Levels:
         return self._priced[1]
 
     @property
-    def _open(self) -> bool:
+    def _unsettled(self) -> bool:
         return not self.search.finished and (high := self._high) is not None and self.low < high
 
-    def _wanted(self, level: int | None) -> int | None:
+    def _level_to_refute(self, level: int | None) -> int | None:
         """The level, or a lower one that would settle what was asked."""
         if level is None or not isinstance(cutoff := self.search.cutoff, Fraction):
             return level
@@ -111,7 +107,7 @@ class Levels:
         enough = math.floor((cutoff / level_term(self.problem, 1)[0]) ** power) + 1
         return min(level, max(enough, int(self.low) + 1))
 
-    def _try(self, level: int | None, nodes: float) -> bool:
+    def _refute(self, level: int | None, nodes: float) -> bool:
         """Whether the relaxation is refuted at this level."""
         try:
             leaf = self.relaxed.refute(level, nodes)
@@ -136,29 +132,31 @@ class Levels:
         many = self.problem.n > MANY_ROWS
         if many and not self.low and (high := self._high):
             # Farthest first is within twice the optimum, which its few rows show at little cost.
-            self._try(high // (2 if self.problem.rational_distances else 4) + 1, 1)
+            self._refute(high // (2 if self.problem.rational_distances else 4) + 1, 1)
         floor = self.low
-        while self._open and (high := self._high) is not None:
+        while self._unsettled and (high := self._high) is not None:
             floor = self.low if floor >= high else floor
-            if (high - floor) * PARTS * (10 if many else 1) <= high or high - floor <= 1:
+            if (high - floor) * PRECISION * (10 if many else 1) <= high or high - floor <= 1:
                 break
             level = (int(floor) + high + 1) // 2
-            self._try(level, 0 if many and self.low else 1)
+            self._refute(level, 0 if many and self.low else 1)
             if not self.relaxed.beats(level):
                 floor = level
         # Among many rows the levels above got no proof, and the tree for the optimum may not end.
         for percent in (93, 80) if many else ():
-            if self._open and 4 * self.low < 3 * (best := self._high or 0):
-                self._try(best * percent // 100 + 1, 1)
+            if self._unsettled and 4 * self.low < 3 * (best := self._high or 0):
+                self._refute(best * percent // 100 + 1, 1)
 
-    def _climb(self, nodes: int) -> None:
+    def _raise_bound(self, nodes: int) -> None:
         """Raise the bound by levels whose trees are small."""
         ceiling, budget = self._high or 0, 1
-        while self._open and budget <= nodes:
+        while self._unsettled and budget <= nodes:
             ceiling = min(ceiling, self._high or 0)
-            if (ceiling - self.low) * 3 * PARTS <= ceiling or ceiling - self.low <= 1:
+            if (ceiling - self.low) * 3 * PRECISION <= ceiling or ceiling - self.low <= 1:
                 ceiling, budget = self._high or 0, budget * 8
-            elif not self._try(level := int(self.low) + (ceiling - int(self.low) + 2) // 3, budget):
+                continue
+            level = int(self.low) + (ceiling - int(self.low) + 2) // 3
+            if not self._refute(level, budget):
                 ceiling = level - 1
 
     def _fit(self) -> None:
@@ -177,7 +175,7 @@ class Levels:
             with limited(share(0.3)):
                 good_clustering(search)
 
-    def _close(self) -> None:
+    def _settle_constraints(self) -> None:
         """Go on with the programs for whole clusterings, if the bounds have not met."""
         search, whole = self.search, None
         while not search.finished and self.low < math.inf:
@@ -189,11 +187,11 @@ class Levels:
             if best and self.problem.penalties:
                 search.reason = "the bound leaves out the penalties"
                 return
-            whole, level = whole or Whole(search, self.node), None
+            whole, level = whole or WholeClusterings(search, self.node), None
             search.checkpoint.save(["whole", self.node.path], True)
             if high is not None:
-                low, top = whole.ladder.searchsorted([self.low, high])
-                level = int(whole.ladder[(low + top + 1) // 2])
+                low, top = whole.levels.searchsorted([self.low, high])
+                level = int(whole.levels[(low + top + 1) // 2])
             if leaf := whole.refute(level):
                 self._prove(leaf, level)
             elif search.best is best:

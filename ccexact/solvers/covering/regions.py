@@ -31,7 +31,7 @@ def balls(openers: Array, centers: Array, between: Callable[[Array, Array], Arra
         for away in between(places[middles], places) if len(middles) else ():
             order = used[np.argsort(away[used], kind="stable")]
             sums = np.cumsum(x[columns[order]])
-            # A ball ends halfway to the next centre in use. The wider that moat, the better.
+            # A ball ends halfway to the next centre in use. The wider that gap, the better.
             radii = away[order]
             scores = abs(sums - np.rint(sums))[:-1] * np.diff(radii)
             for end in np.argsort(-scores)[:2]:

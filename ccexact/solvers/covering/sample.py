@@ -29,11 +29,11 @@ def key_of(problem: Problem, labels: Array) -> int:
     return int(Fraction(factor) / level_term(problem, 1)[0]) * int(radicand)
 
 
-def head(rule: str, level: int | None) -> Leaf:
+def level_leaf(rule: str, level: int | None) -> Leaf:
     return {"rule": rule, "level": None if level is None else json_number(level)}
 
 
-def effort(least: int, nodes: float) -> int:
+def search_work(least: int, nodes: float) -> int:
     """The work for a local search that comes before a tree of so many nodes."""
     return int(least * min(1 + nodes / 50, 200))
 

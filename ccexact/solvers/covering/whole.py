@@ -18,7 +18,7 @@ from ccexact.model.stopping import limited
 from ccexact.solvers.cliques import table_cover
 from ccexact.solvers.covering.lengths import Lengths
 from ccexact.solvers.covering.regions import balls, regions
-from ccexact.solvers.covering.sample import Leaf, head
+from ccexact.solvers.covering.sample import Leaf, level_leaf
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.floats import float_distances
 from ccexact.solvers.heuristics.farthest import farthest_first
@@ -34,16 +34,16 @@ ANSWER_NODES = 500
 ANSWER_SECONDS = 20
 
 
-class Whole:
-    """`ladder` has every key that a clustering can have, and 0."""
+class WholeClusterings:
+    """`levels` has every key that a clustering can have, and 0."""
 
     def __init__(self, search: Search, node: Node) -> None:
         self.search, self.node, self.problem = search, node, (problem := node.problem)
         within_limit(problem.n, MAX_ROWS, "rows for a proof under these constraints")
         columns = center_columns(problem, np.arange(center_count(problem)))
         # NumPy's `unique` hashes, which takes ten times as long as sorting.
-        ladder = np.sort(np.append(weighted_keys(problem, np.arange(problem.n), columns), 0))
-        self.ladder = ladder[np.append(True, ladder[1:] != ladder[:-1])]
+        levels = np.sort(np.append(weighted_keys(problem, np.arange(problem.n), columns), 0))
+        self.levels = levels[np.append(True, levels[1:] != levels[:-1])]
         self.lengths, self.order = Lengths(node), list[int]()
         if not problem.sites:
             between = self.lengths.between(node.firsts, node.firsts)
@@ -53,7 +53,7 @@ class Whole:
         """A leaf that says that nothing is below the level; else offer a clustering that is."""
         search, node, centered = self.search, self.node, self.problem.objective == KCenter()
         apart = conflicts(node, np.arange(len(node.group_sizes)), None if centered else level)
-        leaf = head("threshold", level) | {"whole": True, "order": self.order}
+        leaf = level_leaf("threshold", level) | {"whole": True, "order": self.order}
         leaf["cliques"] = table_cover(apart, range(len(apart)))
         program = program_of(node, leaf)
 

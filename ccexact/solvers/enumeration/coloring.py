@@ -29,9 +29,9 @@ class Coloring:
 def color(node: Node, soft: bool, budget: int = MAX_WORK) -> Coloring | None:
     """None if the search ends before it has either. Only the links are looked at."""
     graph, colors = link_graph(node, soft), node.count[-1]
-    # Single rows without links need no search. They are dealt out last.
-    loose = (node.group_sizes == 1) & ~np.fromiter(map(bool, graph.edges), bool)
-    others = np.flatnonzero(~loose).tolist()
+    # Single rows without links need no search. They are spread over the clusters last.
+    unlinked = (node.group_sizes == 1) & ~np.fromiter(map(bool, graph.edges), bool)
+    others = np.flatnonzero(~unlinked).tolist()
     easy = _peel(graph, others, colors)
     core = nx.Graph((g, h) for g in others for h, _, _ in graph.edges[g])
     core.remove_nodes_from(easy)
@@ -57,14 +57,17 @@ def color(node: Node, soft: bool, budget: int = MAX_WORK) -> Coloring | None:
         np.array(list(chosen.values()), int), node.group_sizes[list(chosen)], colors
     )
     for g in reversed(easy):
-        dues = np.zeros(colors)
+        broken = np.zeros(colors)
         for h, joins, _ in graph.edges[g]:
             if h in chosen:
-                dues[chosen[h]] += -1 if joins else 1
-        chosen[g] = int(np.lexsort((sizes, dues))[0])
+                broken[chosen[h]] += -1 if joins else 1
+        chosen[g] = int(np.lexsort((sizes, broken))[0])
         sizes[chosen[g]] += node.group_sizes[g]
-    labels, shares = np.empty(len(loose), np.int64), _shares(sizes.astype(np.int64), loose.sum())
-    labels[others], labels[loose] = [chosen[g] for g in others], np.arange(colors).repeat(shares)
+    labels, shares = (
+        np.empty(len(unlinked), np.int64),
+        _shares(sizes.astype(np.int64), unlinked.sum()),
+    )
+    labels[others], labels[unlinked] = [chosen[g] for g in others], np.arange(colors).repeat(shares)
     for unused in np.flatnonzero(sizes + shares == 0):
         labels[np.argmax(labels == np.bincount(labels).argmax())] = unused
     return Coloring(labels[node.group_of], {"rule": "coloring", "soft": soft, "parts": proved})
@@ -85,8 +88,8 @@ def _peel(graph: LinkGraph, groups: list[int], colors: int) -> list[int]:
     while waiting:
         g = waiting.pop()
         left = [(h, joins) for h, joins, _ in graph.edges[g] if h not in easy]
-        wishes = [joins for _, joins in left]
-        few = len(left) == 1 if any(wishes) else len(left) < colors
+        joining = [joins for _, joins in left]
+        few = len(left) == 1 if any(joining) else len(left) < colors
         if few and g not in easy and (g, False) not in left:
             easy[g] = None
             waiting += [h for h, _ in left]

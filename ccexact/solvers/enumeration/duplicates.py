@@ -22,7 +22,7 @@ def enumerate_duplicates(search: Search, geometry: Geometry) -> CheckedLeaf | No
     problem, copies = search.problem, copies_of(search.problem)
     if not copies or 2 * len(copies) > problem.n or search.best is None:
         return None
-    # Heavy and far points first, so that mistakes show near the top.
+    # Heavy and far points first, so that the walk prunes near its root.
     points = geometry.points[[rows[0] for rows in copies]]
     masses = np.array([geometry.weights[rows].sum() for rows in copies])
     nearest = ((points - points.mean(axis=0)) ** 2).sum(axis=1)

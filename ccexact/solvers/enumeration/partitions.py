@@ -76,7 +76,7 @@ def _may_beat(search: Search, labels: Array, limit: Fraction | float) -> bool:
 
 
 def _spread_order(node: Node) -> Sequence[int]:
-    """Farthest first, and much-linked groups early: mistakes then show near the top."""
+    """Farthest first, and much-linked groups early, so that the walk prunes near its root."""
     problem = node.problem
     firsts = node.firsts
     rows = problem.points.numerators[firsts].astype(object)

@@ -27,7 +27,7 @@ from ccexact.solvers.obstructions import obstructed
 from ccexact.solvers.result import Result
 
 # The steps of enumeration spent on a certificate for what is already known.
-PATIENCE = 1_000_000
+PROOF_STEPS = 1_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -144,10 +144,10 @@ def feasible(
         True
     """
     with interruptible(time_limit):
-        search = _search(problem, PATIENCE)
+        search = _search(problem, PROOF_STEPS)
         found = _answer(search)
         if found.status == "infeasible" and explain:
-            conflict, minimal = _minimal(problem, _suspects(problem, found.result))
+            conflict, minimal = _minimal(problem, _conflict_candidates(problem, found.result))
             found = replace(found, conflict=conflict, minimal=minimal)
     return found
 
@@ -164,14 +164,14 @@ def _answer(search: _AnyClustering) -> Feasibility:
     return Feasibility("unknown", None, reason, result=result)
 
 
-def _search(problem: Problem, patience: int) -> _AnyClustering:
+def _search(problem: Problem, proof_steps: int) -> _AnyClustering:
     require_problem(problem, sites=True)
     search = _AnyClustering(problem)
     with search.running(None):
         if obstructed(search):
             return search
         if not problem.sites:
-            search.refuted = settle(search, False, patience)
+            search.refuted = settle(search, False, proof_steps)
             return search
         from ccexact.solvers.sites.prover import prove
         from ccexact.solvers.sites.reasons import site_reason
@@ -182,7 +182,7 @@ def _search(problem: Problem, patience: int) -> _AnyClustering:
     return search
 
 
-def _suspects(problem: Problem, result: Result | None) -> list[Constraint]:
+def _conflict_candidates(problem: Problem, result: Result | None) -> list[Constraint]:
     """Each link and other constraint, without the cannot-links that the proof does not touch."""
     constraints: list[Constraint] = []
     group = Node(problem).group_of

@@ -39,12 +39,12 @@ def settle_all(search: Search, soft: bool) -> None:
         search.reason = "the search was too large to finish"
 
 
-def settle(search: Search, soft: bool, patience: int = MAX_STEPS) -> bool:
+def settle(search: Search, soft: bool, proof_steps: int = MAX_STEPS) -> bool:
     """Offer clusterings and proofs; with `soft`, those that keep penalties least.
 
     Returns whether an integer program showed that there is no clustering. That is exact, but it
-    leaves no certificate. Given any `patience`, branch and cut then tries for one, and after that
-    enumeration, for so many steps.
+    leaves no certificate. Unless `proof_steps` is 0, branch and cut then tries for one, and after
+    that enumeration, for so many steps.
     """
     if branch_and_bound(search, partial(_prepare, soft, QUICK_STEPS)) or search.finished:
         return False
@@ -52,14 +52,14 @@ def settle(search: Search, soft: bool, patience: int = MAX_STEPS) -> bool:
         search.reason = "the limits on sizes, loads and colours cannot all hold, even in total"
         search.prove([leaf])
         return False
-    refuted = not missing_rows(search.problem) and _ask_programs(search, soft)
-    if refuted and patience and search.problem.n <= MAX_ROWS:
+    refuted = not missing_rows(search.problem) and _solve_programs(search, soft)
+    if refuted and proof_steps and search.problem.n <= MAX_ROWS:
         from ccexact.solvers.covering.assignment import refute_assignment
 
         with limited(PROOF_SECONDS):
             solve_by_count(search, refute_assignment)
     if not search.finished:
-        branch_and_bound(search, partial(_prepare, soft, patience if refuted else MAX_STEPS))
+        branch_and_bound(search, partial(_prepare, soft, proof_steps if refuted else MAX_STEPS))
     return refuted
 
 
@@ -67,8 +67,8 @@ def _prepare(soft: bool, steps: int, search: Search) -> Explore:
     """Give each row that needs a neighbour one, and then close the node."""
 
     def explore(node: Node, warm: None, report: Report) -> Branching | None:
-        if len(node.path) < MAX_DEPTH and (needy := _neediest(node)):
-            row, mates = needy
+        if len(node.path) < MAX_DEPTH and (unmet := _row_without_neighbor(node)):
+            row, mates = unmet
             return Branching(Disjunction("together", row, mates[0]))
         _close(search, node, soft, steps, report)
         return None
@@ -76,10 +76,10 @@ def _prepare(soft: bool, steps: int, search: Search) -> Explore:
     return explore
 
 
-def _neediest(node: Node) -> tuple[int, list[int]] | None:
-    """Of the rows that have company but no neighbour in it, the one with the fewest options."""
-    needy = [(row, mates) for row, mates in unmated(node).items() if has_company(node, row)]
-    return min(needy, key=lambda pair: len(pair[1]), default=None)
+def _row_without_neighbor(node: Node) -> tuple[int, list[int]] | None:
+    """The row with the fewest options, of those that are not alone but have no neighbour yet."""
+    unmet = [(row, mates) for row, mates in unmated(node).items() if has_company(node, row)]
+    return min(unmet, key=lambda pair: len(pair[1]), default=None)
 
 
 def _close(search: Search, node: Node, soft: bool, steps: int, report: Report) -> None:
@@ -101,7 +101,7 @@ def _close(search: Search, node: Node, soft: bool, steps: int, report: Report) -
     report(closing)
 
 
-def _ask_programs(search: Search, soft: bool) -> bool:
+def _solve_programs(search: Search, soft: bool) -> bool:
     """Offer the best clustering for each number of clusters. True if there provably is none."""
     problem, refuted = search.problem, True
     constraints = [c for c in problem.constraints if soft or c not in problem.penalties]

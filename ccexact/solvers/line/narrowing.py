@@ -50,7 +50,7 @@ class PrefixSums:
         return _exact(*kernels.total(self.rows, self.mode, cuts))
 
 
-def table_of(line: Line) -> PrefixSums:
+def prefix_sums(line: Line) -> PrefixSums:
     points, weights, n, power = line.points, line.weights, len(line.points), line.power
     lighter = max((magnitude(weights) * n).bit_length() - LIMB + 1, 0)
     if lighter:
@@ -135,7 +135,7 @@ class Narrowing:
         length = table.total(path.cuts) + price * path.count
         # Every optimum has a computed length, through each of its states, of at most this.
         limit = length + 2 * table.drift + (arcs + 2) * self._error(before, price)
-        if _indivisible(table, program, limit - _exact(*before[-1])):
+        if _must_tie(table, program, limit - _exact(*before[-1])):
             return Narrowed(path.cuts, price * table.unit)
         after, _ = self._lengths(table.mirrored, price, program.n - self.cuts[::-1])
         bound = as_pair(limit + (arcs + 2) * self._error(after, price))
@@ -195,7 +195,7 @@ class Narrowing:
         return found
 
 
-def _indivisible(table: PrefixSums, program: PathGraph, gap: fmpq) -> bool:
+def _must_tie(table: PrefixSums, program: PathGraph, gap: fmpq) -> bool:
     """Whether two costs that differ by at most `gap` must be equal."""
     squares = table.line.power == 2
     # A cluster's cost has its weight as denominator, and that is its size only without weights.

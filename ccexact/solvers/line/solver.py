@@ -38,9 +38,9 @@ class LineSolver:
 
     @cached_property
     def table(self) -> "PrefixSums":
-        from ccexact.solvers.line.narrowing import table_of
+        from ccexact.solvers.line.narrowing import prefix_sums
 
-        return table_of(self.line)
+        return prefix_sums(self.line)
 
     def run(self, search: Search) -> None:
         program = path_graph(search.problem)

@@ -109,7 +109,7 @@ def _by_flows(
     if prior and math.perm(max(k, len(prior.classes)), min(k, len(prior.classes))) > MAX_MATCHINGS:
         prior = None
     found: list[tuple[int, int, Array]] = []
-    for table in _priced(costs, unit, prior, k) if prior else [costs]:
+    for table in _with_prior(costs, unit, prior, k) if prior else [costs]:
         if found and stopped():
             optimal = False
             break
@@ -119,7 +119,7 @@ def _by_flows(
     yield labels, prior.price(problem, labels) if prior else Fraction(0), optimal
 
 
-def _priced(costs: Array, unit: Fraction, prior: Prior, k: int) -> Iterator[Array]:
+def _with_prior(costs: Array, unit: Fraction, prior: Prior, k: int) -> Iterator[Array]:
     """For each matching of old and new clusters, the costs with the moved rows' penalties."""
     ratio, old, count = prior.penalty / unit, np.array(prior.labels), len(prior.classes)
     for order in permutations(range(max(k, count)), min(k, count)):

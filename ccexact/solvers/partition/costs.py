@@ -17,7 +17,7 @@ from ccexact.model.reals.enclosure import ROUGH_BITS
 from ccexact.model.stopping import poll
 
 # The objectives under which a row pays its distance from the centre.
-DISTANCE = ("kmedian", "kmedoids", "kcenter")
+DISTANCE_OBJECTIVES = ("kmedian", "kmedoids", "kcenter")
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class CostTable:
     unit: Fraction
 
 
-def read_centers(problem: Problem, centers: object) -> RationalMatrix:
+def center_matrix(problem: Problem, centers: object) -> RationalMatrix:
     """Coordinates, or with a distance matrix one row number for each centre."""
-    if problem.objective.metric and problem.objective.name not in DISTANCE:
+    if problem.objective.metric and problem.objective.name not in DISTANCE_OBJECTIVES:
         raise InputError(f"{problem.objective.name} has no centres")
     if problem.precomputed:
         rows = [integer(row, "a centre's row") for row in sequence(centers, "centres")]
@@ -74,11 +74,13 @@ def weighted(table: Array, factors: Array) -> Array:
 def float_costs(problem: Problem, centers: Array) -> Array:
     objective, name = problem.objective, problem.objective.name
     points = np.asarray(problem.points.numerators / problem.points.denominator, float)
-    if name == "kmeans" or name in DISTANCE or isinstance(objective, PNorm):
+    if name == "kmeans" or name in DISTANCE_OBJECTIVES or isinstance(objective, PNorm):
         power = float(objective.p) if isinstance(objective, PNorm) else 2
         table = (np.abs(points[:, None] - centers) ** power).sum(axis=2)
         weights = np.asarray(problem.weight_numerators / problem.weight_denominator, float)
-        return np.asarray((np.sqrt(table) if name in DISTANCE else table) * weights[:, None])
+        return np.asarray(
+            (np.sqrt(table) if name in DISTANCE_OBJECTIVES else table) * weights[:, None]
+        )
     places = [[Fraction(x) for x in center] for center in centers.tolist()]
     return np.array(
         [

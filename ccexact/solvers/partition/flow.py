@@ -16,8 +16,8 @@ from ccexact.model.numbers import Array
 from ccexact.model.stopping import limited, poll, stopped
 
 SWEEPS = 30
-# With no more rows astray than this, shortest paths are quicker than another sweep.
-ASTRAY = 8
+# With no more rows misplaced than this, shortest paths are quicker than another sweep.
+MISPLACED = 8
 
 
 def cheapest_flow(costs: Array, low: Sequence[int], high: Sequence[int]) -> tuple[Array, bool]:
@@ -119,7 +119,7 @@ def _guess_prices(table: Array, low: Array, high: Array) -> Array:
         priced = table + prices[:, None]
         sizes = np.bincount(priced.argmin(axis=0), minlength=k)
         wanted = np.where(prices > 0, high, np.where(prices < 0, low, np.clip(sizes, low, high)))
-        if np.abs(sizes - wanted).sum() <= ASTRAY or stopped():
+        if np.abs(sizes - wanted).sum() <= MISPLACED or stopped():
             break
         # The best of the later clusters at their old prices, and of the earlier at their new.
         later = np.minimum.accumulate(priced[::-1])[::-1]

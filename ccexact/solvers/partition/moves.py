@@ -16,8 +16,8 @@ from ccexact.solvers.engine.interrupts import share
 from ccexact.solvers.lp.highs import Solver, minimize
 from ccexact.solvers.partition.flow import cheapest_flow
 
-# A class has at least so many rows on average, and the program about so many moves at most.
-ROWS, MOVES = 8, 60_000
+MIN_ROWS_PER_CLASS = 8
+MAX_MOVES = 60_000
 MAX_LOTS, MAX_ROUNDS = 24, 8
 # The integer program first has KEPT moves for each count, and it visits NODES / counts nodes.
 KEPT, NODES = 12, 2000
@@ -35,7 +35,7 @@ def by_moves(root: Node, costs: Array) -> Array | None:
         return None
     table, classes = np.unique(values.astype(np.int64), axis=1, return_inverse=True)
     members = [np.flatnonzero(classes.ravel() == g) for g in range(table.shape[1])]
-    if len(members) > min(n / ROWS, MOVES / (2 * k * k)):
+    if len(members) > min(n / MIN_ROWS_PER_CLASS, MAX_MOVES / (2 * k * k)):
         return None
     if problem.outliers:
         costs = np.column_stack([costs, costs[:, 0] * 0])
@@ -86,7 +86,7 @@ def _best_counts(
     """The counts of these labels, and those that the cheapest moves bring within the bounds."""
     k = costs.shape[1]
     counts = np.array([np.bincount(labels[rows], minlength=k) for rows in members])
-    lots = min(MOVES // (counts.size * k), MAX_LOTS)
+    lots = min(MAX_MOVES // (counts.size * k), MAX_LOTS)
     found = []
     for cell in np.flatnonzero(counts).tolist():
         poll()

@@ -10,7 +10,7 @@ from ccexact.model.problem import Problem
 
 
 def center_orders(problem: Problem, most: int) -> list[tuple[int, ...]]:
-    """Each way to give k centres to the clusters, up to like ones; none if there are too many."""
+    """Each way to give k centres to the clusters, up to equal ones, or none if too many."""
     limits = {
         c: (ctype.sizes, ctype.limits) for ctype in problem.cluster_types for c in ctype.clusters
     }
@@ -24,5 +24,5 @@ def center_orders(problem: Problem, most: int) -> list[tuple[int, ...]]:
             for taken in orders
             for more in combinations(sorted({*range(k)} - {*taken}), len(clusters))
         ]
-    seats = np.argsort([c for clusters in alike for c in clusters])
-    return [tuple(order[seat] for seat in seats) for order in orders]
+    places = np.argsort([c for clusters in alike for c in clusters])
+    return [tuple(order[seat] for seat in places) for order in orders]

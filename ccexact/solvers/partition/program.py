@@ -26,10 +26,10 @@ from ccexact.solvers.lp.tree import Tree
 
 ANSWER_NODES = 300
 # After so many nodes without a solution, there probably is none.
-BARREN_NODES = 50
+NODES_WITHOUT_SOLUTION = 50
 
 
-class _Assigning(Tree):
+class _AssignmentTree(Tree):
     """Without `prove`, it ends with the first solution: the root's, or else HiGHS's own.
 
     It also ends once it has visited `patience` nodes without any.
@@ -60,7 +60,7 @@ def by_program(
     built = assignment(node.problem, node.group_of.tolist(), loops + link_cover(node))
     table = node.by_group(costs.astype(object), np.add)
     if start is None and node.problem.cluster_types[0].limits:
-        labels, proved = _search(node, built, table, unit, prove, None, BARREN_NODES)
+        labels, proved = _search(node, built, table, unit, prove, None, NODES_WITHOUT_SOLUTION)
         if labels is not None or proved or stopped():
             return labels, proved
         start, proved = _search(node, _by_size(built), table, unit, False)
@@ -89,7 +89,7 @@ def _search(
 ) -> tuple[Array | None, bool]:
     while True:
         program, proved = _program(node, built.model, table, unit), False
-        tree = _Assigning(program, prove, patience)
+        tree = _AssignmentTree(program, prove, patience)
         with suppress(TooLarge), limited():
             lp = tree.start(program, program.high)
             if start is not None and prove:

@@ -22,12 +22,7 @@ from ccexact.model.reals.radicals import minus
 from ccexact.model.stopping import stopped
 from ccexact.solvers.engine.interrupts import interruptible
 from ccexact.solvers.partition.assign import assign, assigned_cost
-from ccexact.solvers.partition.costs import (
-    exact_costs,
-    float_costs,
-    read_centers,
-    weighted,
-)
+from ccexact.solvers.partition.costs import center_matrix, exact_costs, float_costs, weighted
 from ccexact.solvers.partition.orders import center_orders
 from ccexact.solvers.result import Status
 
@@ -114,7 +109,7 @@ def partition(
         optimal [0, 0, 1, 1] 65
     """
     require_problem(problem)
-    matrix = read_centers(problem, centers)
+    matrix = center_matrix(problem, centers)
     root = _root(problem, len(matrix))
     solver = _bottleneck if problem.objective.bottleneck else _sum
     orders = center_orders(root.problem, MAX_ORDERS) if any_order else [tuple(range(len(matrix)))]
@@ -133,7 +128,7 @@ def partition(
             answer = solver(root, matrix.take(order), barred[:, order])
             found.append(replace(answer, order=tuple(order)))
     if len(found) < len(orders):
-        found.append(_nothing(proved=False))
+        found.append(_no_labels(proved=False))
     best = min(found, key=lambda x: (x.cost.high if x.cost else math.inf, x.status == "infeasible"))
     others = [x.lower_bound for x in found if x is not best and x.lower_bound is not None]
     if (
@@ -193,7 +188,7 @@ def _root(problem: Problem, count: int) -> Node:
     return Node(problem if problem.k else problem.replace(k=count))
 
 
-def _nothing(proved: bool) -> Partition:
+def _no_labels(proved: bool) -> Partition:
     return Partition("infeasible") if proved else Partition("unknown", lower_bound=Fraction(0))
 
 
@@ -211,7 +206,7 @@ def _sum(root: Node, centers: RationalMatrix, barred: Array) -> Partition:
 
     labels, proved = assign(root, costs.low, costs.unit)
     if labels is None or assigned_cost(barred, labels):
-        return _nothing(proved)
+        return _no_labels(proved)
     cost = Enclosure(total(costs.low, labels), total(costs.high, labels))
     lower = cost.low if proved else Fraction(0)
     if proved and cost.value is None:
@@ -260,7 +255,7 @@ def _bottleneck(root: Node, centers: RationalMatrix, barred: Array) -> Partition
 
     bisect(table.ravel(), None, least_penalty(math.inf))
     if not found:
-        return _nothing(all(proofs))
+        return _no_labels(all(proofs))
     terms, labels = found[0]
     for other in found:
         if radicals.sign(minus(other[0], terms)) < 0:

@@ -13,7 +13,7 @@ from itertools import groupby
 from ccexact.checker.dual.plane import Vector
 from ccexact.model.errors import InputError
 from ccexact.model.numbers import integer
-from ccexact.solvers.plane.cloud import Candidate, PointSet, read_points
+from ccexact.solvers.plane.cloud import Candidate, PointCloud, read_points
 from ccexact.solvers.plane.hull import UpperHull
 
 MAX_ROWS = 100_000
@@ -59,14 +59,14 @@ def bitangent_sweep(points: object, size: int) -> Iterator[SweepStep]:
         >>> print(steps[0].entering, min(step.cost for step in steps))
         (3, 4) 11/6
     """
-    cloud = PointSet(read_points(points, "the bitangent sweep", 2, MAX_ROWS))
+    cloud = PointCloud(read_points(points, "the bitangent sweep", 2, MAX_ROWS))
     size = integer(size, "size", 1)
     if size >= cloud.n:
         raise InputError(f"size must be below the number of points, {cloud.n}, not {size}")
     return (SweepStep(*swap, cloud.cost(found)) for swap, found in sweep(cloud, size))
 
 
-def sweep(cloud: PointSet, size: int) -> Iterator[tuple[Swap, Candidate]]:
+def sweep(cloud: PointCloud, size: int) -> Iterator[tuple[Swap, Candidate]]:
     """Each swap, with the cluster that it leaves. Its sum is updated in constant time."""
     xs, ys = (axis.tolist() for axis in cloud.plane())
     x = y = 0

@@ -68,7 +68,7 @@ def read_points(points: object, what: str, dimension: int, most: int | None) -> 
     return matrix
 
 
-class PointSet:
+class PointCloud:
     """Integer points moved near the origin, one column of `exact` and of `floats` for each."""
 
     def __init__(self, points: RationalMatrix) -> None:
@@ -138,7 +138,7 @@ class PointSet:
 class Selector:
     """A pool with its floats at hand. Floats settle the rows that are clear of a threshold."""
 
-    def __init__(self, cloud: PointSet, pool: Pool, floats: Array | None = None) -> None:
+    def __init__(self, cloud: PointCloud, pool: Pool, floats: Array | None = None) -> None:
         self.cloud, self.pool = cloud, pool
         self.floats = cloud.floats.take(pool.rows, axis=1) if floats is None else floats
         # Along a direction of 1-norm 1, a difference of two heights is off by less than 24 units

@@ -1,4 +1,4 @@
-"""Divisive hierarchical clustering, each split the exact optimum under a rule for its sizes."""
+"""Divisive hierarchical clustering, each split the exact optimum for its allowed sizes."""
 
 import math
 import sys
@@ -12,7 +12,7 @@ import numpy as np
 from ccexact.checker.dual.plane import MAX_DIMENSION
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import Array, Number, exact, integer
-from ccexact.solvers.plane.cloud import Candidate, PointSet, read_points
+from ccexact.solvers.plane.cloud import Candidate, PointCloud, read_points
 from ccexact.solvers.plane.support import Fan
 
 # Up to here, trying every subset is quicker than a fan.
@@ -60,7 +60,7 @@ def divisive_linkage(
     merges = []
     while waiting:
         rows = waiting.popleft()
-        cloud = PointSet(matrix.take(rows))
+        cloud = PointCloud(matrix.take(rows))
         height = _height(cloud.scatter)
         labels = cloud.labels(_best(cloud, _part_sizes(len(rows), share, sizes)))
         children = []
@@ -99,7 +99,7 @@ def _part_sizes(n: int, share: Fraction, sizes: Callable[[int], Iterable[int]] |
     return np.union1d(listed, n - np.array(listed))
 
 
-def _best(cloud: PointSet, sizes: Array) -> Candidate:
+def _best(cloud: PointCloud, sizes: Array) -> Candidate:
     if cloud.n > TINY:
         return deque(Fan(cloud, sizes), maxlen=1)[0]
     rows = cloud.exact.T.tolist()

@@ -10,7 +10,7 @@ import numpy as np
 from ccexact.model.matrix import widened
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
-from ccexact.solvers.plane.cloud import Candidate, PointSet, read_points
+from ccexact.solvers.plane.cloud import Candidate, PointCloud, read_points
 
 MAX_ROWS = 30_000
 
@@ -52,9 +52,9 @@ def all_sizes(points: object, progress: Callable[[int], None] | None = None) -> 
         1 43/2 [1, 1, 1, 1, 0]
         2 11/6 [1, 1, 1, 0, 0]
     """
-    cloud = PointSet(read_points(points, "solving all sizes at once", 2, MAX_ROWS))
+    cloud = PointCloud(read_points(points, "solving all sizes at once", 2, MAX_ROWS))
     best: dict[int, Candidate] = {}
-    for done, improved in enumerate(records(cloud), 1):
+    for done, improved in enumerate(improvements(cloud), 1):
         best.update((found.size, found) for found in improved)
         if progress:
             progress(done)
@@ -65,7 +65,7 @@ def all_sizes(points: object, progress: Callable[[int], None] | None = None) -> 
     return [split(best[size]) for size in sorted(best)]
 
 
-def records(cloud: PointSet) -> Iterator[list[Candidate]]:
+def improvements(cloud: PointCloud) -> Iterator[list[Candidate]]:
     """For each pivot, the clusters of up to n/2 rows that beat all earlier ones of their size.
 
     The m highest rows by y − slope·x are the rows above a line through the m-th, and that row. As

@@ -8,7 +8,7 @@ from ccexact.checker.dual.plane import split_sizes
 from ccexact.model.stopping import seconds_left
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.plane import bitangent, pivots
-from ccexact.solvers.plane.cloud import Candidate, PointSet
+from ccexact.solvers.plane.cloud import Candidate, PointCloud
 from ccexact.solvers.plane.support import Fan
 
 # An offer prices all rows, so offers get about one part in this many of the time.
@@ -27,7 +27,7 @@ def decide(search: Search, candidates: Callable[[Fan], Iterable[Candidate]]) -> 
     if not len(sizes):
         search.prove([{"rule": "plane", "fan": []}])
         return
-    cloud = PointSet(search.problem.points)
+    cloud = PointCloud(search.problem.points)
     fan = Fan(cloud, sizes)
     best, offered, due = None, None, 0.0
     bound_due = time.monotonic() + min(BOUND_SECONDS, BOUND_SHARE * seconds_left())
@@ -57,7 +57,7 @@ def swept(fan: Fan) -> Iterator[Candidate]:
             yield from (found for _, found in bitangent.sweep(cloud, size))
         return
     _, best = next(bitangent.sweep(cloud, max(sizes)))
-    for improved in pivots.records(cloud):
+    for improved in pivots.improvements(cloud):
         allowed = [found for found in improved if found.size in sizes]
         best = max([best, *allowed], key=lambda found: found.gain)
         yield best

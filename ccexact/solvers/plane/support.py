@@ -17,7 +17,7 @@ from flint import fmpq
 from ccexact.checker.dual.plane import Cone, Vector, dot, halves, orthants, reach
 from ccexact.checker.fields import Step
 from ccexact.model.numbers import Array
-from ccexact.solvers.plane.cloud import Candidate, PointSet, Pool, Selector, Top
+from ccexact.solvers.plane.cloud import Candidate, PointCloud, Pool, Selector, Top
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Fan:
     `sizes` ascend, and hold n − m along with each m, so half of all directions are enough.
     """
 
-    def __init__(self, cloud: PointSet, sizes: Array) -> None:
+    def __init__(self, cloud: PointCloud, sizes: Array) -> None:
         self.cloud, self.sizes = cloud, sizes
         self.best = Candidate(0, (), fmpq(-1))
         self._trees: list[list[Any]] = []
@@ -96,7 +96,9 @@ class Fan:
             yield self._box(rows, cone, sizes[:half])
             yield self._box(rows, cone, sizes[half:])
             return
-        i, j = max(combinations(range(len(cone)), 2), key=lambda pair: _apart(cone, *pair))
+        i, j = max(
+            combinations(range(len(cone)), 2), key=lambda pair: _squared_distance(cone, *pair)
+        )
         box.tree.append([i, j])
         parts = halves(cone, i, j)
         top = self._top(rows, parts[0][i], int(sizes[half]))
@@ -131,5 +133,5 @@ class Fan:
         return Box(cone, sizes, rows.pool, tops, max(bounds[low], bounds[high]), bounds[middle])
 
 
-def _apart(cone: Cone, i: int, j: int) -> int:
+def _squared_distance(cone: Cone, i: int, j: int) -> int:
     return sum((a - b) ** 2 for a, b in zip(cone[i], cone[j], strict=True))
