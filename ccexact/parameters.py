@@ -53,10 +53,11 @@ def positive(value: object, what: str) -> Fraction:
     return number
 
 
-def number(low: int | str, high: int) -> Reader:
+def number(low: int | str, high: int | str) -> Reader:
     def read(value: object, name: str) -> Fraction:
-        if not Fraction(low) <= (found := exact(value, name)) <= high:
-            raise InputError(f"{name} must be from {low} to {high:,}, not {shown(value)}")
+        if not Fraction(low) <= (found := exact(value, name)) <= Fraction(high):
+            most = f"{high:,}" if isinstance(high, int) else high
+            raise InputError(f"{name} must be from {low} to {most}, not {shown(value)}")
         return found
 
     return read

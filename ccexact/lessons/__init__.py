@@ -1,6 +1,5 @@
-"""Lessons: the claims of the sources, computed and drawn (docs/lessons.md)."""
+"""Lessons, and the helpers that their notebooks use (docs/lessons.md)."""
 
-from ccexact.lessons.catalog import Lesson, lesson_names, lesson_title, reproduce
-from ccexact.lessons.claims import Claim
+from ccexact.lazy import from_stub
 
-__all__ = ["Claim", "Lesson", "lesson_names", "lesson_title", "reproduce"]
+__getattr__, __dir__ = from_stub(__name__, __file__)

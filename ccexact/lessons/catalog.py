@@ -1,108 +1,76 @@
-"""Find a lesson by its name, and run it."""
+"""The table of lessons. Each is a script in `topics`, named as it is but with underscores."""
 
-import inspect
-import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ccexact.io.reading import Source
-from ccexact.lessons.claims import Claim, Experiment, Verdict
-from ccexact.lessons.prover import Prover, Unproved
-from ccexact.lessons.topics import ANIMATED, COURSE, load_topic
-from ccexact.model.errors import InputError
-from ccexact.model.numbers import Number
-from ccexact.model.stopping import seconds_allowed
+from ccexact.lessons.script import Script, read_script
+from ccexact.parameters import Parameter, choice
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-# With the time to start and to draw, a lesson stays under a minute.
-TIME_LIMIT = 50
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """A lesson that has run. One that stopped before it had claims has only a `reason`."""
-
-    name: str
-    title: str
-    text: str = field(repr=False)
-    source: str = field(repr=False)
-    seconds: float
-    experiment: Experiment | None = field(repr=False)
-    reason: str | None = None
-
-    @property
-    def claims(self) -> Sequence[Claim]:
-        return self.experiment.claims if self.experiment else ()
-
-    @property
-    def verdict(self) -> Verdict:
-        return overall(claim.verdict for claim in self.claims)
-
-    def plot(self, axes: Sequence["Axes"] | None = None) -> Sequence["Axes"]:
-        """Draw the figure on these axes, or on new ones of pyplot."""
-        from ccexact.plot.canvas import shown_axes
-
-        experiment = self._finished()
-        axes = shown_axes(experiment.panels) if axes is None else axes
-        if len(axes) != experiment.panels:
-            raise InputError(f"{self.name} draws on {experiment.panels} axes, not {len(axes)}")
-        experiment.draw(axes)
-        return axes
-
-    def save(self, path: Source) -> None:
-        """Write the figure as PNG, SVG or PDF, or the lesson's animation as a GIF."""
-        from ccexact.plot import new_figure, save_animation, save_figure
-
-        check_picture(self.name, path)
-        experiment = self._finished()
-        if experiment.animate and Path(path).suffix.lower() == ".gif":
-            save_animation(experiment.animate(new_figure()[1][0]), path)
-        else:
-            figure, axes = new_figure(experiment.panels)
-            experiment.draw(axes)
-            save_figure(figure, path)
-
-    def _finished(self) -> Experiment:
-        if self.experiment is None:
-            raise InputError(f"{self.name} has no figure: {self.reason}")
-        return self.experiment
+# In the order of a course: a lesson may rely on those before it.
+COURSE = (
+    "lloyd",
+    "farthest-first",
+    "certificate",
+    "integrality-gap",
+    "r-gather",
+    "l-diversity",
+    "price-of-fairness",
+    "simplex-lemma",
+    "median-outside",
+    "center-copies",
+    "list-bound",
+    "separation",
+    "bitangent-sweep",
+    "planar-3sat",
+    "sqrt-sum",
+    "dead-ends",
+    "doubling",
+    "iris",
+)
+TOPICS = Path(__file__).with_name("topics")
 
 
-def overall(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts)
-    if "failed" in found:
-        return "failed"
-    return "undecided" if "undecided" in found or not found else "confirmed"
+def find_script(name: str) -> Script:
+    name = choice(COURSE)(name, "lesson")
+    return read_script(name, TOPICS / f"{name.replace('-', '_')}.py")
 
 
 def lesson_names() -> tuple[str, ...]:
-    """In the order of a course."""
+    """The names of all lessons, in the order of a course.
+
+    Examples:
+        >>> from ccexact.lessons import lesson_names
+        >>> lesson_names()[:2]
+        ('lloyd', 'farthest-first')
+    """
     return COURSE
 
 
 def lesson_title(name: str) -> str:
-    return str(load_topic(name).__doc__).splitlines()[0].removesuffix(".")
+    """A lesson's title. The lesson is not run.
+
+    Parameters:
+        name: One of `lesson_names()`.
+
+    Examples:
+        >>> from ccexact.lessons import lesson_title
+        >>> lesson_title("r-gather")
+        'r-gather loses locality'
+    """
+    return find_script(name).title
 
 
-def check_picture(name: str, path: Source) -> None:
-    from ccexact.plot.canvas import FORMATS, check_format
+def lesson_parameters(name: str) -> tuple[Parameter, ...]:
+    """What a lesson can be given, with the seed last. The lesson is not run.
 
-    load_topic(name)
-    check_format(path, (*FORMATS, *[".gif"] * (name.replace("_", "-") in ANIMATED)))
+    Parameters:
+        name: One of `lesson_names()`.
 
+    Returns:
+        Each parameter's `name`, its `default`, and a `help` that states its range.
 
-def reproduce(name: str, *, time_limit: Number | None = TIME_LIMIT) -> Lesson:
-    """Compute a lesson's claims. All its searches for optima share `time_limit` seconds."""
-    topic, started = load_topic(name), time.monotonic()
-    try:
-        experiment, reason = topic.run(Prover(started + seconds_allowed(time_limit))), None
-    except Unproved as stop:
-        experiment, reason = None, str(stop)
-    text = inspect.cleandoc(str(topic.__doc__)).partition("\n\n")[2]
-    seconds = time.monotonic() - started
-    name = name.replace("_", "-")
-    return Lesson(name, lesson_title(name), text, topic.SOURCE, seconds, experiment, reason)
+    Examples:
+        >>> from ccexact.lessons import lesson_parameters
+        >>> {x.name: x.default for x in lesson_parameters("r-gather")}
+        {'r': 20, 'distance': 34, 'seed': 1}
+    """
+    return find_script(name).parameters

@@ -1,4 +1,4 @@
-"""What the lessons' figures share."""
+"""What the lessons' figures share, in the look of `ccexact.plot`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,29 +6,91 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ccexact.lessons.points import Place
-from ccexact.plot.canvas import label, legend
+from ccexact.lessons.points import Point
+from ccexact.plot import canvas
+
+COLORS = canvas.COLORS
+"""Colours for clusters, which most colour-blind readers tell apart."""
+RED = canvas.FAULT
+"""The colour of what a figure points out."""
+BLACK = canvas.INK
+"""The colour of centres and names."""
+GREY = canvas.FAINT
+"""The colour of what lies in the background."""
 
 
-def dots(ax: Axes, points: Sequence[Place], color: str, text: str | None, **style: Any) -> None:
-    x, y = np.array(points, float).T
-    ax.scatter(x, y, color=color, label=text, **{"s": 30, "zorder": 3, **style})
+def new_axes(panels: int = 1) -> list[Axes]:
+    """So many axes side by side in a new figure of pyplot, which a notebook displays.
+
+    Examples:
+        >>> from ccexact.lessons import new_axes
+        >>> len(new_axes(2))
+        2
+    """
+    return canvas.shown_axes(panels)
 
 
-def rings(ax: Axes, points: Sequence[Place], color: str, text: str | None) -> None:
+def dots(ax: Axes, points: Sequence[Point], color: str, text: str | None, **style: Any) -> None:
+    """Draw points of the plane, if there are any.
+
+    Parameters:
+        ax: The axes.
+        points: The points.
+        color: Their colour.
+        text: Their entry in the legend, or None.
+        **style: Further arguments of matplotlib's `scatter`.
+
+    Examples:
+        >>> from ccexact.lessons import RED, dots
+        >>> from ccexact.plot import new_figure
+        >>> figure, [ax] = new_figure()
+        >>> dots(ax, [(0, 0), (1, 2)], RED, "centres", marker="+")
+    """
+    if len(points):
+        x, y = np.array(points, float).T
+        ax.scatter(x, y, color=color, label=text, **{"s": 30, "zorder": 3, **style})
+
+
+def rings(ax: Axes, points: Sequence[Point], color: str, text: str | None) -> None:
+    """Draw a ring around each point. The parameters are those of `dots`.
+
+    Examples:
+        >>> from ccexact.lessons import RED, rings
+        >>> from ccexact.plot import new_figure
+        >>> figure, [ax] = new_figure()
+        >>> rings(ax, [(0, 0)], RED, "the farthest point")
+    """
     dots(ax, points, color, text, s=170, facecolors="none")
 
 
-def name_points(ax: Axes, points: Sequence[Place], names: Sequence[str]) -> None:
-    """Each name goes above its point, or below if the point is among the lowest."""
-    lowest = min(y for _, y in points) if len(points) > 1 else None
-    for (x, y), name in zip(np.array(points, float), names, strict=True):
-        ax.annotate(
-            name, (x, y), (0, -17 if y == lowest else 10), textcoords="offset points", ha="center"
-        )
+def name_points(ax: Axes, points: Sequence[Point], names: Sequence[object]) -> None:
+    """Write each name above its point, or below if the point is lower than the others' middle.
+
+    Examples:
+        >>> from ccexact.lessons import name_points
+        >>> from ccexact.plot import new_figure
+        >>> figure, [ax] = new_figure()
+        >>> name_points(ax, [(0, 0), (1, 2)], "ab")
+    """
+    places = np.array(points, float)
+    middle = (places[:, 1].min() + places[:, 1].max()) / 2
+    for (x, y), name in zip(places, names, strict=True):
+        shift = (0, -19 if y < middle else 11)
+        ax.annotate(str(name), (x, y), shift, textcoords="offset points", ha="center")
 
 
-def finish_plane(ax: Axes, title: str) -> None:
-    ax.set_aspect("equal", adjustable="datalim")
-    label(ax, title, "", "")
-    legend(ax)
+def finish(ax: Axes, title: str, x: str = "", y: str = "") -> None:
+    """Give a panel its title, the names of its axes, and a legend below it.
+
+    Without names, the panel shows the plane, so both axes get the same scale.
+
+    Examples:
+        >>> from ccexact.lessons import finish
+        >>> from ccexact.plot import new_figure
+        >>> figure, [ax] = new_figure()
+        >>> finish(ax, "the optimum for each k", "k", "cost")
+    """
+    if not (x or y):
+        ax.set_aspect("equal", adjustable="datalim")
+    canvas.label(ax, title, x, y)
+    canvas.legend(ax)

@@ -1,4 +1,4 @@
-"""Exact checkers for the statements that the guarantees rest on (docs/lemmas.md)."""
+"""Exact checkers for the statements that the guarantees rest on (docs/lessons.md)."""
 
 from ccexact.audit.lemmas.candidates import constant_ratio, key_lemma, list_property
 from ccexact.audit.lemmas.centroids import centroid_identity, inaba_expectation, inaba_probability

@@ -22,7 +22,7 @@ from ccexact.audit.lemmas.parts import (
     read_points,
     require_coordinates,
     spread,
-    square,
+    squared_distance,
     unproved,
     weight,
 )
@@ -55,10 +55,26 @@ def constant_ratio(
     ratio: Number | None = None,
     time_limit: Number | None = TIME_LIMIT,
 ) -> Finding:
-    """The best tuple of the centres, repeats included, costs at most `ratio` times the optimum.
+    """Decide whether the best k-tuple of some centres costs at most `ratio` times the optimum.
 
-    The default is 1 + (1 + √λ)² for means and λ + 2 for medians. Here λ is the centres' cost
-    without constraints over the constrained optimum, which is at most their unconstrained ratio.
+    A tuple may repeat a centre, and its cost is that of the best assignment under the constraints.
+
+    Parameters:
+        problem: A problem with k, under kmeans, mahalanobis or kmedian.
+        centers: The centres. They may form up to 100,000 tuples.
+        ratio: By default 1 + (1 + √λ)² for means, and λ + 2 for medians. Here λ is the centres'
+            cost without constraints over the constrained optimum, which is the sharpest form.
+        time_limit: Seconds for the optimum, after which the verdict is "undecided".
+
+    Returns:
+        A `Finding` with the best `tuple`, its `labels` and `cost`, and the `optimum`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import constant_ratio
+        >>> problem = cc.Problem([0, 1, 2, 9], 2, [cc.MinSize(2)])
+        >>> [constant_ratio(problem, [1, 9], ratio=x).verdict for x in (None, 1)]
+        ['holds', 'violated']
     """
     require_coordinates(problem, "the constant ratio", ("kmeans", "mahalanobis", "kmedian"))
     if problem.k is None:
@@ -80,13 +96,13 @@ def constant_ratio(
     best = Enclosure(lower.value if lower.proved and lower.value else Fraction(0), upper.value)
     free, optimum = nearest_cost(problem, places), Enclosure(result.lower_bound, result.upper_bound)
 
-    def room(opt: Fraction, base: Fraction, cost: Fraction) -> Enclosure:
+    def margin(opt: Fraction, base: Fraction, cost: Fraction) -> Enclosure:
         if claimed:
             return Enclosure.of(claimed * opt - cost)
         cross = 0 if problem.objective.name == "kmedian" else 2
         return signed([(2 * opt + base - cost, 1), (cross, opt * base)])
 
-    ends = room(optimum.low, free.low, best.high), room(optimum.high, free.high, best.low)
+    ends = margin(optimum.low, free.low, best.high), margin(optimum.high, free.high, best.low)
     return judged(
         statement,
         Enclosure(ends[0].low, ends[1].high),
@@ -107,11 +123,30 @@ def key_lemma(
     *,
     constant: Number | None = None,
 ) -> Finding:
-    """Some tuple has ‖p_j − m_j‖ ≤ ε·δ_j + (1 + ε)·j·√(ε/β_j)·δ for every cluster j.
+    """Decide whether some tuple has ‖p_j − m_j‖ ≤ ε·δ_j + (1 + ε)·j·√(ε/β_j)·δ for each cluster j.
 
-    Cluster j has the mean m_j, the variance δ_j² and the share β_j of the weight; they count
-    from 1 by falling weight, then by label. δ² is the average cost. With `constant`, the second
-    term is constant·√ε·δ. The tuple's centres may be in any order.
+    Cluster j has the mean m_j, the variance δ_j² and the share β_j of the weight. Clusters count
+    from 1 by falling weight, then by label. δ² is the average cost of all rows. Ding and Xu's talk
+    gives the second term only as O(√ε)·δ, and this form was not checked against their paper.
+
+    Parameters:
+        problem: A problem under kmeans.
+        labels: The clusters.
+        tuples: Tuples of centres in any order, such as those of `candidate_tuples`. They are read
+            only up to the first that meets the bound.
+        epsilon: The accuracy ε.
+        constant: With it, the second term is constant·√ε·δ, as in the talk.
+
+    Returns:
+        A `Finding` with the margin, the `index` and the `centers` of that first tuple, or else of
+        the closest.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import key_lemma
+        >>> problem = cc.Problem([0, 2, 10, 12], 2)
+        >>> key_lemma(problem, [0, 0, 1, 1], [[5, 6], [11, 1]], "1/4").details["index"]
+        1
     """
     require_coordinates(problem, "the key lemma", ("kmeans",))
     share = positive(epsilon, "epsilon")
@@ -130,13 +165,14 @@ def key_lemma(
     ]
 
     @cache
-    def rooms(center: Point) -> list[Enclosure]:
-        return [signed([*x, (-1, square(m, center))]) for x, m in zip(limits, means, strict=True)]
+    def margins(center: Point) -> list[Enclosure]:
+        return [
+            signed([*x, (-1, squared_distance(m, center))])
+            for x, m in zip(limits, means, strict=True)
+        ]
 
     def margin(centers: Sequence[Point]) -> Enclosure:
-        table = list(map(rooms, centers))
-        lows, highs = ([[end(x) for x in row] for row in table] for end in (_low, _high))
-        return Enclosure(_widest(lows), _widest(highs))
+        return _at_both_ends(_best_worst_entry, list(map(margins, centers)))
 
     second = "(1 + ε)·j·√(ε/β_j)·δ" if factor is None else "constant·√ε·δ"
     return _some_tuple(f"‖p_j − m_j‖ ≤ ε·δ_j + {second}", problem, len(parts), tuples, margin)
@@ -145,9 +181,24 @@ def key_lemma(
 def list_property(
     problem: Problem, labels: Labels, tuples: Iterable[object], epsilon: Number
 ) -> Finding:
-    """Some tuple, in some order, serves the clusters within 1 + ε of their own best centres.
+    """Decide whether some tuple serves the clusters within 1 + ε of their own best centres.
 
-    The labels may be any partition: constraints and penalties play no part.
+    Parameters:
+        problem: A problem under kmedian, or an objective whose centre is the mean.
+        labels: Any partition. Constraints and penalties play no part.
+        tuples: Tuples of centres in any order, such as those of `candidate_tuples`. They are read
+            only up to the first that meets the bound.
+        epsilon: The accuracy ε.
+
+    Returns:
+        A `Finding` with the margin, the `index` and the `centers` of that first tuple, or else of
+        the closest.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import list_property
+        >>> list_property(cc.Problem([0, 2, 10, 12], 2), [0, 0, 1, 1], [[11, "3/2"]], "1/4").margin
+        Fraction(1, 2)
     """
     require_coordinates(problem, "the list property", (*MEANS, "kmedian"))
     factor, parts = 1 + amount(epsilon, "epsilon"), parts_of(problem, labels)
@@ -169,8 +220,7 @@ def list_property(
 
     def at_precision(centers: Sequence[Point], bits: int) -> Enclosure:
         table = [prices(center, bits) for center in centers]
-        lows, highs = ([[end(x) for x in row] for row in table] for end in (_low, _high))
-        return allowance(bits) - Enclosure(_cheapest(lows), _cheapest(highs))
+        return allowance(bits) - _at_both_ends(_cheapest, table)
 
     def margin(centers: Sequence[Point]) -> Enclosure:
         found = refined(lambda bits: at_precision(centers, bits))
@@ -195,7 +245,7 @@ def _some_tuple(
     tuples: Iterable[object],
     margin: Callable[[Sequence[Point]], Enclosure],
 ) -> Finding:
-    """Read the list up to its first tuple that does it. Otherwise name the one that is closest."""
+    """Read the list up to the first tuple that meets the bound. If none does, name the closest."""
     if not isinstance(tuples, Iterable):
         raise InputError("expected a list of tuples of centres")
     best: tuple[Enclosure, int, list[Point]] | None = None
@@ -214,12 +264,12 @@ def _some_tuple(
     return judged(statement, best[0], index=best[1], centers=best[2], tuples_read=index + 1)
 
 
-def _low(x: Enclosure) -> Fraction:
-    return x.low
-
-
-def _high(x: Enclosure) -> Fraction:
-    return x.high
+def _at_both_ends(
+    rising: Callable[[list[list[Fraction]]], Fraction], table: Sequence[Sequence[Enclosure]]
+) -> Enclosure:
+    """The value of a function that never falls when an entry of its table rises."""
+    lows, highs = [[x.low for x in row] for row in table], [[x.high for x in row] for row in table]
+    return Enclosure(rising(lows), rising(highs))
 
 
 def _cheapest(table: Sequence[Sequence[Fraction]]) -> Fraction:
@@ -229,7 +279,7 @@ def _cheapest(table: Sequence[Sequence[Fraction]]) -> Fraction:
     return sum((table[i][j] for i, j in pairs), Fraction(0))
 
 
-def _widest(table: Sequence[Sequence[Fraction]]) -> Fraction:
+def _best_worst_entry(table: Sequence[Sequence[Fraction]]) -> Fraction:
     """The greatest least entry over the matchings of rows and columns."""
 
     def too_high(level: Fraction) -> bool:

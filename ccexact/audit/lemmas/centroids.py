@@ -41,7 +41,23 @@ def centroid_identity(
     objective: Objective | str = "kmeans",
     centroid: object = None,
 ) -> Finding:
-    """Σ w·D(x, c) = Σ w·D(x, m) + (Σ w)·D(m, c), where m is the mean or a claimed `centroid`."""
+    """Decide whether the cost at c is the cost at the mean m, plus the total weight times D(m, c).
+
+    Parameters:
+        points: One cluster.
+        center: The centre c.
+        weights: A positive weight for each point.
+        objective: The divergence D: kmeans, mahalanobis, kl or itakura_saito.
+        centroid: A point to try in place of the mean.
+
+    Returns:
+        A `Finding`, whose margin is 0 if the identity holds.
+
+    Examples:
+        >>> from ccexact.audit.lemmas import centroid_identity
+        >>> [centroid_identity([0, 1, 5], 4, centroid=x).verdict for x in (None, 1)]
+        ['holds', 'violated']
+    """
     problem = Problem(points, 1, objective=objective, weights=weights)
     require_coordinates(problem, "the centroid identity", MEANS)
     rows = np.arange(problem.n)
@@ -90,9 +106,27 @@ def _cancels(problem: Problem, middle: Point, at: Point) -> bool:
 def inaba_expectation(
     points: Points, sample_size: int, *, weights: Points | None = None, factor: Number | None = None
 ) -> Finding:
-    """At the mean of M draws, the expected cost is at most `factor` times the least: 1 + 1/M.
+    """Decide whether the mean of M random points costs at most (1 + 1/M)·W in expectation.
 
-    The expectation is summed over every sample, so with that factor the margin is exactly 0.
+    W is the least k-means cost of the points as one cluster. The expectation is summed over every
+    sample, so with that factor the margin is exactly 0.
+
+    Parameters:
+        points: One cluster.
+        sample_size: The number M of draws, with replacement.
+        weights: A positive weight for each point, which also sets its chance.
+        factor: A number to try in place of 1 + 1/M.
+
+    Returns:
+        A `Finding` with the details `expectation`, `least` and `factor`.
+
+    Raises:
+        InputError: If M is over 1,000, or the samples times the points are over 2,000,000.
+
+    Examples:
+        >>> from ccexact.audit.lemmas import inaba_expectation
+        >>> inaba_expectation([0, 1, 2, 30], sample_size=3).margin
+        Fraction(0, 1)
     """
     problem, draws = _sampled(points, sample_size, weights)
     bound = 1 + Fraction(1, draws) if factor is None else positive(factor, "factor")
@@ -110,7 +144,25 @@ def inaba_probability(
     weights: Points | None = None,
     factor: Number | None = None,
 ) -> Finding:
-    """With probability at least 1 − δ, that cost is at most `factor` times the least: 1 + 1/δM."""
+    """Decide whether the mean of M random points costs at most (1 + 1/(δM))·W with chance 1 − δ.
+
+    The chance is summed over every sample, and must be at least 1 − δ.
+
+    Parameters:
+        points: One cluster, whose least k-means cost is W.
+        sample_size: The number M of draws, within the limits of `inaba_expectation`.
+        delta: δ, above 0 and at most 1.
+        weights: A positive weight for each point, which also sets its chance.
+        factor: A number to try in place of 1 + 1/(δM).
+
+    Returns:
+        A `Finding` with the details `probability`, `least` and `factor`.
+
+    Examples:
+        >>> from ccexact.audit.lemmas import inaba_probability
+        >>> inaba_probability([0, 1, 2, 30], 3, "1/2").details["probability"]
+        Fraction(27, 32)
+    """
     problem, draws = _sampled(points, sample_size, weights)
     if (risk := positive(delta, "delta")) > 1:
         raise InputError(f"delta must be at most 1, not {shown(delta)}")

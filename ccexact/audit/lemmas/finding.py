@@ -12,10 +12,24 @@ Verdict = Literal["holds", "violated", "undecided"]
 
 @dataclass(frozen=True)
 class Finding:
-    """Whether a statement is true of one input. It is true as a condition only if it `holds`.
+    """Whether a statement is true of one input, decided in exact arithmetic.
 
-    `margin_bounds` encloses the room that is left: the right side minus the left. `details` holds
-    the quantities involved, and the witness or the counterexample.
+    It is true as a condition only if the statement holds. A verdict is no proof of the lemma.
+
+    Attributes:
+        statement: What was decided.
+        verdict: "holds" or "violated". It is "undecided" if two irrational sides could not be told
+            apart, or if no optimum was proved in time.
+        margin_bounds: An enclosure of the right side minus the left, or None if there was nothing
+            to compare.
+        details: The quantities involved, and the witness or the counterexample.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import locality
+        >>> found = locality(cc.Problem([0, 1, 2, 9], 2), [0, 0, 1, 1])
+        >>> found.verdict, found.margin, found.counterexample["row"]
+        ('violated', Fraction(-10, 1), 2)
     """
 
     statement: str
@@ -33,6 +47,7 @@ class Finding:
 
     @property
     def counterexample(self) -> Mapping[str, Any] | None:
+        """The details, if the statement is violated."""
         return self.details if self.verdict == "violated" else None
 
 

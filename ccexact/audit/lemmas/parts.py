@@ -83,8 +83,15 @@ def spread(problem: Problem, rows: Array) -> Fraction:
     return KMeans().cluster_cost(problem, rows).low
 
 
-def square(a: Sequence[Fraction], b: Sequence[Fraction]) -> Fraction:
-    return sum(((x - y) ** 2 for x, y in zip(a, b, strict=True)), Fraction(0))
+def squared_distance(a: Sequence[Fraction | int], b: Sequence[Fraction | int]) -> Fraction:
+    """The exact square of the Euclidean distance between two points.
+
+    Examples:
+        >>> from ccexact.lessons import squared_distance
+        >>> squared_distance((0, 0), (3, 4))
+        Fraction(25, 1)
+    """
+    return Fraction(sum((x - y) ** 2 for x, y in zip(a, b, strict=True)))
 
 
 def paid(problem: Problem, rows: Array, center: Sequence[Fraction], bits: int) -> Enclosure:
@@ -93,7 +100,7 @@ def paid(problem: Problem, rows: Array, center: Sequence[Fraction], bits: int) -
 
 
 def distances(problem: Problem, rows: Array, center: Sequence[Fraction]) -> list[radicals.Term]:
-    return [(row_weight(problem, i), square(problem.points[i], center)) for i in rows]
+    return [(row_weight(problem, i), squared_distance(problem.points[i], center)) for i in rows]
 
 
 def median_margin(

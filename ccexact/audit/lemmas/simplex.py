@@ -16,7 +16,7 @@ from ccexact.audit.lemmas.parts import (
     parts_of,
     read_points,
     spread,
-    square,
+    squared_distance,
     weight,
 )
 from ccexact.model.constraints.amounts import amount
@@ -42,9 +42,26 @@ def simplex_lemma(
     weights: Points | None = None,
     grid: object = None,
 ) -> Finding:
-    """Some point of the grid on the parts' means is within √ε·δ of the mean of all.
+    """Decide whether a grid on the parts' means has a point within √ε·δ of the mean of all.
 
-    δ² is the variance. `grid` is any list of points to judge in place of `simplex_grid`.
+    Parameters:
+        points: A set, whose variance is δ².
+        labels: The part of each point.
+        epsilon: The accuracy ε.
+        weights: A positive weight for each point.
+        grid: Points to try in place of `ccexact.approx.simplex_grid`.
+
+    Returns:
+        A `Finding` with the nearest grid `point`, the `mean`, the `squared_error`, the `variance`
+        and the `grid_size` in its details.
+
+    Raises:
+        InputError: If the grid has over 500,000 points.
+
+    Examples:
+        >>> from ccexact.audit.lemmas import simplex_lemma
+        >>> simplex_lemma([0, 2, 10], [0, 0, 1], "1/3").details["point"]
+        (Fraction(4, 1),)
     """
     problem = Problem(points, 1, weights=weights)
     means = [mean(problem, rows) for rows in parts_of(problem, labels)]
@@ -61,14 +78,33 @@ def approximate_simplex_lemma(
     weights: Points | None = None,
     grid: object = None,
 ) -> Finding:
-    """With one vertex within L of each part's mean, some grid point is within √ε·δ + L.
+    """Decide the simplex lemma with the bound √ε·δ + L, for vertices within L of the parts' means.
 
-    The vertices are in the order of the labels. L is `slack`, or by default the least possible.
+    Ding and Xu allow (1 + ε)·L, which this grid does not need.
+
+    Parameters:
+        points: A set, whose variance is δ².
+        labels: The part of each point.
+        vertices: A point for each part, in the order of the labels.
+        epsilon: The accuracy ε.
+        slack: L. By default it is the least that the vertices allow.
+        weights: A positive weight for each point.
+        grid: Points to try in place of the grid on the vertices.
+
+    Returns:
+        A `Finding` with the details of `simplex_lemma`, and L² as `squared_slack`.
+
+    Examples:
+        >>> from ccexact.audit.lemmas import approximate_simplex_lemma
+        >>> approximate_simplex_lemma([0, 2, 10], [0, 0, 1], [2, 12], "1/3").verdict
+        'holds'
     """
     problem = Problem(points, 1, weights=weights)
     parts = parts_of(problem, labels)
     corners = read_points(problem, vertices, "vertices", len(parts))
-    gaps = [square(mean(problem, rows), x) for rows, x in zip(parts, corners, strict=True)]
+    gaps = [
+        squared_distance(mean(problem, rows), x) for rows, x in zip(parts, corners, strict=True)
+    ]
     reach = _squared_slack(gaps, slack, "a vertex is farther from its part's mean")
     return _near_mean(problem, corners, epsilon, reach, grid, "‖τ − o‖ ≤ √ε·δ + L")
 
@@ -83,9 +119,29 @@ def median_simplex_lemma(
     weights: Points | None = None,
     grid: object = None,
 ) -> Finding:
-    """With every row within L of its part's anchor, some grid point costs (1+ε)(μ + L) + L a row.
+    """Decide whether a grid on the parts' medians has a point that costs (1+ε)(μ + L) + L or less.
 
-    μ is the least average distance to any point. The anchors default to the parts' medians.
+    The cost is the average distance to the points, and μ is the least such cost of any centre.
+
+    Parameters:
+        points: A set.
+        labels: The part of each point.
+        epsilon: The accuracy ε.
+        anchors: A point for each part, in place of its median.
+        slack: L, which bounds each point's distance from its anchor. By default it is the least.
+        weights: A positive weight for each point.
+        grid: Points to try in place of `ccexact.approx.median_grid`.
+
+    Returns:
+        A `Finding` with the best grid `point`, the `squared_slack` and the `grid_size`.
+
+    Raises:
+        InputError: If the grid's size times the number of points is over 500,000.
+
+    Examples:
+        >>> from ccexact.audit.lemmas import median_simplex_lemma
+        >>> median_simplex_lemma([0, 1, 2, 10], [0, 0, 0, 1], "1/4").details["point"]
+        (Fraction(1, 1),)
     """
     problem = Problem(points, 1, objective="kmedian", weights=weights)
     parts, everyone = parts_of(problem, labels), np.arange(problem.n)
@@ -93,7 +149,9 @@ def median_simplex_lemma(
         anchors = [problem.objective.center(problem, rows) for rows in parts]
     corners = read_points(problem, anchors, "anchors", len(parts))
     gaps = [
-        square(problem.points[i], x) for part, x in zip(parts, corners, strict=True) for i in part
+        squared_distance(problem.points[i], x)
+        for part, x in zip(parts, corners, strict=True)
+        for i in part
     ]
     reach = _squared_slack(gaps, slack, "a row is farther from its anchor")
     share, total = positive(epsilon, "epsilon"), weight(problem, everyone)
@@ -132,7 +190,7 @@ def _near_mean(
     middle = mean(problem, everyone)
     variance = spread(problem, everyone) / weight(problem, everyone)
     places = _places(problem, simplex_grid(vertices, share) if grid is None else grid, 1)
-    error, best = min((square(place, middle), place) for place in places)
+    error, best = min((squared_distance(place, middle), place) for place in places)
     return judged(
         statement,
         signed([(1, share * variance), (1, reach), (-1, error)]),

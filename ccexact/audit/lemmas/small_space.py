@@ -26,9 +26,23 @@ from ccexact.solvers.solve import solve
 def pieces_lemma(
     problem: Problem, pieces: Labels, *, factor: Number = 2, time_limit: Number | None = TIME_LIMIT
 ) -> Finding:
-    """The optima of the pieces add up to at most `factor` times the optimum.
+    """Decide whether the optima of the pieces add up to at most `factor` times the optimum.
 
-    `pieces` has a label for each row. Each exact solve gets `time_limit`.
+    Parameters:
+        problem: A problem under kmedoids, without constraints.
+        pieces: The piece of each row.
+        factor: The lemma's is 2.
+        time_limit: Seconds for each optimum, after which the verdict is "undecided".
+
+    Returns:
+        A `Finding` with the cost of the `pieces`, their `medians` and the `optimum`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import pieces_lemma
+        >>> problem = cc.Problem([0, 1, 5, 9, 2, 6, 7, 20], k=2, objective="kmedoids")
+        >>> pieces_lemma(problem, [0, 0, 0, 0, 1, 1, 1, 1]).verdict
+        'holds'
     """
     statement, times = "Σ OPT(piece) ≤ factor · OPT", amount(factor, "the factor")
     parts = _pieces(problem, pieces)
@@ -48,10 +62,28 @@ def weighted_lemma(
     factor: Number = 2,
     time_limit: Number | None = TIME_LIMIT,
 ) -> Finding:
-    """The weighted medians have an optimum of at most `factor` times C + OPT.
+    """Decide whether the weighted medians have an optimum of at most `factor` times C + OPT.
 
-    Each row goes to the nearest of the `medians` in its own piece, and C is what that costs. They
-    are rows, as many as you like, and by default the best k of each piece.
+    Each row goes to the nearest median in its own piece, and C is what that costs. A median's
+    weight is that of the rows that it serves.
+
+    Parameters:
+        problem: A problem under kmedoids, without constraints.
+        pieces: The piece of each row.
+        medians: Any number of rows, with at least one in each piece. By default, each one's best k.
+        factor: The lemma's is 2.
+        time_limit: Seconds for each optimum, after which the verdict is "undecided".
+
+    Returns:
+        A `Finding` with the `weighted` optimum, C as `pieces`, the `optimum`, and the `medians`
+        with their `weights`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import weighted_lemma
+        >>> problem = cc.Problem([0, 1, 5, 9, 2, 6, 7, 20], k=2, objective="kmedoids")
+        >>> weighted_lemma(problem, [0, 0, 0, 0, 1, 1, 1, 1]).verdict
+        'holds'
     """
     statement, times = "OPT(weighted) ≤ factor · (C + OPT)", amount(factor, "the factor")
     parts = _pieces(problem, pieces)

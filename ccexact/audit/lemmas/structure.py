@@ -1,8 +1,4 @@
-"""The shape of a clustering: separation, the string property, and locality.
-
-Each checker takes any labels. Without labels it solves the problem and judges that optimum; a
-tied optimum may differ.
-"""
+"""The shape of a clustering: separation, the string property, and locality."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -16,7 +12,7 @@ from ccexact.audit.lemmas.parts import (
     given_or_optimal,
     paid,
     require_coordinates,
-    square,
+    squared_distance,
     unproved,
 )
 from ccexact.model.errors import InputError
@@ -42,9 +38,26 @@ def separation(
     strict: bool = True,
     time_limit: Number | None = TIME_LIMIT,
 ) -> Finding:
-    """For any two clusters, f(x) = cost at A's centre − cost at B's is lower on A than on B.
+    """Decide whether a level surface of a difference of costs parts each two clusters A and B.
 
-    Lin states it strictly, which fails where equal points are split; `strict=False` allows ties.
+    The cost at A's centre minus that at B's must be lower on all of A than on all of B. With
+    unequal weights, or other constraints than sizes, an optimum need not be separated.
+
+    Parameters:
+        problem: A problem under pnorm with p > 1, or an objective whose centre is the mean.
+        labels: Any clustering. By default an optimum is proved and judged; a tied one may differ.
+        strict: Lin's strict form fails where equal points are split. False allows ties.
+        time_limit: Seconds for the optimum, after which the verdict is "undecided".
+
+    Returns:
+        A `Finding` with the two `rows` that have the least margin, and the `clusters`.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import separation
+        >>> twins = cc.Problem([0, 0, 0, 1], 2, [cc.Sizes([2, 2])])
+        >>> separation(twins).verdict, separation(twins, strict=False).verdict
+        ('violated', 'holds')
     """
     require_coordinates(problem, "separation", (*MEANS, "pnorm"))
     if isinstance(problem.objective, PNorm) and problem.objective.p == 1:
@@ -70,9 +83,24 @@ def separation(
 def locality(
     problem: Problem, labels: Labels | None = None, *, time_limit: Number | None = TIME_LIMIT
 ) -> Finding:
-    """No row is nearer to another cluster's centre than to its own.
+    """Decide whether every row is at least as near to its own cluster's centre as to any other.
 
-    Where rows pay distances, the margin is a difference of their squares.
+    Where a cluster has several best centres, another choice may give another verdict.
+
+    Parameters:
+        problem: A problem with coordinates, whose objective has centres.
+        labels: Any clustering. By default an optimum is proved and judged; a tied one may differ.
+        time_limit: Seconds for the optimum, after which the verdict is "undecided".
+
+    Returns:
+        A `Finding` with the `row` that has the least margin, its `other_cluster`, and the
+        `clusters`. Where rows pay distances, the margin is a difference of their squares.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import locality
+        >>> locality(cc.Problem([0, 1, 2, 40], 2, [cc.MinSize(2)])).counterexample["row"]
+        2
     """
     require_coordinates(problem, "locality", (*MEANS, "pnorm", "kmedian", "kmedoids", "kcenter"))
     statement = "every row is at a nearest centre"
@@ -90,7 +118,23 @@ def locality(
 def string_property(
     problem: Problem, labels: Labels | None = None, *, time_limit: Number | None = TIME_LIMIT
 ) -> Finding:
-    """On a line, each cluster is an interval. Equal values may be split between neighbours."""
+    """Decide whether each cluster is an interval. Equal values may be split between neighbours.
+
+    Parameters:
+        problem: A problem on a line.
+        labels: Any clustering. By default an optimum is proved and judged; a tied one may differ.
+        time_limit: Seconds for the optimum, after which the verdict is "undecided".
+
+    Returns:
+        A `Finding` whose margin is the least gap between two clusters. If that is negative, the
+        middle one of its three `rows` lies inside the cluster of the other two.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> from ccexact.audit.lemmas import string_property
+        >>> string_property(cc.Problem([0, 1, 5], 2), [0, 1, 0]).counterexample["rows"]
+        (0, 1, 2)
+    """
     require_coordinates(problem, "the string property", list(OBJECTIVES))
     if problem.d != 1:
         raise InputError(f"the string property is about one coordinate, not {problem.d}")
@@ -124,7 +168,7 @@ def _judge(
     for bits in PRECISIONS:
         every = list(margins([_prices(problem, rows, bits) for rows in parts]))
         where = min(every, key=lambda pair: pair[0].high)[1] | _clusters(parts)
-        found = judged(statement, least(x for x, _ in every), strict=strict, **where)
+        found = judged(statement, _least(x for x, _ in every), strict=strict, **where)
         if found.verdict != "undecided":
             break
     return found
@@ -141,8 +185,8 @@ def _prices(problem: Problem, rows: Array, bits: int) -> list[Enclosure]:
     if objective.name in MEANS:
         costs = (objective.point_cost(problem, i, center, bits) for i in everyone)
         return [cost * (1 / row_weight(problem, i)) for i, cost in enumerate(costs)]
-    doubt = _median_error(problem, rows, center) if isinstance(objective, KMedian) else 0
-    box = [Enclosure(x - doubt, x + doubt) for x in center]
+    error = _median_error(problem, rows, center) if isinstance(objective, KMedian) else 0
+    box = [Enclosure(x - error, x + error) for x in center]
     return [_power_sum(problem.points[i], box, Fraction(2), bits) for i in everyone]
 
 
@@ -159,16 +203,17 @@ def _power_sum(
 
 
 def _median_error(problem: Problem, rows: Array, near: Sequence[Fraction]) -> Fraction:
-    """How far the true median can be from a point that costs almost as little (docs/lemmas.md)."""
+    """How far the median can be from a point that costs almost as little (docs/lessons.md)."""
     objective = KMedian()
     if objective.cloud(problem, rows).rational_median is not None:
         return Fraction(0)
     excess = paid(problem, rows, near, 2 * BITS).high - objective.cluster_cost(problem, rows).low
     points = [problem.points[i] for i in rows]
-    reach, far = max((square(x, near), x) for x in points)
+    reach, far = max((squared_distance(x, near), x) for x in points)
     # 4·‖a ∧ b‖², from the squares of the triangle's sides.
     area = max(
-        4 * reach * square(x, near) - (reach + square(x, near) - square(x, far)) ** 2
+        4 * reach * squared_distance(x, near)
+        - (reach + squared_distance(x, near) - squared_distance(x, far)) ** 2
         for x in points
     )
     diameter = 2 * radicals.root(reach).high
@@ -176,6 +221,6 @@ def _median_error(problem: Problem, rows: Array, near: Sequence[Fraction]) -> Fr
     return radicals.root(64 * diameter**5 * excess / (lightest * area)).high
 
 
-def least(values: Iterable[Enclosure]) -> Enclosure:
+def _least(values: Iterable[Enclosure]) -> Enclosure:
     lows, highs = zip(*((x.low, x.high) for x in values), strict=True)
     return Enclosure(min(lows), min(highs))

@@ -1,109 +1,150 @@
 """The doubling algorithm's phases: k-center in one pass, within 8.
 
-Here n = 40 points arrive one at a time, and k = 3 clusters are to have a small largest radius, or
-a small largest diameter. A ratio is the algorithm's value over the optimum.
+Points arrive one at a time, and there is no room to keep them. We want k clusters with a small
+largest radius, or a small largest diameter. A ratio is the algorithm's value over the optimum.
 
-The algorithm keeps a distance d and at most k centres, at least d apart, with every point so far
-within 2d of one. A point beyond that reach becomes a centre. When there are k + 1, the phase ends.
-They are a witness: any k clusters put two of them together, and so have a diameter of at least d.
-Then d doubles, and close centres merge.
+The algorithm keeps a distance d and at most k centres that are at least d apart, with every point
+so far within 2d of one of them. A point beyond that reach becomes a centre. When there are k + 1
+centres, the phase ends: d doubles until some centres are within d of each other, and those merge.
 
-The witness bounds the diameter by d, and the radius only by d/2. A random first d improves the
-ratio to 2e, but in expectation only. The mean of some runs estimates that, and proves nothing.
+Source: The Geomblog, Large-Data Clustering Part I: Clusters of clusters
 """
 
+# %%
+n = 40  # The number of points, from 10 to 200.
+k = 3  # The number of clusters, from 2 to 6.
+seed = 2  # Draws the stream.
+
+# %%
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
 from random import Random
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
-from ccexact.approx import approximate
-from ccexact.approx.streaming.phases import Phases
-from ccexact.lessons.claims import Claim, Experiment
-from ccexact.lessons.drawing import dots, finish_plane, rings
-from ccexact.lessons.points import Place, heap, squared
-from ccexact.lessons.prover import Prover
-from ccexact.lessons.topics import GEOMBLOG
-from ccexact.model.problem import Problem
-from ccexact.model.reals.radicals import root
-from ccexact.plot.canvas import COLORS, FAULT, INK
+import ccexact as cc
+from ccexact.lessons import (
+    BLACK,
+    COLORS,
+    RED,
+    Claims,
+    Point,
+    dots,
+    finish,
+    members,
+    proved_optimum,
+    rings,
+    squared_distance,
+)
 
-SOURCE = GEOMBLOG
-K, SEEDS = 3, 40
-# Just under 2e.
-TWO_E = Fraction(5436, 1000)
+claims = Claims()
 
+# %% [markdown]
+# Our stream spreads out as it goes on, so that d has to grow. The first d is the least distance
+# among the first k + 1 points. The algorithm reports the k + 1 centres that ended its last phase.
+# Running it again on the points before the last of those gives the phase before, and so on back.
 
-@dataclass(frozen=True)
-class Phase:
-    """A phase at its end. `opener` is the point that ended it, and `level` is d²."""
-
-    seen: Sequence[Place]
-    centers: Sequence[Place]
-    level: Fraction
-    opener: Place | None
-
-
-def run(prover: Prover) -> Experiment:
-    rng = Random(4)
-    points: list[Place] = [(0, 0), (3, 0), (0, 4), (5, 5)]
-    points += [x for radius in (18, 36, 60) for x in heap(rng, 12, (0, 0), radius)]
-    phases, claims = _phases(points), []
-    for number, phase in enumerate(phases, 1):
-        apart = [*phase.centers, *filter(None, [phase.opener])]
-        gap = min(squared(*pair) for pair in combinations(apart, 2))
-        reach = max(min(squared(x, c) for c in phase.centers) for x in phase.seen)
-        claims += [
-            Claim(
-                f"phase {number}: (least distance between centres / d)²", gap / phase.level, "≥", 1
-            ),
-            Claim(f"phase {number}: (largest radius / d)²", reach / phase.level, "≤", 4),
-        ]
-    radius, diameter = (Problem(points, K, objective=x) for x in ("kcenter", "diameter"))
-    least_radius, least_diameter = prover.optimum(radius).low, prover.optimum(diameter).low
-    witness = [points[i] for i in approximate("doubling", diameter).details["witness"]]
-    bound = root(min(squared(*pair) for pair in combinations(witness, 2))).low
-    mean = sum(_cost("doubling-random", diameter, s) for s in range(SEEDS)) / Fraction(SEEDS)
-    claims += [
-        Claim("the optimal diameter meets the last witness's bound", least_diameter, "≥", bound),
-        Claim("ratio of the radius", _cost("doubling", radius) / least_radius, "≤", 8),
-        Claim("ratio of the diameter", _cost("doubling", diameter) / least_diameter, "≤", 8),
-        Claim(
-            f"mean ratio of {SEEDS} random runs is at most 2e", mean / least_diameter, "≤", TWO_E
-        ),
-    ]
-
-    def draw(axes: Sequence[Axes]) -> None:
-        for number, (ax, phase) in enumerate(zip(axes, phases, strict=True), 1):
-            d = float(phase.level) ** 0.5
-            for x, y in phase.centers:
-                ax.add_patch(Circle((float(x), float(y)), 2 * d, color=COLORS[0], alpha=0.12))
-            dots(ax, phase.seen, COLORS[0], "points so far", s=14)
-            rings(ax, phase.centers, INK, "centres, with reach 2d")
-            if phase.opener:
-                dots(ax, [phase.opener], FAULT, "centre k + 1", marker="*", s=130)
-            finish_plane(ax, f"phase {number}: d = {d:g}, after {len(phase.seen)} points")
-
-    return Experiment(claims, len(phases), draw)
+# %%
+rng = Random(seed)
+points: list[Point] = []
+while len(points) < n:
+    spread = 8 + 52 * len(points) // n
+    point = rng.randint(-spread, spread), rng.randint(-spread, spread)
+    if point not in points:
+        points.append(point)
 
 
-def _phases(points: Sequence[Place]) -> list[Phase]:
-    """Feed the algorithm one point at a time, and note how each phase ends."""
-    state, found = Phases(K, Fraction(2), Fraction(1)), []
-    for row, x in enumerate(points):
-        centers = [points[i] for i in state.centers]
-        if all(squared(x, c) > state.reach for c in centers):
-            if len(centers) == K and state.level:
-                found.append(Phase(points[:row], centers, state.level, x))
-            state.open(row, [squared(x, points[i]) for i in state.held])
-    return [*found, Phase(points, [points[i] for i in state.centers], state.level, None)]
+class Phase(NamedTuple):
+    """A phase at its end, by the rows of its centres and the number of points before that end."""
+
+    squared_d: Fraction
+    centers: list[int]
+    seen: int
 
 
-def _cost(algorithm: str, problem: Problem, seed: int = 0) -> Fraction:
-    bounds = approximate(algorithm, problem, seed=seed).cost_bounds
-    assert bounds is not None
-    return bounds.high
+def least_gap(rows: Sequence[int]) -> Fraction:
+    """The square of the least distance between these rows."""
+    return min(squared_distance(points[i], points[j]) for i, j in combinations(rows, 2))
+
+
+def run_on(count: int) -> cc.Approximation:
+    return cc.approximate("doubling", cc.Problem(points[:count], k, objective="diameter"))
+
+
+phases: list[Phase] = []
+seen = n
+details = last = run_on(n).details
+centers = last["center_rows"]
+while seen > k:
+    phases.insert(0, Phase(least_gap(range(k + 1)) * 4 ** details["phases"], centers, seen))
+    *centers, seen = details["witness"]
+    details = run_on(seen).details
+
+# %% [markdown]
+# We check both promises at the end of each phase. The last phase is cut off by the end of the
+# stream. Its centres are then filled up to k, so only the promise about the reach applies to them.
+
+# %%
+for number, phase in enumerate(phases, 1):
+    reach = max(
+        min(squared_distance(x, points[c]) for c in phase.centers) for x in points[: phase.seen]
+    )
+    claims.add(f"phase {number}: (largest radius / d)²", reach / phase.squared_d, "≤", 4)
+    if phase.seen < n:
+        gap = least_gap([*phase.centers, phase.seen]) / phase.squared_d
+        claims.add(f"phase {number}: (least distance between centres / d)²", gap, "≥", 1)
+claims
+
+# %% [markdown]
+# The k + 1 centres that end a phase are a witness. Any k clusters put two of them together, and so
+# have a diameter of at least that phase's d, and a radius of at least d/2. After d doubles, every
+# point is within 4 times the old d of a centre. That gives the ratio 8 for both objectives.
+
+# %%
+problems = {
+    name: cc.Problem(points, k, objective=x)
+    for name, x in (("radius", "kcenter"), ("diameter", "diameter"))
+}
+optima = {name: proved_optimum(problem) for name, problem in problems.items()}
+
+
+def ratio(algorithm: str, name: str, run: int = 0) -> Fraction:
+    cost = cc.approximate(algorithm, problems[name], seed=run).cost_bounds
+    assert cost
+    return cost.high / optima[name].lower_bound
+
+
+clusters = members(points, optima["diameter"].labels)
+widest = max(squared_distance(*pair) for x in clusters for pair in combinations(x, 2))
+claims.add(
+    "(optimal diameter)² meets the last witness's bound", widest, "≥", least_gap(last["witness"])
+)
+claims.add("ratio of the radius", ratio("doubling", "radius"), "≤", 8)
+claims.add("ratio of the diameter", ratio("doubling", "diameter"), "≤", 8)
+
+# %% [markdown]
+# A random first d, and growth by e in place of 2, improve the ratio to 2e. That holds only in
+# expectation, which a few runs cannot prove. What each single run promises is 8.61.
+
+# %%
+worst = max(ratio("doubling-random", "diameter", run) for run in range(20))
+claims.add("worst ratio of 20 randomised runs", worst, "≤", Fraction(861, 100))
+
+# %%
+panels = min(len(phases), 4)
+
+
+def draw(axes: Sequence[Axes]) -> None:
+    """The last four phases, on one scale."""
+    for ax, (number, phase) in zip(axes, list(enumerate(phases, 1))[-panels:], strict=True):
+        d, centers = float(phase.squared_d) ** 0.5, [points[i] for i in phase.centers]
+        for x, y in centers:
+            ax.add_patch(Circle((float(x), float(y)), 2 * d, color=COLORS[0], alpha=0.12))
+        dots(ax, points[: phase.seen], COLORS[0], "points so far", s=14)
+        rings(ax, centers, BLACK, "centres, with reach 2d")
+        dots(ax, points[phase.seen : phase.seen + 1], RED, "centre k + 1", marker="*", s=130)
+        finish(ax, f"phase {number}: d = {d:.3g}, after {phase.seen} points")
+        ax.set(xlim=(-75, 75), ylim=(-75, 75), adjustable="box")

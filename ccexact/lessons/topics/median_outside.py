@@ -1,89 +1,125 @@
 """A median can lie outside the simplex of its parts' medians.
 
-The mean of a set lies in the simplex of its parts' means. Medians do not behave so. A centre's
-cost is here its sum of distances to the points, and the median is the cheapest centre. As in the
-talk, one part has five points and the other four, so the simplex is a segment; the coordinates
-are ours. A centre's ratio is its cost over that of the median of all nine, and ε = 1/20.
+The mean of a set lies in the simplex whose vertices are the means of its parts. Medians do not
+behave so. A centre's cost is here its sum of distances to the points, and the median is the
+cheapest centre. A centre's ratio is its cost divided by that of the median.
 
-The median is still near: with every point within L of its part's median, it is within L of the
-simplex. So a grid on that surrounding region holds a centre with a ratio of at most 1 + ε.
-
-The segment alone gives only a weaker bound, with an added error: an average distance of at most
-(1 + ε)(μ + L) + L, where μ is that from the median. Here L is large, so this says little.
+Source: Ding and Xu, A Unified Framework for Clustering Constrained Data without Locality Property
 """
 
+# %%
+from fractions import Fraction
+
+epsilon = Fraction(1, 20)  # A centre is good if its ratio is at most 1 + ε, for ε from 1/100 to 1.
+spacing = 4  # The distance between neighbours in the grid, from 2 to 8.
+seed = 0  # Draws the lengths of the parts' arms.
+
+# %%
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from itertools import product
+from random import Random
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from ccexact.approx.grids import simplex_grid
+import ccexact as cc
 from ccexact.audit.lemmas import median_simplex_lemma
-from ccexact.lessons.claims import Claim, Experiment
-from ccexact.lessons.drawing import dots, finish_plane, rings
-from ccexact.lessons.points import Place, squared
-from ccexact.lessons.prover import Prover
-from ccexact.lessons.topics import DING
-from ccexact.model.objectives.kmedian import KMedian
-from ccexact.model.problem import Problem
-from ccexact.model.reals.enclosure import Enclosure
-from ccexact.model.reals.radicals import root, root_sum
-from ccexact.plot.canvas import COLORS, FAINT, FAULT, INK
+from ccexact.lessons import (
+    BLACK,
+    COLORS,
+    GREY,
+    RED,
+    Claims,
+    Point,
+    dots,
+    finish,
+    proved_optimum,
+    rings,
+    square_root,
+    squared_distance,
+)
 
-SOURCE = DING
-# Each part is two segments that cross, so its median is exactly their crossing.
-PARTS = ([(-6, 0), (-1, 10), (-7, -2), (-2, 12), (-7, -3)], [(1, 10), (7, -2), (2, 12), (7, -3)])
-POINTS = [*PARTS[0], *PARTS[1]]
-STEPS = 400
-SPACING = 4
-EPSILON = Fraction(1, 20)
+claims = Claims()
 
+# %% [markdown]
+# One part has five points and the other four, so the simplex is a segment. Four points of each part
+# are the ends of two lines that cross, and the part's median is exactly their crossing. The fifth
+# point of the first part lies on that crossing.
 
-def run(prover: Prover) -> Experiment:
-    problem, objective = Problem(POINTS, 1, objective="kmedian"), KMedian()
-    labels = np.repeat([0, 1], list(map(len, PARTS)))
-    ends = [objective.center(problem, np.flatnonzero(labels == c)) for c in (0, 1)]
-    median, best = objective.center(problem, np.arange(problem.n)), prover.optimum(problem)
-    # The cost changes by at most n for each unit moved, which covers the gaps between the steps.
-    between = problem.n * root(squared(*ends)).high / (2 * STEPS)
-    on_segment = min(_cost(x).low for x in simplex_grid(ends, Fraction(1, STEPS))) - between
-    lemma = median_simplex_lemma(POINTS, labels, EPSILON)
-    reach = math.ceil(root(lemma.details["squared_slack"]).high)
-    sides = [
-        range(math.floor(min(x)) - reach, math.ceil(max(x)) + reach + 1, SPACING)
-        for x in zip(*ends, strict=True)
-    ]
-    grid = list(product(*sides))
-    chosen = min(grid, key=lambda x: _cost(x).high)
-    ratio = _cost(chosen).high / best.low
-    claims = [
-        Claim("all of the segment costs more than the median", on_segment, ">", best.high),
-        Claim(
-            "all of the segment has a ratio above 1 + ε", on_segment / best.high, ">", 1 + EPSILON
-        ),
-        Claim("a surrounding grid has a ratio of at most 1 + ε", ratio, "≤", 1 + EPSILON),
-        Claim("the weaker bound, for the segment alone", lemma.verdict, "=", "holds"),
-    ]
-
-    def draw(axes: Sequence[Axes]) -> None:
-        [ax] = axes
-        x, y = np.meshgrid(*[np.linspace(-17, 19, 200)] * 2)
-        costs = sum(np.hypot(x - a, y - b) for a, b in POINTS)
-        levels = float(best.high) * np.array([1.01, 1.05, 1.2, 1.5])
-        ax.contour(x, y, costs, levels, colors=FAINT, linewidths=0.6)
-        dots(ax, grid, FAINT, "surrounding grid", s=4)
-        for part, color in zip(PARTS, COLORS, strict=False):
-            dots(ax, part, color, f"part of {len(part)}")
-        ax.plot(*np.array(ends, float).T, "s-", color=INK, mfc="none", ms=9, label="simplex")
-        dots(ax, [median], FAULT, "median of all", marker="*", s=110)
-        rings(ax, [chosen], INK, "best grid point")
-        finish_plane(ax, "the median is off the simplex (contours: cost)")
-
-    return Experiment(claims, 1, draw)
+# %%
+rng = Random(seed)
+ends: list[Point] = [(-6, 0), (6, 0)]
+parts: list[list[Point]] = [[ends[0]], []]
+for part, side in zip(parts, (-1, 1), strict=True):
+    for slope in 2, 3:
+        part += [(side * (6 - t), slope * t) for t in (-1, rng.randint(3, 5))]
+points = parts[0] + parts[1]
 
 
-def _cost(center: Place) -> Enclosure:
-    return root_sum([(1, squared(x, center)) for x in POINTS], 40)
+def cost(center: Point) -> cc.Enclosure:
+    """Two close rationals, `low` and `high`, around a sum of square roots."""
+    return sum((square_root(squared_distance(x, center)) for x in points), cc.Enclosure.of(0))
+
+
+# %% [markdown]
+# To bound the cost on the whole segment, we price it in steps of 1/20. A move changes each of the
+# nine distances by at most its own length, which covers the gaps between the steps.
+
+# %%
+best = proved_optimum(cc.Problem(points, 1, objective="kmedian"))
+on_segment = min(cost((Fraction(x, 20), 0)).low for x in range(-120, 121)) - Fraction(9, 40)
+least_ratio = on_segment / best.cost
+claims.add(
+    "all of the segment costs more than the median", on_segment, ">", best.cost, example=True
+)
+claims.add(
+    "all of the segment has a ratio above 1 + ε", least_ratio, ">", 1 + epsilon, example=True
+)
+
+# %% [markdown]
+# The median is still near. If every point is within L of its part's median, the median of all is
+# within L of the simplex. A grid on that surrounding region has a point within spacing/√2 of the
+# median, so a grid that is fine enough holds a good centre.
+
+# %%
+farthest = max(
+    squared_distance(x, end) for part, end in zip(parts, ends, strict=True) for x in part
+)
+reach = math.ceil(square_root(farthest).high)
+grid = list(
+    product(
+        range(-6 - reach, 6 + reach + spacing, spacing), range(-reach, reach + spacing, spacing)
+    )
+)
+chosen = min(grid, key=lambda x: cost(x).high)
+excess, ratio = cost(chosen).high - best.lower_bound, cost(chosen).high / best.lower_bound
+allowed = 9 * square_root(Fraction(spacing**2, 2)).low
+claims.add("the best grid point's excess cost is at most 9·spacing/√2", excess, "≤", allowed)
+claims.add("its ratio is at most 1 + ε", ratio, "≤", 1 + epsilon, example=True)
+
+# %% [markdown]
+# The segment alone gives only a weaker bound, with an added error: an average distance of at most
+# (1 + ε)(μ + L) + L, where μ is that from the median. Here L is large, so this says little.
+
+# %%
+weaker = median_simplex_lemma(points, [0] * 5 + [1] * 4, epsilon, anchors=ends)
+claims.add("the weaker bound, for the segment alone", weaker.verdict, "=", "holds")
+
+# %%
+panels = 1
+
+
+def draw(axes: Sequence[Axes]) -> None:
+    [ax] = axes
+    x, y = np.meshgrid(np.linspace(-14, 14, 200), np.linspace(-10, 16, 200))
+    ratios = sum(np.hypot(x - float(a), y - float(b)) for a, b in points) / float(best.cost)
+    ax.contour(x, y, ratios, [1.05, 1.2, 1.5], colors=GREY, linewidths=0.6)
+    ax.plot([], [], color=GREY, lw=0.6, label="ratios 1.05, 1.2 and 1.5")
+    dots(ax, grid, GREY, "surrounding grid", s=4)
+    for part, color in zip(parts, COLORS, strict=False):
+        dots(ax, part, color, f"part of {len(part)}")
+    ax.plot(*np.array(ends, float).T, "s-", color=BLACK, mfc="none", ms=9, label="simplex")
+    dots(ax, best.result.centers or [], RED, "median of all", marker="*", s=110)
+    rings(ax, [chosen], BLACK, "best grid point")
+    finish(ax, "the median of all, and the simplex of the parts")

@@ -1,93 +1,104 @@
 """r-gather loses locality.
 
-In a k-means optimum every point is in the cluster of its nearest centre: that is locality.
-r-gather asks that each cluster have at least r points. Here k = 2 and r = 20, with 32 points in
-one heap and 10 in another. The small heap has to take points that are nearer to the other centre.
-So even the optimal centres give the clusters only through the partition step, which finds the
-cheapest assignment to given centres that meets the constraint.
+In a k-means optimum every point is in the cluster of its nearest centre. That is called locality.
+r-gather asks that each cluster have at least r points, as when no group of people may be small
+enough to identify its members. Here k = 2, with 32 points in one heap and 10 in another.
 
-The talk words locality as "cluster-mates are closer than other points". That fails even without
-constraints, as the last row shows.
+Source: Bhattacharya, Kumar and Jaiswal, Faster Algorithms for Constrained k-Means Problem
 """
 
-from collections import Counter
+# %%
+r = 20  # The least size of a cluster, from 1 to 21.
+distance = 34  # How far to the right the small heap lies, from 20 to 200.
+seed = 1  # Draws the heaps.
+
+# %%
 from collections.abc import Sequence
 from random import Random
 
 from matplotlib.axes import Axes
 
+import ccexact as cc
 from ccexact.audit.lemmas import locality
-from ccexact.lessons.claims import Claim, Experiment
-from ccexact.lessons.drawing import rings
-from ccexact.lessons.points import Place, centroid, heap, members, squared
-from ccexact.lessons.prover import Prover
-from ccexact.lessons.topics import BHATTACHARYA
-from ccexact.model.constraints.size_bounds import MinSize
-from ccexact.model.problem import Problem
+from ccexact.lessons import (
+    GREY,
+    RED,
+    Claims,
+    centroid,
+    finish,
+    members,
+    proved_optimum,
+    random_disc,
+    rings,
+    squared_distance,
+)
 from ccexact.plot import plot_clustering
-from ccexact.plot.canvas import FAINT, FAULT, legend
-from ccexact.solvers.partition import partition
 
-SOURCE = BHATTACHARYA
-R = 20
+claims = Claims()
 
+# %% [markdown]
+# We prove both optima. If r is larger than the small heap, that heap has to take points that are
+# nearer to the other centre.
 
-def run(prover: Prover) -> Experiment:
-    rng = Random(1)
-    points = heap(rng, 32, (0, 0), 12) + heap(rng, 10, (34, 4), 7)
-    plain, gathered = Problem(points, 2), Problem(points, 2, [MinSize(R)])
-    free, best = prover.optimum(plain), prover.optimum(gathered)
-    centers = _centers(points, best.labels)
-    nearest = [int(squared(x, centers[1]) < squared(x, centers[0])) for x in points]
-    strays = [x for x, a, b in zip(points, nearest, best.labels, strict=True) if a != b]
-    step = partition(gathered, centers).cost
-    assert step is not None
-    claims = [
-        Claim("locality without constraints", locality(plain, free.labels).verdict, "=", "holds"),
-        Claim(
-            f"locality with at least {R} points a cluster",
-            locality(gathered, best.labels).verdict,
-            "=",
-            "violated",
-        ),
-        Claim("points nearer to the other cluster's centre", len(strays), ">", 0),
-        Claim(
-            "smaller size if each point joins its nearest centre",
-            min(Counter(nearest).values()),
-            "<",
-            R,
-        ),
-        Claim("the partition step's cost equals the optimum", step.value, "=", best.high),
-        Claim(
-            "unconstrained: points nearer a non-mate than a mate",
-            _nearer_to_strangers(points, free.labels),
-            "=",
-            0,
-            erratum=True,
-        ),
-    ]
+# %%
+rng = Random(seed)
+points = random_disc(rng, 32, (0, 0), 12) + random_disc(rng, 10, (distance, 4), 7)
+plain, gathered = cc.Problem(points, 2), cc.Problem(points, 2, [cc.MinSize(r)])
+free, best = proved_optimum(plain), proved_optimum(gathered)
+without, under = locality(plain, free.labels), locality(gathered, best.labels)
+claims.add("locality without constraints", without.verdict, "=", "holds")
+claims.add(
+    f"locality with at least {r} points a cluster", under.verdict, "=", "violated", example=True
+)
 
-    def draw(axes: Sequence[Axes]) -> None:
-        panels = ((plain, free, "no constraint"), (gathered, best, f"at least {R} a cluster"))
-        for ax, (problem, optimum, title) in zip(axes, panels, strict=True):
-            plot_clustering(problem, optimum.labels, ax, title=title)
-            (a, b), (c, d) = (map(float, x) for x in _centers(points, optimum.labels))
-            middle = (a + c) / 2, (b + d) / 2
-            ax.axline(middle, slope=(a - c) / (d - b), color=FAINT, label="Voronoi boundary")
-        rings(axes[1], strays, FAULT, "nearer to the other centre")
-        for ax in axes:
-            legend(ax)
+# %% [markdown]
+# Then even the optimal centres do not give the clusters by the rule of the nearest centre. They
+# give them only through the partition step, which finds the cheapest assignment to given centres
+# that meets the constraint.
 
-    return Experiment(claims, 2, draw)
+# %%
+centers = list(map(centroid, members(points, best.labels)))
+nearest = [int(squared_distance(x, centers[1]) < squared_distance(x, centers[0])) for x in points]
+strays = [
+    x
+    for x, c in zip(points, best.labels, strict=True)
+    if squared_distance(x, centers[1 - c]) < squared_distance(x, centers[c])
+]
+smaller, step = min(nearest.count(0), nearest.count(1)), cc.partition(gathered, centers).cost
+claims.add("points nearer to the other cluster's centre", len(strays), ">", 0, example=True)
+claims.add("smaller size if each point joins its nearest centre", smaller, "<", r, example=True)
+claims.add(
+    "the partition step's cost equals the optimum", step.value if step else None, "=", best.cost
+)
 
+# %% [markdown]
+# The source defines locality in other words: points of the same cluster, or mates, are closer to
+# each other than to points of other clusters. That can fail even without constraints. We count the
+# points that are nearer to some point of the other cluster than to one of their mates.
 
-def _centers(points: Sequence[Place], labels: Sequence[int]) -> list[Place]:
-    return [centroid(members(points, labels, c)) for c in (0, 1)]
+# %%
+heaps = members(points, free.labels)
+exceptions = sum(
+    min(squared_distance(x, y) for y in heaps[1 - c])
+    < max(squared_distance(x, y) for y in heaps[c])
+    for x, c in zip(points, free.labels, strict=True)
+)
+statement = "unconstrained: points nearer a non-mate than a mate"
+claims.add(statement, exceptions, "=", 0, erratum=True, example=True)
+
+# %%
+panels = 2
 
 
-def _nearer_to_strangers(points: Sequence[Place], labels: Sequence[int]) -> int:
-    return sum(
-        min(squared(x, y) for y in members(points, labels, 1 - c))
-        < max(squared(x, y) for y in members(points, labels, c))
-        for x, c in zip(points, labels, strict=True)
-    )
+def draw(axes: Sequence[Axes]) -> None:
+    cases = (plain, free, "no constraint"), (gathered, best, f"at least {r} a cluster")
+    for ax, (problem, optimum, title) in zip(axes, cases, strict=True):
+        plot_clustering(problem, optimum.labels, ax, title=title)
+        (a, b), (c, d) = (map(float, centroid(x)) for x in members(points, optimum.labels))
+        x, y = (a + c) / 2, (b + d) / 2
+        ax.axline(
+            (x, y), (x + (d - b) / 100, y + (a - c) / 100), color=GREY, label="Voronoi boundary"
+        )
+    rings(axes[1], strays, RED, "nearer to the other centre")
+    for ax in axes:
+        finish(ax, ax.get_title())

@@ -1,82 +1,83 @@
 """The separation property: a curve parts the two clusters of an optimum.
 
-A cluster here costs the sum of ‖x − c‖^p in the p-norm, and its centroid is the cheapest c. With
-fixed sizes, points need not be at their nearest centroid. But for the centroids a and b, the
-value ‖x − a‖^p − ‖x − b‖^p is lower on one cluster than on the other, or a swap would save cost.
-For p = 2 the curve is a line. For points on a line the clusters are intervals: that is the string
-property. Here 11 points are split into 4 and 7.
+A cluster here costs the sum of ‖x − c‖^p in the p-norm, and its centroid is the cheapest c. When
+the sizes of the clusters are fixed, points need not be at their nearest centroid. But an optimum
+still has a simple shape, and fast exact algorithms rest on it.
 
-The talk states strict inequalities. They fail when the sizes force equal points apart, as when
-the numbers 0, 0, 0, 1 are split into two pairs.
+Source: Lin, Size constrained clustering problems in fixed dimension
 """
 
+# %%
+n = 11  # The number of points, from 6 to 13.
+size = 4  # The size of one of the two clusters, from 1 to 5.
+powers = [2, 3, 4]  # The values of p: up to 4 numbers from 2 to 6.
+seed = 5  # Draws the points.
+
+# %%
 from collections.abc import Sequence
 from random import Random
 
 import numpy as np
 from matplotlib.axes import Axes
 
+import ccexact as cc
 from ccexact.audit.lemmas import separation, string_property
-from ccexact.lessons.claims import Claim, Experiment
-from ccexact.lessons.points import heap
-from ccexact.lessons.prover import Prover
-from ccexact.lessons.topics import LIN
-from ccexact.model.constraints.sizes import Sizes
-from ccexact.model.objectives.pnorm import PNorm
-from ccexact.model.problem import Problem
+from ccexact.lessons import RED, Claims, finish, proved_optimum, random_disc
 from ccexact.plot import plot_clustering
-from ccexact.plot.canvas import FAULT, legend
 
-SOURCE = LIN
-POWERS = (2, 3, 4)
+claims = Claims()
+
+# %% [markdown]
+# Let a and b be the two centroids. The value ‖x − a‖^p − ‖x − b‖^p is lower on the first cluster
+# than on the second, since otherwise a swap of two points would save cost. So a level curve of
+# that value parts the clusters. For p = 2 it is a straight line.
+
+# %%
+points, sizes = random_disc(Random(seed), n, (0, 0), 20), [cc.Sizes([size, n - size])]
+problems = {p: cc.Problem(points, 2, sizes, cc.PNorm(p)) for p in powers}
+optima = {p: proved_optimum(problem) for p, problem in problems.items()}
+for p, problem in problems.items():
+    found = separation(problem, optima[p].labels)
+    claims.add(f"a curve separates the optimal clusters, p = {p}", found.verdict, "=", "holds")
+claims
+
+# %% [markdown]
+# For points on a line, this means that the clusters are intervals. That is the string property.
+
+# %%
+line = cc.Problem([x for x, _ in points], 2, sizes)
+found = string_property(line, proved_optimum(line).labels)
+claims.add("on a line, the optimal clusters are intervals", found.verdict, "=", "holds")
+
+# %% [markdown]
+# The source states strict inequalities. They fail when the sizes force equal points apart, as when
+# the numbers 0, 0, 0, 1 are split into two pairs.
+
+# %%
+twins = cc.Problem([0, 0, 0, 1], 2, [cc.Sizes([2, 2])])
+split = proved_optimum(twins).labels
+strict, weak = separation(twins, split), separation(twins, split, strict=False)
+claims.add("{0, 0} and {0, 1} are strictly separated", strict.verdict, "=", "holds", erratum=True)
+claims.add("they are separated if ties are allowed", weak.verdict, "=", "holds")
+
+# %%
+panels = len(problems)
 
 
-def run(prover: Prover) -> Experiment:
-    points, sizes = heap(Random(5), 11, (0, 0), 20), [Sizes([4, 7])]
-    problems = [Problem(points, 2, sizes, PNorm(p)) for p in POWERS]
-    optima = [prover.optimum(problem).labels for problem in problems]
-    line, twins = (
-        Problem([x for x, _ in points], 2, sizes),
-        Problem([0, 0, 0, 1], 2, [Sizes([2, 2])]),
-    )
-    strings, split = prover.optimum(line).labels, prover.optimum(twins).labels
-    strict, weak = (separation(twins, split, strict=x).verdict for x in (True, False))
-    claims = [
-        *(
-            Claim(
-                f"a curve separates the optimal clusters, p = {p}",
-                separation(x, labels).verdict,
-                "=",
-                "holds",
-            )
-            for p, x, labels in zip(POWERS, problems, optima, strict=True)
-        ),
-        Claim(
-            "on a line, the optimal clusters are intervals",
-            string_property(line, strings).verdict,
-            "=",
-            "holds",
-        ),
-        Claim("{0, 0} and {0, 1} are strictly separated", strict, "=", "holds", erratum=True),
-        Claim("they are separated if ties are allowed", weak, "=", "holds"),
-    ]
-
-    def draw(axes: Sequence[Axes]) -> None:
-        for ax, p, problem, labels in zip(axes, POWERS, problems, optima, strict=True):
-            plot_clustering(problem, labels, ax, title=f"p = {p}")
-            a, b = np.array(problem.objective.centers(problem, np.array(labels)), float)
-            mesh = np.stack(np.meshgrid(*[np.linspace(-60, 60, 400)] * 2), axis=-1)
-            own, field = (
-                (abs(x - a) ** p - abs(x - b) ** p).sum(axis=-1) for x in (np.array(points), mesh)
-            )
-            level = (own[np.equal(labels, 0)].max() + own[np.equal(labels, 1)].min()) / 2
-            # The frame stays that of the points, and the curve runs beyond it.
-            frame = ax.dataLim.frozen()
-            curve = ax.contour(*mesh.transpose(2, 0, 1), field, [level], colors=FAULT)
-            curve.set_linestyle("solid")
-            ax.dataLim.set(frame)
-            ax.autoscale()
-            ax.plot([], [], color=FAULT, label="separating curve")
-            legend(ax)
-
-    return Experiment(claims, len(POWERS), draw)
+def draw(axes: Sequence[Axes]) -> None:
+    mesh = np.stack(np.meshgrid(*[np.linspace(-60, 60, 300)] * 2), axis=-1)
+    for ax, (p, optimum) in zip(axes, optima.items(), strict=True):
+        plot_clustering(problems[p], optimum.labels, ax, title=f"p = {p}")
+        a, b = np.array(optimum.result.centers, float)
+        own, field = (
+            (abs(x - a) ** p - abs(x - b) ** p).sum(axis=-1) for x in (np.array(points), mesh)
+        )
+        first = np.equal(optimum.labels, 0)
+        level = (own[first].max() + own[~first].min()) / 2
+        # The frame stays that of the points, and the curve runs beyond it.
+        frame = ax.dataLim.frozen()
+        ax.contour(*mesh.transpose(2, 0, 1), field, [level], colors=RED, linestyles="solid")
+        ax.dataLim.set(frame)
+        ax.autoscale()
+        ax.plot([], [], color=RED, label="separating curve")
+        finish(ax, ax.get_title())

@@ -1,76 +1,113 @@
 """The Simplex Lemma finds a mean from the means of its parts.
 
-A set with mean o and variance δ² is split into j parts, and only their means are known, not their
-sizes. Those means are the vertices of a simplex. For an accuracy ε, a grid of O((8j/ε)^j) points
-in the simplex has a point τ within √ε·δ of o, in any dimension. If each vertex is known only to
-within a distance L, the bound grows by (1 + ε)·L.
+A set with the mean o and the variance δ² is split into j parts. We know the means of the parts, but
+not their sizes. Those means are the vertices of a simplex. The lemma says that for an accuracy ε,
+a grid of O((8j/ε)^j) points in the simplex has a point τ within √ε·δ of o, in any dimension.
 
-Here 49 points in the plane form j = 3 parts, and then get 98 more coordinates. The grid holds the
-means of all multisets of ⌈1/ε⌉ vertices. It is rational and far smaller than the talk allows, and
-its bound grows by L only. Where a row gives no ε, it is 1/8.
+Source: Ding and Xu, A Unified Framework for Clustering Constrained Data without Locality Property
 """
 
-from collections.abc import Sequence
+# %%
 from fractions import Fraction
+
+epsilon = Fraction(1, 8)  # The accuracy ε, from 1/32 to 1.
+dimensions = 100  # The dimension of the second input, from 3 to 200.
+seed = 2  # Draws the points.
+
+# %%
+from collections.abc import Sequence
 from random import Random
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from ccexact.approx.grids import simplex_grid
-from ccexact.audit.lemmas import approximate_simplex_lemma, simplex_lemma
-from ccexact.lessons.claims import Claim, Experiment
-from ccexact.lessons.drawing import dots, finish_plane, rings
-from ccexact.lessons.points import centroid, heap
-from ccexact.lessons.prover import Prover
-from ccexact.lessons.topics import DING
-from ccexact.plot.canvas import COLORS, FAINT, FAULT, INK, label, legend
+from ccexact.approx import simplex_grid
+from ccexact.audit.lemmas import Finding, approximate_simplex_lemma, simplex_lemma
+from ccexact.lessons import (
+    BLACK,
+    COLORS,
+    GREY,
+    RED,
+    Claims,
+    centroid,
+    dots,
+    finish,
+    random_disc,
+    rings,
+)
 
-SOURCE = DING
-STEPS = range(1, 33)
-SHOWN = 8
+claims = Claims()
+
+# %% [markdown]
+# Here 49 points in the plane form j = 3 parts. Our grid holds the means of all multisets of ⌈1/ε⌉
+# vertices, and is far smaller than the lemma allows. To see why it works, draw that many vertices
+# at random, each with its part's share of the points. Their mean misses o by at most ε·δ² in
+# expected squared distance, so some multiset does that well.
+
+# %%
+rng = Random(seed)
+parts = [
+    random_disc(rng, count, at, 11) for count, at in ((29, (0, 0)), (13, (26, 2)), (7, (10, 22)))
+]
+points = [x for part in parts for x in part]
+labels = [c for c, part in enumerate(parts) for _ in part]
 
 
-def run(prover: Prover) -> Experiment:
-    rng = Random(2)
-    parts = [heap(rng, 29, (0, 0), 11), heap(rng, 13, (26, 2), 11), heap(rng, 7, (10, 22), 11)]
-    points = [x for part in parts for x in part]
-    labels = [c for c, part in enumerate(parts) for _ in part]
-    means, epsilon = list(map(centroid, parts)), Fraction(1, SHOWN)
-    found = {n: simplex_lemma(points, labels, Fraction(1, n)).details for n in STEPS}
-    errors = {n: x["squared_error"] / x["variance"] for n, x in found.items()}
-    noisy = [(*x, *(int(20 * rng.random()) for _ in range(98))) for x in points]
-    high = simplex_lemma(noisy, labels, epsilon).details
-    moved = approximate_simplex_lemma(points, labels, [(x + 3, y - 4) for x, y in means], epsilon)
-    size, high_error = found[SHOWN]["grid_size"], high["squared_error"] / high["variance"]
-    claims = [
-        *(
-            Claim(f"‖τ − o‖²/δ² is at most ε = 1/{n}", errors[n], "≤", Fraction(1, n))
-            for n in (2, 8, 32)
-        ),
-        Claim("the grid has at most (8j/ε)^j points", size, "≤", (24 * SHOWN) ** 3),
-        Claim("in 100 dimensions it has just as many", high["grid_size"], "=", size),
-        Claim("in 100 dimensions ‖τ − o‖²/δ² is at most ε", high_error, "≤", epsilon),
-        Claim("‖τ − o‖ ≤ √ε·δ + L with vertices off by L = 5", moved.verdict, "=", "holds"),
-    ]
+def error(finding: Finding) -> Fraction:
+    """‖τ − o‖²/δ², for the grid point τ that is nearest to o."""
+    return Fraction(finding.details["squared_error"] / finding.details["variance"])
 
-    def draw(axes: Sequence[Axes]) -> None:
-        ax, shown = axes[0], found[SHOWN]
-        for part, color in zip(parts, COLORS, strict=False):
-            dots(ax, part, color, None, alpha=0.45, linewidths=0)
-        ax.fill(*np.array(means, float).T, fill=False, color=FAINT)
-        dots(ax, list(simplex_grid(means, epsilon)), INK, "grid", s=5)
-        dots(ax, means, INK, "means of the parts", marker="s")
-        dots(ax, [shown["mean"]], FAULT, "mean o", marker="+", s=90)
-        rings(ax, [shown["point"]], INK, "nearest grid point τ")
-        turn = np.exp(1j * np.linspace(0, 2 * np.pi, 100))
-        rim = complex(*shown["mean"]) + float(epsilon * shown["variance"]) ** 0.5 * turn
-        ax.plot(rim.real, rim.imag, "--", color=FAULT, lw=1, label="√ε·δ from o")
-        finish_plane(ax, f"three parts, ε = {epsilon}")
-        ax = axes[1]
-        ax.loglog(STEPS, [1 / n for n in STEPS], color=FAULT, label="claimed: at most ε")
-        ax.loglog(STEPS, list(map(float, errors.values())), ".-", color=COLORS[0], label="obtained")
-        label(ax, "the error of the best grid point", "1/ε", "‖τ − o‖² / δ²")
-        legend(ax)
 
-    return Experiment(claims, 2, draw)
+plane = simplex_lemma(points, labels, epsilon)
+grid_size = plane.details["grid_size"]
+errors = {n: error(simplex_lemma(points, labels, Fraction(1, n))) for n in range(1, 25)}
+claims.add("‖τ − o‖²/δ² is at most ε", error(plane), "≤", epsilon)
+claims.add(
+    "so it is for each ε = 1, 1/2, …, 1/24", sum(x * n <= 1 for n, x in errors.items()), "=", 24
+)
+claims.add("the grid has at most (8j/ε)^j points", grid_size, "≤", (24 / epsilon) ** 3)
+
+# %% [markdown]
+# The grid depends only on j and ε. We give the points more coordinates, at random, and it does not
+# grow.
+
+# %%
+noisy = [(*x, *(rng.randrange(20) for _ in range(dimensions - 2))) for x in points]
+high = simplex_lemma(noisy, labels, epsilon)
+claims.add(
+    f"in {dimensions} dimensions it has just as many", high.details["grid_size"], "=", grid_size
+)
+claims.add(f"in {dimensions} dimensions ‖τ − o‖²/δ² is at most ε", error(high), "≤", epsilon)
+
+# %% [markdown]
+# An algorithm knows each vertex only to within some distance L. The source then allows (1 + ε)·L
+# more. With our grid, every point moves by at most L, so L is enough.
+
+# %%
+means = list(map(centroid, parts))
+moved = approximate_simplex_lemma(points, labels, [(x + 3, y - 4) for x, y in means], epsilon)
+claims.add("‖τ − o‖ ≤ √ε·δ + L with vertices off by L = 5", moved.verdict, "=", "holds")
+
+# %%
+panels = 2
+
+
+def draw(axes: Sequence[Axes]) -> None:
+    ax, found = axes[0], plane.details
+    for part, color in zip(parts, COLORS, strict=False):
+        dots(ax, part, color, f"part of {len(part)}", alpha=0.45, linewidths=0)
+    ax.fill(*np.array(means, float).T, fill=False, color=GREY)
+    dots(ax, list(simplex_grid(means, epsilon)), BLACK, "grid", s=5)
+    dots(ax, means, BLACK, "means of the parts", marker="s")
+    dots(ax, [found["mean"]], RED, "mean o", marker="+", s=90)
+    rings(ax, [found["point"]], BLACK, "nearest grid point τ")
+    turn = np.exp(1j * np.linspace(0, 2 * np.pi, 100))
+    rim = complex(*found["mean"]) + float(epsilon * found["variance"]) ** 0.5 * turn
+    ax.plot(rim.real, rim.imag, "--", color=RED, lw=1, label="√ε·δ from o")
+    finish(ax, f"three parts, ε = {epsilon}")
+    ax = axes[1]
+    ax.loglog(list(errors), [1 / n for n in errors], color=RED, label="claimed: at most ε")
+    ax.loglog(
+        list(errors), list(map(float, errors.values())), ".-", color=COLORS[0], label="obtained"
+    )
+    finish(ax, "the error of the best grid point", "1/ε", "‖τ − o‖² / δ²")
