@@ -12,7 +12,7 @@ Source: an example made for this lesson
 from fractions import Fraction
 
 delta = Fraction(1, 5)  # The tolerance δ, from 0 to 9/10.
-mixed = 1  # The points in each heap that belong to the other heap's group, from 0 to 3.
+mixed = 1  # The points in each heap that belong to the other heap's group, from 0 to 2.
 distance = 30  # The distance between the heaps, from 20 to 1000.
 seed = 0  # Draws the heaps.
 
@@ -39,14 +39,14 @@ from ccexact.plot import plot_clustering
 claims = Claims()
 
 # %% [markdown]
-# There are two heaps of six points, and two groups of six. Unless the heaps are well mixed, the
+# There are two heaps of five points, and two groups of five. Unless the heaps are well mixed, the
 # cheapest two clusters mostly separate the groups, although the cost knows nothing about them.
 # The figure calls a group a colour, as the literature does, and shows it by a point's shape.
 
 # %%
 rng = Random(seed)
-points = random_disc(rng, 6, (0, 0), 9) + random_disc(rng, 6, (distance, 0), 9)
-groups = list("a" * (6 - mixed) + "b" * mixed + "b" * (6 - mixed) + "a" * mixed)
+points = random_disc(rng, 5, (0, 0), 9) + random_disc(rng, 5, (distance, 0), 9)
+groups = list("a" * (5 - mixed) + "b" * mixed + "b" * (5 - mixed) + "a" * mixed)
 
 
 def smallest_share(labels: Sequence[int]) -> Fraction:
