@@ -29,6 +29,7 @@ class Checkpoint:
         self._pending: dict[str, object] = {}
         self._lock = threading.Lock()
         self._due = 0.0
+        self._durable_from = time.monotonic() + SAVE_SECONDS
 
     def __bool__(self) -> bool:
         return self._database is not None
@@ -61,6 +62,8 @@ class Checkpoint:
             self._due = time.monotonic() + SAVE_SECONDS
             rows = [(key, json.dumps(x, default=_listed)) for key, x in self._pending.items()]
             try:
+                if time.monotonic() >= self._durable_from:
+                    self._database.execute("PRAGMA synchronous = FULL")
                 with self._database:
                     self._database.executemany("INSERT OR REPLACE INTO saved VALUES (?, ?)", rows)
                 self._pending.clear()
@@ -103,6 +106,9 @@ def _claim(database: sqlite3.Connection, problem: Problem) -> None:
     ours = FORMAT, digest(problem)
     # The lock is held to the end, so that two searches cannot share a file.
     database.execute("PRAGMA locking_mode = EXCLUSIVE")
+    # Waiting for the disk takes longer than a small search, and a new file has little to lose.
+    if database.execute("PRAGMA page_count").fetchone() == (0,):
+        database.execute("PRAGMA synchronous = OFF")
     with database:
         database.execute("BEGIN EXCLUSIVE")
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
