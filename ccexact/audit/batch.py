@@ -45,7 +45,6 @@ MAX_ROWS = 100_000
 CERTIFICATE_SUFFIX = ".cert.json.gz"
 # The files in a folder that are no data.
 NO_DATA = re.compile(r"\..*|(readme|licen[cs]e)(\..*)?|.*\.cert\.json(\.gz)?", re.IGNORECASE)
-SHORT_COLUMNS = ("instance", "n", "k", "status", "lower_bound", "upper_bound", "gap", "seconds")
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ class Batch(Tabulated):
     Examples:
         >>> import ccexact as cc
         >>> found = cc.batch({"line": cc.Problem([0, 1, 3, 7], 3)})
-        >>> bool(found), found.table().column("upper_bound")
+        >>> bool(found), found.table().column("optimum")
         (True, [Fraction(1, 2)])
     """
 
@@ -124,9 +123,16 @@ class Batch(Tabulated):
         return all(row.proved for row in self.rows)
 
     def table(self) -> ResultTable:
-        """Each row's instance, n, k, status, bounds, gap and seconds, and its error if any."""
-        failed = any(row.error for row in self.rows)
-        return table_of(self.rows, [*SHORT_COLUMNS, *["error"] * failed])
+        """Each row's instance, n, k, status, optimum and seconds, and its error if any.
+
+        Unless all rows with a result are proved, the bounds and the gap replace the optimum.
+        """
+        proved = all(row.proved or row.status == "error" for row in self.rows)
+        values = ["upper_bound"] if proved else ["lower_bound", "upper_bound", "gap"]
+        errors = ["error"] * any(row.error for row in self.rows)
+        columns = ["instance", "n", "k", "status", *values, "seconds", *errors]
+        header = ["optimum" if proved and x == "upper_bound" else x for x in columns]
+        return ResultTable(header, table_of(self.rows, columns).rows)
 
     def full_table(self) -> ResultTable:
         """Every field of each row, and `exact`, its objective as the text of a fraction."""
@@ -381,6 +387,9 @@ def _finished(row: BatchRow, solved: Solved, store: Source | None) -> BatchRow:
     if store is None or solved.certificate is None:
         return row
     path = Path(store, _certificate_name(row.instance, result.problem))
+    with suppress(OSError):
+        if path.read_bytes() == solved.certificate:
+            return replace(row, certificate=str(path))
     try:
         with replacing(path) as draft:
             draft.write_bytes(solved.certificate)

@@ -206,7 +206,7 @@ def compare(
     running, limit = read_timeout(timeout), seconds_allowed(time_limit)
     # Built-ins cannot disturb each other, so they share a child and its imports.
     shared = secrets.token_hex(8)
-    entrants = [
+    compared = [
         Sandboxed(shared if isinstance(x, Builtin) else secrets.token_hex(8), x, running)
         for x in _read(algorithms, parameters or {})
     ]
@@ -215,15 +215,15 @@ def compare(
     optima: dict[str, Result] = {}
     solver, reused = Solver(None if store is None else open_store(store)), 0
     try:
-        for entrant in entrants:
-            prepare(entrant, False)
+        for sandboxed in compared:
+            prepare(sandboxed, False)
         for title, problem, truth in cases:
             if progress:
                 progress(title)
             # Seed by seed, so that what Ctrl-C leaves is fair to every algorithm.
             for each in seeds:
                 with naming(title):
-                    found = [(x.algorithm.name, _answer(x, problem, each)) for x in entrants]
+                    found = [(x.algorithm.name, _answer(x, problem, each)) for x in compared]
                 # The first runs come first, so that a refusal does not wait for the solver.
                 if title not in optima:
                     settings = Settings(time_limit=limit, seed=each, jobs=jobs)
@@ -241,7 +241,7 @@ def compare(
             raise
         return replace(summarize(runs, optima), interrupted=True, reused_optima=reused)
     finally:
-        release(*(entrant.pool for entrant in entrants))
+        release(*(sandboxed.pool for sandboxed in compared))
     return replace(summarize(runs, optima), reused_optima=reused)
 
 
@@ -268,7 +268,7 @@ def summarize(runs: Sequence[ComparedRun], optima: Mapping[str, Result]) -> Comp
     by_name.pop(OPTIMUM, None)
     broken = any(run.status == "broken" for run in runs)
     tests = (
-        rank_tests(m, {name: _standings(own, m) for name, own in by_name.items()})
+        rank_tests(m, {name: _scores(own, m) for name, own in by_name.items()})
         for m in MEASURES
         if (broken if m == "violation" else any(getattr(run, m) is not None for run in runs))
     )
@@ -383,7 +383,7 @@ def _by_instance(runs: Sequence[ComparedRun], measure: str) -> dict[str, float]:
     return {instance: float(sum(x) / len(x)) for instance, x in values.items()}
 
 
-def _standings(runs: Sequence[ComparedRun], measure: str) -> dict[str, tuple[float, float]]:
+def _scores(runs: Sequence[ComparedRun], measure: str) -> dict[str, tuple[float, float]]:
     """For each instance, the share of broken answers and then the measure. Less is better.
 
     Where all are broken and the measure is missing, their violation stands in for it.

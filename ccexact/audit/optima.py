@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from ccexact.audit.executor import Executor
-from ccexact.audit.sandbox import borrowed
+from ccexact.audit.sandbox import Closed, borrowed
 from ccexact.audit.store import Entry, Record, locked, open_store
 from ccexact.checker.certificate import check
 from ccexact.checker.fields import Step, rational
@@ -271,8 +271,9 @@ def _plain(proof: Sequence[Step]) -> Any:
 
 
 def _solve_in_child(pool: str, *arguments: Any) -> Solved | None:
-    with borrowed(pool) as child:
-        solved: Solved | None = child.call(math.inf, _serve, *arguments)
+    solved: Solved | None = None
+    with suppress(Closed), borrowed(pool) as child:
+        solved = child.call(math.inf, _serve, *arguments)
     return solved
 
 

@@ -33,6 +33,10 @@ class Died(Exception):
     """The child ended in the middle of a call."""
 
 
+class Closed(Exception):
+    """The pool starts no more calls."""
+
+
 class Sandbox:
     """One child, and a folder for its temporary files."""
 
@@ -97,7 +101,7 @@ def borrowed(pool: str) -> Iterator[Sandbox]:
     """An idle child of the named pool, or a new one."""
     with _lock:
         if pool in _released:
-            raise RuntimeError("this pool of processes is closed")
+            raise Closed
         boxes = _pools.setdefault(pool, [])
         box = next((box for box in boxes if not box.busy), None)
         if box is None:

@@ -11,7 +11,7 @@ from ccexact.audit import audit, audit_relaxation, random_distances
 from ccexact.audit.answers import read_answer
 from ccexact.audit.campaign.distances import DistanceProgram
 from ccexact.audit.campaign.spaces import Space
-from ccexact.audit.campaign.structure import Climb
+from ccexact.audit.campaign.structure import DistanceSearch
 from ccexact.audit.campaign.variants import is_graph, restricted, untied, with_sites
 from ccexact.audit.pricing import price
 from ccexact.io import read_certificate, read_instance
@@ -38,7 +38,7 @@ def climbed(algorithm, problem, seed):
 
     rng = np.random.default_rng(seed)
     run = ask(start := untied(problem, rng))
-    climb = Climb(start, run, run.labels, ask, rng)
+    climb = DistanceSearch(start, run, run.labels, ask, rng)
     climb.run(1)
     return climb.found, ask(climb.found).cost.value
 

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 import ccexact as cc
-from ccexact.audit.campaign.variants import bulk, nudged, redrawn, restricted, simpler
+from ccexact.audit.campaign.variants import complexity, nudged, redrawn, restricted, simpler
 from ccexact.model.constraints.colors import Chromatic
 from ccexact.model.constraints.copies import FaultTolerant
 from ccexact.model.constraints.loads import MaxLoad
@@ -40,7 +40,7 @@ def test_rows_take_their_links_colours_and_loads_with_them():
 def test_shrinking_ends():
     problem, steps = FULL, 0
     while smaller := next(simpler(problem, cc.solve(problem, "enumerate").labels), None):
-        assert bulk(smaller) < bulk(problem)
+        assert complexity(smaller) < complexity(problem)
         problem, steps = smaller, steps + 1
     assert steps > 2 and (problem.n, problem.d, problem.weights) == (2, 1, None)
 

@@ -53,9 +53,19 @@ class Failure(Exception):
 
 @dataclass(frozen=True)
 class Builtin:
-    """One of `ccexact.approx`. Unless `parameters` has an epsilon, it aims at the promised one.
+    """An algorithm of `ccexact.approx` with its parameters, for `audit` or `compare`.
 
-    A run that its own `time_limit` cuts short is a timeout, unless the `best_so_far` may count.
+    Attributes:
+        name: The algorithm's name.
+        parameters: Its parameters. Unless they include an epsilon, an algorithm that has one aims
+            at the audited ratio.
+        best_so_far: Whether a run that its own `time_limit` cuts short is judged on what it has.
+            Otherwise it is a timeout. `compare` sets this.
+
+    Examples:
+        >>> from ccexact.audit import Builtin
+        >>> Builtin("single-swap", {"start": "worst"}).arguments
+        ['single-swap', '--param=start=worst']
     """
 
     name: str
@@ -156,7 +166,16 @@ class Pickled:
 class Command:
     """A program that gets an instance file and a seed as its last arguments, and prints an answer.
 
-    Text is split into words as a POSIX shell would, but no shell runs.
+    The answer may have any form that `verify` reads. The program runs with all your rights.
+
+    Parameters:
+        words: The program and its arguments. Text is split into words as a POSIX shell would split
+            it, but no shell runs.
+
+    Examples:
+        >>> from ccexact.audit import Command
+        >>> Command("./cluster --mode 'very fast'").words
+        ('./cluster', '--mode', 'very fast')
     """
 
     words: tuple[str, ...]

@@ -114,7 +114,7 @@ class CounterexampleSearch:
         if not self.space.any_metric(start.instance.problem) or self._enough(best):
             return []
         from ccexact.audit.campaign.distances import is_linear
-        from ccexact.audit.campaign.structure import Climb
+        from ccexact.audit.campaign.structure import DistanceSearch
 
         rng = np.random.default_rng([self.audited.start, self.tried])
         problem = self._restart(start, rng, fewer=True)
@@ -127,10 +127,10 @@ class CounterexampleSearch:
         priced = self.runner.prices[case.instance.digest, run.answer]
         if priced.labels is not None and not priced.violations:
             ask = partial(self.runner.probe, seed=run.seed)
-            climb = Climb(linear, priced, np.array(case.optimum.labels), ask, rng)
+            search = DistanceSearch(linear, priced, np.array(case.optimum.labels), ask, rng)
             with limited(max(deadline - time.monotonic(), 0)):
-                climb.run(capped_float(best.worst.low if best and best.worst else 1))
-            found = climb.found
+                search.run(capped_float(best.worst.low if best and best.worst else 1))
+            found = search.found
         seeds = range(run.seed, run.seed + 1) if self.runner.promise.always else self._seeds()
         return [case, *self._try([found], seeds, math.inf)]
 

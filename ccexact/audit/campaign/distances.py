@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ccexact.audit.campaign.variants import closed, site_count, with_table
+from ccexact.audit.campaign.variants import metric_closure, site_count, with_table
 from ccexact.model.clustering import numbered, penalty
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.metric import Centered
@@ -47,7 +47,7 @@ class DistanceProgram:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, n, self.sites = problem, problem.n, site_count(problem)
-        size = len(closed(problem, problem.points.numerators))
+        size = len(metric_closure(problem, problem.points.numerators))
         pairs = np.triu_indices(size, 1)
         index = np.zeros((size, size), np.int64)
         index[pairs] = 1 + np.arange(len(pairs[0]))
@@ -87,7 +87,7 @@ class DistanceProgram:
 
     def point_of(self, problem: Problem) -> Array:
         """The point of a problem that differs from ours only in its distances."""
-        table = closed(problem, problem.points.numerators)
+        table = metric_closure(problem, problem.points.numerators)
         bits = int(table.max()).bit_length()
         scale = self.unit * problem.points.denominator / 2**bits
         return np.array([0, *scaled_floats(table[self.pairs], bits), float(scale), 0])

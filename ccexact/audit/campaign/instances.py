@@ -41,7 +41,19 @@ class NamedInstance:
 
 @dataclass(frozen=True)
 class Generated:
-    """`count` instances of a family, from the seeds `seed`, `seed` + 1 and so on."""
+    """Instances of a family of `generate`, for `audit`. Repeated instances are left out.
+
+    Attributes:
+        name: The family.
+        parameters: Its parameters, other than the seed.
+        count: How many seeds are used.
+        seed: The first of them. The others count up.
+
+    Examples:
+        >>> from ccexact.audit import Generated
+        >>> [x.name for x in Generated("planted", {"n": 6, "k": 2}, count=2)]
+        ['planted #0', 'planted #1']
+    """
 
     name: str
     parameters: Mapping[str, object] = field(default_factory=dict)
@@ -91,7 +103,23 @@ def path_argument(path: str | os.PathLike[str]) -> str:
 
 
 def random_points(n: int | str, d: int | str = 2, seed: int = 0) -> Array:
-    """Whole coordinates from 1 to 10: easy to read, rich in ties, and valid for every objective."""
+    """Random points with whole coordinates from 1 to 10, for a search to start from.
+
+    Such points are easy to read, rich in ties, and valid for every objective.
+
+    Parameters:
+        n: The number of points.
+        d: Their dimension.
+        seed: The same seed gives the same points.
+
+    Returns:
+        An integer array with a row for each point.
+
+    Examples:
+        >>> from ccexact.audit import random_points
+        >>> random_points(5, 3).shape
+        (5, 3)
+    """
     shape = integer(n, "the number of points", 1), integer(d, "the dimension", 1)
     if shape[0] * shape[1] > MAX_RANDOM_VALUES:
         raise InputError(f"random points have at most {MAX_RANDOM_VALUES:,} coordinates")
@@ -104,11 +132,15 @@ def random_distances(n: int | str, sites: int | str | None = None, seed: int = 0
     Parameters:
         n: The number of rows.
         sites: The number of columns, if they are sites. Otherwise the matrix is square.
+        seed: The same seed gives the same distances.
 
-    Returns distances from 5 to 10, among which every triangle inequality holds.
+    Returns:
+        A matrix of distances from 5 to 10, among which every triangle inequality holds.
 
-    >>> random_distances(4, sites=3).shape
-    (4, 3)
+    Examples:
+        >>> from ccexact.audit import random_distances
+        >>> random_distances(4, sites=3).shape
+        (4, 3)
     """
     table = random_points(n, n if sites is None else sites, seed) // 2 + RANDOM_SPAN // 2
     upper = np.triu(table, 1)

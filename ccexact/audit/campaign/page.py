@@ -5,13 +5,13 @@ import io
 import json
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ccexact.audit.campaign.optimum import Run
+from ccexact.audit.campaign.optimum import Outcome, Run
 from ccexact.audit.campaign.promise import Case
 from ccexact.audit.priced import PRICED_AT
 from ccexact.audit.ratios import range_text
@@ -40,7 +40,7 @@ th { white-space: nowrap; }
 pre { background: #f4f4f4; padding: .8rem; white-space: pre-wrap; }
 img { max-width: 100%; }
 """
-OUTCOMES = ("held", "violated", "infeasible", "undecided", "error")
+OUTCOMES = get_args(Outcome)
 # Greater ratios share the last bar.
 MAX_DRAWN = Fraction(10**6)
 

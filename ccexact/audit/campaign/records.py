@@ -32,7 +32,28 @@ class Records:
 
 
 def read_records(path: Source) -> Records:
-    """Lines that are cut short or damaged are left out, with a notice."""
+    """Read a file of runs from an audit's store, as any release wrote it.
+
+    Lines that are cut short or damaged are left out, with a notice.
+
+    Parameters:
+        path: A file in the store's folder `runs`.
+
+    Returns:
+        An object with the file's `header`, and its `answers` by the instance's digest and the seed.
+
+    Raises:
+        InputError: If the file cannot be read, or has another format.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> import ccexact as cc
+        >>> from ccexact.audit import audit, read_records
+        >>> _ = audit(lambda *_: [0, 0, 1], cc.Problem([0, 1, 3], 2), trials=1, store="results")
+        >>> [path] = Path("results", "runs").iterdir()
+        >>> [answer.labels for answer in read_records(path).answers.values()]
+        [(0, 0, 1)]
+    """
     try:
         with open(path, "rb") as stream:
             header = _object(stream.readline())

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from ccexact.audit.campaign.algorithms import Algorithm
 from ccexact.audit.campaign.instances import NamedInstance, path_argument
-from ccexact.audit.campaign.optimum import Optimum, Run
+from ccexact.audit.campaign.optimum import Optimum, Outcome, Run
 from ccexact.audit.campaign.promise import Case, Conclusion, Promise, badness
 from ccexact.audit.priced import PRICED_AT, amounts_text, largest_amounts, violation_json
 from ccexact.audit.ratios import Ratio, range_text
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 # By whether there are centres or an allowance, which a reader of the first format would overlook.
 CASE_FORMATS = {False: "ccexact-audit-case/1", True: "ccexact-audit-case/2"}
 # The name under which the runs with each outcome are counted.
-COUNTS = {x: x for x in ("held", "violated", "infeasible", "undecided")} | {"error": "errors"}
+COUNTS = {x: x for x in get_args(Outcome)} | {"error": "errors"}
 
 
 @dataclass(frozen=True)
@@ -195,8 +195,7 @@ class Audit(Conclusion, Tabulated):
 
     def facts(self) -> Facts:
         """The summary as names and values. Those that are None do not apply."""
-        outcomes = ("held", "violated", "infeasible", "undecided")
-        counts = ", ".join(f"{getattr(self, name):,} {name}" for name in outcomes)
+        counts = ", ".join(f"{self._count(x):,} {x}" for x in COUNTS if x != "error")
         worst, search, first, last = self.ratio_bounds, self.search, self.seeds[0], self.seeds[-1]
         seeds = f"seed {first}" if first == last else f"seeds {first} to {last}"
         searched = search and f"{counted(search.inputs, 'input')} tried"

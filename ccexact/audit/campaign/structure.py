@@ -1,9 +1,10 @@
 """Make one run of an algorithm as bad as its structure allows, by linear programs.
 
-With the answer and a rival held fixed, both costs are linear in the distances, and so is the
-search for the largest ratio. What is not known is where the algorithm keeps its answer. So when
-it answers otherwise, bisection finds the distances at which it changes its mind. Two quantities
-swap their order there, and the program keeps that order from then on.
+The *rival* is another feasible clustering, which stands in for the optimum. With the answer and
+the rival held fixed, both costs are linear in the distances, so an LP finds the largest ratio. It
+is not known for which distances the algorithm keeps its answer. When it answers otherwise,
+bisection finds where its answer changes. Two quantities swap their order there, and the LP keeps
+that order from then on.
 
 Annealing then changes which centre serves a row, in the answer and in the rival.
 """
@@ -32,16 +33,16 @@ HALVINGS = 24
 FINE_GRID = 2**44
 # An algorithm with a tolerance changes its mind only some way past a tie.
 WINDOWS = (2**-23, 1e-5, 1e-3, 0.1, 1)
-MAX_LESSONS = 60
+MAX_BISECTIONS = 60
 # Annealing ends after this many changes for each row without a gain.
 PATIENCE = 8
-HEAT = 0.03
+TEMPERATURE = 0.03
 # A rival that shares its centres with the answer mostly allows only the ratio 1, which shows no way
 # up. So a change in that direction has only this chance.
-ALIKE = 0.1
+SHARED_CENTERS_CHANCE = 0.1
 
 
-class Climb:
+class DistanceSearch:
     """From the run on a problem without ties. `ask` makes the run again on other distances."""
 
     def __init__(
@@ -53,7 +54,7 @@ class Climb:
         rng: np.random.Generator,
     ) -> None:
         assert run.labels is not None
-        self.problem, self.ask, self.rng, self.lessons = problem, ask, rng, 0
+        self.problem, self.ask, self.rng, self.bisections = problem, ask, rng, 0
         self.program = program = DistanceProgram(problem)
         self.centered = isinstance(problem.objective, Centered)
         self.answer = answer = self._solution(run.labels, run.sites)
@@ -79,14 +80,14 @@ class Climb:
                 self.rival = self._other_rival(self.rival)
         state, idle = (self.answer, self.term, self.rival), 0
         now = best = self._value(*state)
-        while idle < PATIENCE * n and self.lessons < MAX_LESSONS and not stopped():
-            lessons, other, idle = self.lessons, self._neighbor(*state), idle + 1
-            value = self._value(*other, floor=now * (1 + HEAT * math.log(1 - rng.random())))
+        while idle < PATIENCE * n and self.bisections < MAX_BISECTIONS and not stopped():
+            bisections, other, idle = self.bisections, self._neighbor(*state), idle + 1
+            value = self._value(*other, floor=now * (1 + TEMPERATURE * math.log(1 - rng.random())))
             if value:
                 state, now = other, value
-            elif self.lessons > lessons:
+            elif self.bisections > bisections:
                 now = self._value(*state)
-            if now > best * GAIN or self.lessons > lessons:
+            if now > best * GAIN or self.bisections > bisections:
                 best, idle = now, 0
 
     def _value(self, answer: Array, term: int, rival: Array, floor: float = 0) -> float:
@@ -109,7 +110,7 @@ class Climb:
                 if (problem := self._confirmed(place, grid)) is not None:
                     self.record, self.found = max(self.record, point[COST]), problem
                     return float(point[COST])
-            if self.lessons >= MAX_LESSONS or not self._learn(blend):
+            if self.bisections >= MAX_BISECTIONS or not self._learn(blend):
                 break
         return 0
 
@@ -132,7 +133,7 @@ class Climb:
 
     def _learn(self, point: Array) -> bool:
         """Keep the comparison that turns where the algorithm does, on the way to this point."""
-        self.lessons += 1
+        self.bisections += 1
         low, high, step = 0.0, 1.0, point - self.start
         for _ in range(HALVINGS):
             middle = (low + high) / 2
@@ -141,8 +142,8 @@ class Climb:
         after = self.start + high * step
         for window in () if stopped() else WINDOWS:
             before = self.start + max(high - window, 0) * step
-            for lesson in (self._beaten, self._reassigned, self._reordered, self._outranked):
-                if (learnt := lesson(before, after)) is not None:
+            for explain in (self._beaten, self._reassigned, self._reordered, self._outranked):
+                if (learnt := explain(before, after)) is not None:
                     return learnt
         return False
 
@@ -236,7 +237,10 @@ class Climb:
                 other[rival == rival[row]] = site
                 if not self.problem.sites:
                     other[site] = site
-            unlike = self._own_centers(other) >= self._own_centers(rival) or rng.random() < ALIKE
+            unlike = (
+                self._own_centers(other) >= self._own_centers(rival)
+                or rng.random() < SHARED_CENTERS_CHANCE
+            )
             if unlike and (other != rival).any() and self._feasible(other):
                 return other
         return rival

@@ -34,7 +34,7 @@ BY_CLUSTER = {
     "min_load": "minimum",
 }
 # The fields of sites that may hold a value for each row, and for each site.
-SERVED, BY_SITE = ("loads", "radii"), ("opening_cost", "capacity", "colors")
+SITES_BY_ROW, SITES_BY_SITE = ("loads", "radii"), ("opening_cost", "capacity", "colors")
 GRIDS = (2, 3, 5, 9, 20, 50, 100, 1000, 10**6)
 FINEST = 1000
 
@@ -125,7 +125,7 @@ def restricted(problem: Problem, labels: Sequence[int], rows: Sequence[int]) -> 
     data["k"] = problem.k and problem.k - len(old) + len(left)
     for key in ("points", "weights"):
         data[key] = data[key] and [data[key][row] for row in rows]
-    _keep_values(data.get("sites") or {}, SERVED, rows)
+    _keep_values(data.get("sites") or {}, SITES_BY_ROW, rows)
     if not problem.sites or problem.sites.candidates == "rows":
         _keep_sites(data, rows)
     for stated in data["constraints"]:
@@ -156,19 +156,20 @@ def with_sites(problem: Problem, sites: Sequence[int]) -> Problem | None:
 
 
 def simpler(problem: Problem, labels: Sequence[int]) -> Iterator[Problem]:
-    """Problems of less `bulk`, the boldest cuts first. `labels` is a feasible clustering."""
-    own = bulk(problem)
-    return (x for x in _cuts(problem, labels) if x is not None and bulk(x) < own)
+    """Problems of less `complexity`, the boldest first. `labels` is a feasible clustering."""
+    own = complexity(problem)
+    return (x for x in _reductions(problem, labels) if x is not None and complexity(x) < own)
 
 
-def bulk(problem: Problem) -> tuple[int, ...]:
+def complexity(problem: Problem) -> tuple[int, ...]:
+    """What shrinking lowers, in lexicographic order."""
     pairs = sum(len(getattr(c, "pairs", ())) for c in problem.constraints)
     extras = pairs + (problem.weights is not None)
     digits = int(abs(places(problem).numerators.astype(object)).sum())
     return problem.n, site_count(problem), problem.d, extras, places(problem).denominator, digits
 
 
-def _cuts(problem: Problem, labels: Sequence[int]) -> Iterator[Problem | None]:
+def _reductions(problem: Problem, labels: Sequence[int]) -> Iterator[Problem | None]:
     for gone in _row_sets(np.array(labels)):
         yield restricted(problem, labels, np.setdiff1d(np.arange(problem.n), gone).tolist())
     sites = np.arange(site_count(problem))
@@ -192,13 +193,15 @@ def _cuts(problem: Problem, labels: Sequence[int]) -> Iterator[Problem | None]:
 
 
 def lowered(problem: Problem, first: int = 0) -> Iterator[Problem]:
-    """Problems of less `bulk` with one value nearer to 0, from the `first` value on."""
+    """Problems of less `complexity` with one value nearer to 0, from the `first` value on."""
     table, unit = places(problem).numerators.astype(object), places(problem).denominator
     for cell, old in islice(np.ndenumerate(table), first, None):
         for value in dict.fromkeys((0, old // 2, old - np.sign(old))):
             other = table.copy()
             other[cell] = value
-            if (found := with_table(problem, other, unit)) and bulk(found) < bulk(problem):
+            if (found := with_table(problem, other, unit)) and complexity(found) < complexity(
+                problem
+            ):
                 yield found
 
 
@@ -224,7 +227,7 @@ def _keep_sites(data: dict[str, Any], kept: Sequence[int]) -> None:
     if data["precomputed"]:
         data["points"] = [[line[site] for site in kept] for line in data["points"]]
     if stated := data.get("sites"):
-        _keep_values(stated, ("candidates", *BY_SITE), kept)
+        _keep_values(stated, ("candidates", *SITES_BY_SITE), kept)
         stated["open"] = [at for at, site in enumerate(kept) if site in stated.get("open", ())]
 
 
@@ -243,7 +246,7 @@ def with_table(problem: Problem, table: Array, unit: int) -> Problem | None:
             square = problem.precomputed and not _has_columns(problem)
             table = table[np.ix_(first, first)] if square else table[first]
     if problem.precomputed:
-        table = closed(problem, table)[:n, -problem.d :]
+        table = metric_closure(problem, table)[:n, -problem.d :]
     points: RationalMatrix = reduced(table[:n], unit)
     with contextlib.suppress(InputError):
         if sites and len(table) > n:
@@ -252,7 +255,7 @@ def with_table(problem: Problem, table: Array, unit: int) -> Problem | None:
     return None
 
 
-def closed(problem: Problem, table: Array) -> Array:
+def metric_closure(problem: Problem, table: Array) -> Array:
     """The lengths of shortest paths between all rows, followed by the sites that are columns."""
     table = widened(table, 4 * magnitude(table) + 2)
     if _has_columns(problem):

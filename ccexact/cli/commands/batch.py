@@ -5,9 +5,9 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ccexact.audit.batch import Batch, BatchRow, batch, data_files
-from ccexact.audit.tabulated import table_of
 from ccexact.cli.output import Exit, Report, emit, failures
 from ccexact.cli.problem import add_problem_options, input_paths, load_problem
 from ccexact.cli.search import LOG_SECONDS, add_search_options
@@ -79,7 +79,7 @@ def _name(row: BatchRow) -> str:
 
 def _lines(found: Batch, store: str) -> Iterator[str | tuple[str, object]]:
     # An error would make the table too wide for a terminal.
-    yield from table_of(found.rows, [x for x in found.table().header if x != "error"]).lines()
+    yield from Batch(tuple(replace(row, error=None) for row in found.rows)).table().lines()
     yield ""
     first: dict[tuple[str, str], BatchRow] = {}
     for row in found.rows:
