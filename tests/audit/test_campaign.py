@@ -149,6 +149,8 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path):
     ) as cluster:
         workers = [nanny.pid for nanny in cluster.workers.values()]
         found = audit(fatal, LINE, trials=8, scheduler=cluster.scheduler_address)
+        [row] = cc.batch(LINE, store=tmp_path / "s", scheduler=cluster.scheduler_address).rows
+    assert cc.check(cc.read_certificate(row.certificate), LINE).claim["status"] == "optimal"
     assert mark.exists() and [run.outcome for run in found.runs] == ["held", "violated"] * 4
 
 

@@ -3,11 +3,13 @@ import hashlib
 import os
 import shutil
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
 import ccexact as cc
+from ccexact.audit import audit_relaxation
 from ccexact.audit.batch import read_cluster_counts
 from ccexact.io import write_certificate
 
@@ -62,6 +64,14 @@ def test_the_three_commands_share_their_optima(run):
     found = cc.batch("p.csv", 2, store="s")
     assert found and found.rows[0].reused and found.to_frame()["k"].tolist() == [2]
     assert "<td>4.666666667</td>" in found._repr_html_()
+
+
+def test_an_audit_of_gaps_has_a_table_and_uses_the_store(tmp_path):
+    table, sites = [[0, 0, 9], [0, 9, 0], [9, 0, 0]], cc.Sites("columns", opening_cost=1)
+    problem = cc.Problem(table, objective="kmedoids", precomputed=True, sites=sites)
+    found = audit_relaxation(problem, store=tmp_path)
+    assert found.table().rows[0][2:8] == [2, 2, 1.5, 1.5, Fraction(4, 3), Fraction(4, 3)]
+    assert "gap 1.33333 on" in found._repr_html_() and len(list(tmp_path.glob("optima/*"))) == 1
 
 
 def test_check_passes_over_the_other_files_of_an_old_store(run):
