@@ -21,13 +21,14 @@ from ccexact.audit.store import Entry, Record, locked, open_store
 from ccexact.checker.certificate import check
 from ccexact.checker.fields import Step, rational
 from ccexact.io.documents import write_certificate
-from ccexact.io.files import write_text
+from ccexact.io.files import data_limit, write_text
 from ccexact.io.reading import naming
 from ccexact.io.strict import read_certificate
 from ccexact.model.clustering import clusters, cost
 from ccexact.model.encoding import digest
 from ccexact.model.errors import InputError, Notice, notify
 from ccexact.model.problem import Problem
+from ccexact.model.stopping import stopped
 from ccexact.solvers.result import Progress, Result, make_certificate
 from ccexact.solvers.solve import solve
 
@@ -124,7 +125,9 @@ class Solver:
 
 def checked_result(problem: Problem, certificate: Mapping[str, Any]) -> Result:
     """Raises InputError unless the certificate is valid, and is about this problem."""
-    report = check(certificate, problem, time_limit=math.inf)
+    # Past the checker's usual 2 GB, a large proof of our own would be searched for again and again.
+    gigabytes = max(2, data_limit() // 10**9)
+    report = check(certificate, problem, time_limit=math.inf, memory_limit=gigabytes)
     if not report.valid:
         raise InputError(f"the certificate is rejected: {report.reason}")
     claim, labels = report.claim, report.claim["labels"]
@@ -181,6 +184,9 @@ def _copy_back(entry: Entry, record: bytes | None, files: Mapping[str, bytes]) -
 
 def _resume(problem: Problem, settings: Settings, entry: Entry) -> Solved:
     record, stored = entry.record(), _stored(problem, entry)
+    if stored is None and stopped():
+        # The check may have been cut short, so what is stored must stay as it is.
+        return Solved(solve(problem, **vars(settings)))
     if stored is None and record.limits:
         record = Record()  # Its searches have ended, and their certificate is lost.
     key = f"{settings.method}, seed {settings.seed}"
@@ -232,7 +238,8 @@ def _stored(problem: Problem, entry: Entry) -> Result | None:
                         raise InputError(f"its status is {found.status}")
                 return found
             except InputError as error:
-                notify(f"a stored problem is solved again: {error}")
+                if not stopped():
+                    notify(f"a stored problem is solved again: {error}")
     return None
 
 

@@ -16,6 +16,7 @@ from ccexact.audit.optima import Settings, Solver
 from ccexact.audit.store import Entry, locked, open_store
 from ccexact.io import Notice, read_certificate, write_certificate
 from ccexact.model.encoding import digest
+from ccexact.model.stopping import limited
 from ccexact.solvers.engine.search import Search
 
 LINE = cc.Problem([0, 1, 3], 2)
@@ -97,6 +98,16 @@ def test_a_time_limit_is_for_all_runs_together(store, limits):
     with pytest.warns(Notice, match="starts again"):
         Solver(store).solve(problem, Settings("milp", 0.01))
     assert limits[2:] == [0.01]
+
+
+def test_a_stop_during_the_check_leaves_the_store_as_it_is(store):
+    Solver(store).solve(LINE, EXACT)
+    entry = Entry(store, digest(LINE))
+    before = entry.files()
+    with limited(0) as stop:
+        stop.deadline -= 9
+        assert not Solver(store).solve(LINE, EXACT).reused
+    assert entry.files() == before
 
 
 def test_a_later_run_loses_neither_bound():
