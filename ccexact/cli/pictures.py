@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from matplotlib.axes import Axes
 
 from ccexact.audit.verify import Verification
+from ccexact.generate.planar.layout import Layout
+from ccexact.io.documents import Instance
 from ccexact.model.constraints.sizes import SizeConstraint
 from ccexact.model.errors import InputError
 from ccexact.model.labels import Labels
@@ -16,6 +18,7 @@ from ccexact.plot import (
     plot_bounds,
     plot_clustering,
     plot_comparison,
+    plot_layout,
     plot_problem,
     plot_result,
     save_animation,
@@ -83,6 +86,29 @@ def draw_verification(path: str, found: Verification, names: Names) -> None:
                 centers=found.centers,
                 sites=(found.sites, result.sites),
             )
+
+
+def draw_generated(
+    path: str, instance: Instance, layout: Layout | None, labels: list[int] | None
+) -> None:
+    """The picture tells no more than the instance and the labels do."""
+    problem, known = instance.problem, instance.known
+    if layout is None:
+        title = "the known clustering" if labels else "the instance"
+        title = f"a {known['answer']}-instance" if "answer" in known else title
+        draw_clustering(problem, labels, known.get("sites"), None, title, path)
+        return
+    if labels is not None:
+        title = "a satisfying assignment"
+    elif "answer" in known:
+        title = "the formula has no satisfying assignment"
+    else:
+        title = "no satisfying assignment was found" if known else "the instance"
+    figure, [ax] = new_figure()
+    inches = min(6 + problem.n**0.5 / 8, 24)
+    figure.set_size_inches(inches, inches)
+    plot_layout(layout, labels, ax, title)
+    save_figure(figure, path)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """The yes or no of an instance with a threshold."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -12,18 +14,37 @@ from ccexact.model.errors import InputError
 from ccexact.model.numbers import Number
 from ccexact.model.objectives.pnorm import PNorm, centroid_exceeds
 from ccexact.model.problem import Problem
-from ccexact.model.stopping import seconds_allowed
+from ccexact.model.stopping import limited, seconds_allowed, stopped
 from ccexact.solvers.result import Result
 from ccexact.solvers.solve import solve
 
 # The search is asked about a value this share above the threshold, since a bound that only
 # reaches the threshold settles nothing. It must be wide enough for floats to see.
 MARGIN = Fraction(1, 10**6)
+TOO_LATE = "the answer was not proved in time; ask for a smaller instance, or a longer time limit"
+
+
+class Undecided(InputError):
+    """The time limit came before an instance's answer was proved.
+
+    Examples:
+        >>> from ccexact.generate import Undecided, generate
+        >>> try:
+        ...     generate("bisection", random=8, answer="no", time_limit=0)
+        ... except Undecided:
+        ...     print("no claim")
+        no claim
+    """
 
 
 @dataclass(frozen=True)
 class Decision:
-    """`answer` is None if neither yes nor no is proved. `result` holds the labels and the bound."""
+    """The proved answer to an instance's question. As a condition, it is true only for a yes.
+
+    Attributes:
+        answer: True for yes, False for no, and None if neither is proved.
+        result: The clustering within the threshold or the bound above it, with its certificate.
+    """
 
     answer: bool | None
     result: Result
@@ -35,7 +56,23 @@ class Decision:
 def decide(
     instance: Instance, method: str = "auto", *, time_limit: Number | None = None, **options: Any
 ) -> Decision:
-    """Solve only until the answer is proved. The options are those of `solve`."""
+    """Solve an instance only until its answer, yes or no, is proved exactly.
+
+    Parameters:
+        instance: An instance with a threshold.
+        method: The method of `solve`.
+        time_limit: The seconds after which the answer is left open.
+        **options: Further options of `solve`, apart from `target`.
+
+    Returns:
+        The answer, with the result that proves it.
+
+    Examples:
+        >>> from ccexact.generate import decide, generate
+        >>> triangle = (3, [(1, 2), (2, 3), (1, 3)])
+        >>> decide(generate("coloring", graph=triangle, k=2)).answer
+        False
+    """
     if instance.threshold is None:
         raise InputError("there is nothing to decide, since the instance has no threshold")
     above = instance.threshold + (abs(instance.threshold) or 1) * MARGIN
@@ -46,6 +83,25 @@ def decide(
         options["start"] = result.assignment or result.labels
         result = solve(instance.problem, method, time_limit=left, **options)
     return Decision(answer(instance, result), result)
+
+
+@contextmanager
+def proving(time_limit: Number | None) -> Iterator[None]:
+    """A block that either finishes within the time limit or raises `Undecided`."""
+    with limited(time_limit):
+        yield
+        return
+    raise Undecided(TOO_LATE)
+
+
+def settle(instance: Instance) -> Decision:
+    """Decide within the time that is left, or give up.
+
+    A caller never goes on to another instance, since what a seed gives would depend on the clock.
+    """
+    if stopped() or (decision := decide(instance, jobs=1)).answer is None:
+        raise Undecided(TOO_LATE)
+    return decision
 
 
 def answer(instance: Instance, result: Result) -> bool | None:

@@ -46,12 +46,12 @@ MAX_PROVED_ROWS = 200
 MAX_OTHER_DIMENSIONS = 20
 MAX_PRIOR_CLUSTERS = 100
 MAX_CLUSTERS = 1000
-PAIRWISE_RULES = (geometry.DistanceConstraint, Monotonic)
+PAIRWISE_CONSTRAINTS = (geometry.DistanceConstraint, Monotonic)
 
 
 @dataclass(frozen=True)
 class Planting:
-    """Points and their clusters, each of at least two rows."""
+    """Points and their planted clusters, each of at least two rows, to fit a constraint to."""
 
     rng: Random
     points: RationalMatrix
@@ -65,29 +65,29 @@ class Planting:
     def sizes(self) -> list[int]:
         return [len(rows) for rows in self.clusters]
 
-    def dealt(self, deal: Callable[[int, int], int]) -> list[int]:
-        """deal(cluster, place) for each row, given its place in its shuffled cluster."""
+    def per_row(self, value: Callable[[int, int], int]) -> list[int]:
+        """value(cluster, place) for each row, given its place in its shuffled cluster."""
         found = [0] * len(self.labels)
         for cluster, rows in enumerate(self.clusters):
             for place, row in enumerate(self.rng.sample(rows, len(rows))):
-                found[row] = deal(cluster, place)
+                found[row] = value(cluster, place)
         return found
 
-    def inside(self) -> list[list[int]]:
+    def must_links(self) -> list[list[int]]:
         return [self.rng.sample(self.rng.choice(self.clusters), 2) for _ in self.labels[::4]]
 
-    def across(self) -> list[list[int]]:
+    def cannot_links(self) -> list[list[int]]:
         pairs = (self.rng.sample(self.clusters, 2) for _ in self.labels[::2] if self.clusters[1:])
         return [[self.rng.choice(rows) for rows in pair] for pair in pairs]
 
-    def loaded(self, rule: type[MaxLoad | MinLoad], extreme: Callable[..., int]) -> Constraint:
+    def load_bound(self, bound: type[MaxLoad | MinLoad], extreme: Callable[..., int]) -> Constraint:
         loads = [self.rng.randint(1, 9) for _ in self.labels]
-        return rule(loads, extreme(sum(loads[i] for i in rows) for rows in self.clusters))
+        return bound(loads, extreme(sum(loads[i] for i in rows) for rows in self.clusters))
 
     @cached_property
     def colors(self) -> list[int]:
         """Two colours, both in each cluster. Neighbouring clusters have opposite majorities."""
-        return self.dealt(lambda cluster, place: (cluster + (place % 3 == 1)) % 2)
+        return self.per_row(lambda cluster, place: (cluster + (place % 3 == 1)) % 2)
 
     def counts(self, color: int) -> list[int]:
         return [sum(self.colors[i] == color for i in rows) for rows in self.clusters]
@@ -108,51 +108,54 @@ class Planting:
         """The squared distances between the rows' numerators."""
         return squared_distances(self.points, self.points)[0]
 
-    def reach(self, square_of: Callable[[Array], Any]) -> Fraction:
+    def distance_above(self, square_of: Callable[[Array], Any]) -> Fraction:
         """A distance just above the root of `square_of` every cluster's squared distances."""
         most = max(square_of(self.squares[np.ix_(rows, rows)]) for rows in self.clusters)
         return Fraction(math.isqrt(int(most)) + 1, self.points.denominator)
 
-    def gap(self) -> Fraction:
+    def separation(self) -> Fraction:
         across = self.squares[np.not_equal.outer(self.labels, self.labels)].tolist()
         return Fraction(math.isqrt(min(across, default=0)), self.points.denominator)
 
-    def moved(self) -> list[int]:
+    def noisy_labels(self) -> list[int]:
         """The labels, with about a quarter of them drawn anew."""
         rng, k = self.rng, len(self.clusters)
         return [rng.randrange(k) if rng.random() < 0.25 else label for label in self.labels]
 
 
-RULES: dict[str, Callable[[Planting], list[Constraint]]] = {
+# For each name, constraints that the planted clustering meets.
+CONSTRAINTS: dict[str, Callable[[Planting], list[Constraint]]] = {
     "none": lambda x: [],
     "sizes": lambda x: [Sizes(x.sizes)],
     "min_size": lambda x: [MinSize(min(x.sizes))],
     "max_size": lambda x: [MaxSize(max(x.sizes))],
     "allowed_sizes": lambda x: [AllowedSizes(x.sizes)],
     "balanced": lambda x: [Balanced()],
-    "must_link": lambda x: [MustLink(x.inside())],
-    "cannot_link": lambda x: [CannotLink(x.across())],
-    "links": lambda x: [MustLink(x.inside()), CannotLink(x.across())],
-    "soft_must_link": lambda x: [SoftMustLink(x.inside(), 2)],
-    "soft_cannot_link": lambda x: [SoftCannotLink(x.across(), 2)],
-    "prior": lambda x: [Prior(x.moved(), 2)],
-    "chromatic": lambda x: [Chromatic(x.dealt(lambda _, place: place))],
-    "diversity": lambda x: [Diversity(x.dealt(lambda c, place: (c + place) % 3), 2)],
-    "distinct_diversity": lambda x: [DistinctDiversity(x.dealt(lambda _, place: place), 2)],
+    "must_link": lambda x: [MustLink(x.must_links())],
+    "cannot_link": lambda x: [CannotLink(x.cannot_links())],
+    "links": lambda x: [MustLink(x.must_links()), CannotLink(x.cannot_links())],
+    "soft_must_link": lambda x: [SoftMustLink(x.must_links(), 2)],
+    "soft_cannot_link": lambda x: [SoftCannotLink(x.cannot_links(), 2)],
+    "prior": lambda x: [Prior(x.noisy_labels(), 2)],
+    "chromatic": lambda x: [Chromatic(x.per_row(lambda _, place: place))],
+    "diversity": lambda x: [Diversity(x.per_row(lambda c, place: (c + place) % 3), 2)],
+    "distinct_diversity": lambda x: [DistinctDiversity(x.per_row(lambda _, place: place), 2)],
     "fair": lambda x: [Fair(x.colors, x.delta())],
     "shares": lambda x: [Shares(x.colors, {0: x.shares(0)})],
     "min_per_color": lambda x: [MinPerColor(x.colors, {c: min(x.counts(c)) for c in (0, 1)})],
-    "max_load": lambda x: [x.loaded(MaxLoad, max)],
-    "min_load": lambda x: [x.loaded(MinLoad, min)],
-    "max_diameter": lambda x: [geometry.MaxDiameter(x.reach(np.max))],
-    "max_radius": lambda x: [geometry.MaxRadius(x.reach(lambda s: s.max(axis=1).min()), "row")],
-    "min_separation": lambda x: [geometry.MinSeparation(x.gap())],
+    "max_load": lambda x: [x.load_bound(MaxLoad, max)],
+    "min_load": lambda x: [x.load_bound(MinLoad, min)],
+    "max_diameter": lambda x: [geometry.MaxDiameter(x.distance_above(np.max))],
+    "max_radius": lambda x: [
+        geometry.MaxRadius(x.distance_above(lambda s: s.max(axis=1).min()), "row")
+    ],
+    "min_separation": lambda x: [geometry.MinSeparation(x.separation())],
     "neighbor_within": lambda x: [
-        geometry.NeighborWithin(x.reach(lambda s: np.sort(s)[:, 1].max()))
+        geometry.NeighborWithin(x.distance_above(lambda s: np.sort(s)[:, 1].max()))
     ],
     "monotonic": lambda x: [Monotonic()],
     "outliers": lambda x: [Outliers(max(1, len(x.labels) // 10))],
-    "uncertain": lambda x: [Uncertain(x.dealt(lambda c, place: place // 2 * len(x.sizes) + c))],
+    "uncertain": lambda x: [Uncertain(x.per_row(lambda c, place: place // 2 * len(x.sizes) + c))],
     # The rows are copied afterwards.
     "fault_tolerant": lambda x: [],
 }
@@ -168,9 +171,12 @@ SEPARATION = Parameter(
     3,
     "the distance between centres, in standard deviations: 0 is hard and 10 easy",
 )
-QUESTION = (
+CONSTRAINT_AND_OBJECTIVE = (
     Parameter(
-        "constraint", choice(RULES), "balanced", f"one of {', '.join(RULES)}".replace("_", "-")
+        "constraint",
+        choice(CONSTRAINTS),
+        "balanced",
+        f"one of {', '.join(CONSTRAINTS)}".replace("_", "-"),
     ),
     Parameter(
         "objective",
@@ -185,7 +191,7 @@ QUESTION = (
 def planted_labels(rng: Random, n: int, k: int, d: int, constraint: str) -> list[int]:
     """Shuffled labels, in clusters of at least two rows. A request too large is refused here."""
     check_size(n * d, "coordinates")
-    if issubclass(built_in(Constraint, constraint) or object, PAIRWISE_RULES):
+    if issubclass(built_in(Constraint, constraint) or object, PAIRWISE_CONSTRAINTS):
         _check_small(n, d, constraint)
     if constraint == "prior":
         check_size(k, "clusters under a prior", MAX_PRIOR_CLUSTERS)
@@ -225,7 +231,7 @@ def _check_small(n: int, d: int, what: str) -> None:
 
 def plant(planting: Planting, constraint: str, objective: Objective | str) -> Instance:
     problem, labels = planted_problem(planting, constraint, objective)
-    return Instance(problem, known=witnessed(problem, labels))
+    return Instance(problem, known=known_from(problem, labels))
 
 
 def planted_problem(
@@ -233,7 +239,7 @@ def planted_problem(
 ) -> tuple[Problem, Array]:
     labels, k = np.array(planting.labels), len(planting.clusters)
     weights = ["1/2"] * len(labels) if constraint == "uncertain" else None
-    problem = Problem(planting.points, k, RULES[constraint](planting), objective, weights)
+    problem = Problem(planting.points, k, CONSTRAINTS[constraint](planting), objective, weights)
     if constraint == "outliers":
         spare = [row for rows in planting.clusters for row in rows[1:]]
         strays = planting.rng.sample(spare, problem.outliers)
@@ -258,21 +264,24 @@ def planted_problem(
     return problem, labels
 
 
-def witnessed(problem: Problem, labels: Array, optimal: bool = False) -> dict[str, Any]:
+def known_from(problem: Problem, labels: Array, optimal: bool = False) -> dict[str, Any]:
     """What a feasible clustering shows. `optimal` says that the construction proves it best."""
     for violation in violations(problem, labels):
         raise AssertionError(f"a planted clustering is infeasible: {violation.message}")
     price = cost(problem, labels)
     known = {"labels": labels.tolist(), "upper_bound": fraction_text(price.high)}
-    if optimal or price.high == 0 or _isolated(problem, labels, price.high):
+    if optimal or price.high == 0 or _separated(problem, labels, price.high):
         known["lower_bound"] = fraction_text(price.low)
         if price.value is not None:
             known["optimum"] = fraction_text(price.value)
     return known
 
 
-def _isolated(problem: Problem, labels: Array, price: Fraction) -> bool:
-    """Any other k clusters join two rows that these separate. Is each such pair too dear?"""
+def _separated(problem: Problem, labels: Array, price: Fraction) -> bool:
+    """Whether it costs at least `price` to join any two rows that the labels separate.
+
+    Any other k clusters join two such rows, so the labels are then optimal.
+    """
     if problem.outliers or problem.n > MAX_PROVED_ROWS:
         return False
     pairs = (x for x in combinations(range(problem.n), 2) if labels[x[0]] != labels[x[1]])

@@ -18,9 +18,20 @@ from ccexact.model.numbers import Array, integer, sequence
 
 @dataclass(frozen=True)
 class Reduction:
-    """An instance whose answer is that of a source problem. Source solutions are integer lists.
+    """A clustering instance that has the answer of a source problem, and the maps between them.
 
-    Both maps raise InputError for an argument that does not show the answer to be yes.
+    A solution of the source is a list of integers. Both maps check their result exactly, and
+    raise `InputError` for an argument that does not show the answer to be yes.
+
+    Attributes:
+        instance: The clustering problem with its threshold.
+        layout: For `planar-3sat`, the circuits and clause points, which `plot_layout` draws.
+
+    Examples:
+        >>> from ccexact.generate import reduce
+        >>> reduction = reduce("three-partition", items=[4, 4, 4, 4, 5, 5])
+        >>> reduction.from_labels(reduction.to_labels([0, 0, 1, 1, 0, 1]))
+        [0, 0, 1, 1, 0, 1]
     """
 
     instance: Instance
@@ -46,6 +57,7 @@ class Reduction:
         return list(map(int, self.decode(self._accepted(labels))))
 
     def _accepted(self, labels: Labels) -> Array:
+        """The labels, numbered from 0, if they show that the answer is yes."""
         problem, threshold = self.instance.problem, self.instance.threshold
         assert threshold is not None
         found = numbered(problem, np.asarray(labels))

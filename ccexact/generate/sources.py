@@ -65,6 +65,14 @@ def random_graph(rng: Random, vertices: int, degree: int) -> Graph:
     return Graph(vertices, tuple(x for x in pairs if rng.random() * vertices < degree))
 
 
+def split_graph(rng: Random, sides: list[int], inside: int, across: int) -> Graph:
+    """So many random edges within the sides, and so many between them."""
+    pairs = list(combinations(range(1, len(sides) + 1), 2))
+    same = [(u, v) for u, v in pairs if sides[u - 1] == sides[v - 1]]
+    other = [(u, v) for u, v in pairs if sides[u - 1] != sides[v - 1]]
+    return Graph(len(sides), tuple(sorted(rng.sample(same, inside) + rng.sample(other, across))))
+
+
 def true_literals(solution: list[int], variables: int) -> list[int]:
     """One literal for each variable. Those that the solution leaves out are false."""
     listed = set(solution) - {0}

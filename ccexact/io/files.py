@@ -1,4 +1,4 @@
-"""Extensions, decoding and atomic writes."""
+"""The names of files, their decoding, and the one way to write them: whole or not at all."""
 
 import codecs
 import gzip
@@ -14,7 +14,8 @@ from pathlib import Path
 from ccexact.io.reading import MAX_BYTES, Source, name_of
 from ccexact.model.errors import InputError, shown
 
-# After any byte-order mark. The last takes every byte, so names in other code pages stay distinct.
+# These are tried in turn if there is no byte-order mark. The last one accepts every byte, so that
+# different names in any other code page stay different.
 ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 ZERO_BYTES = "has zero bytes; it is no text, or UTF-16 with no byte-order mark"
 
@@ -169,7 +170,7 @@ def _descriptor(path: Source) -> int | None:
 
 
 def same_file(a: Source, b: Source) -> bool:
-    """Also by a link, or as the file that standard input is redirected from."""
+    """Whether two names lead to one file. `-` is the file that standard input comes from."""
     try:
         return os.path.samestat(*(os.stat(0 if path == "-" else path) for path in (a, b)))
     except OSError:

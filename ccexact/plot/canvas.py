@@ -1,14 +1,16 @@
 """Figures, their files, and the look that all pictures share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from ccexact.io.files import replacing
 from ccexact.io.reading import Source
@@ -110,10 +112,12 @@ def legend(ax: Axes, notes: Sequence[str] = ()) -> None:
         )
         for text in (box.get_title(), *box.get_texts()):
             text.set_parse_math(False)
-        # The points of a large input are too small to be told apart in a legend.
+        # The points and links of a large input are too faint to be told apart in a legend.
         for handle in box.legend_handles:
             if isinstance(handle, PathCollection):
                 handle.set_sizes(handle.get_sizes().clip(30))
+            elif isinstance(handle, Line2D):
+                handle.set(linewidth=max(handle.get_linewidth(), 0.8), alpha=1)
 
 
 def dots(n: int) -> dict[str, Any]:
@@ -125,7 +129,8 @@ def write_beside(
     ax: Axes, text: str, place: Array, side: tuple[int, int], ink: str, size: float
 ) -> None:
     """Write a text, which may be a user's, at a point. The side (1, 1) is its upper right."""
-    offset = (0.7 * size * side[0], 0.4 * size * side[1])
+    # A red text stands clear of the box around its point.
+    offset = ((1.1 if ink == FAULT else 0.7) * size * side[0], 0.4 * size * side[1])
     note = ax.annotate(text, (place[0], place[1]), offset, textcoords="offset points", zorder=5)
     note.set(ha="left" if side[0] > 0 else "right", va="bottom" if side[1] > 0 else "top")
     note.set(color=ink, size=size, parse_math=False)
@@ -133,6 +138,19 @@ def write_beside(
         note.set_bbox({"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5})
     # Room for the text of a point at the edge.
     ax.margins(0.1)
+
+
+def uncrowded(places: Array, chosen: Iterable[int], width: float) -> list[int]:
+    """Those of the chosen, in turn, whose text would not cover an earlier one's.
+
+    `width` is that of a text, as a share of the picture's.
+    """
+    room = np.ptp(places, axis=0).max() * np.array([width, 0.025])
+    kept: list[int] = []
+    for at in chosen:
+        if not (abs(places[kept] - places[at]) < room).all(axis=1).any():
+            kept.append(at)
+    return kept
 
 
 def abridged(name: str, most: int = 20) -> str:

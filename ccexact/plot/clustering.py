@@ -9,7 +9,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from ccexact.model.clustering import clusters, cost, numbered, violations
+from ccexact.model.constraints.links import Links
+from ccexact.model.constraints.penalties import SoftLinks
 from ccexact.model.errors import counted
+from ccexact.model.infeasibility import linked_pairs
 from ccexact.model.labels import Labels, clusters_of
 from ccexact.model.numbers import Array
 from ccexact.model.objectives.metric import Centered
@@ -26,7 +29,7 @@ from ccexact.plot.canvas import (
     short,
     shown_axes,
 )
-from ccexact.plot.projection import Centers, Projection, view_of
+from ccexact.plot.projection import Centers, Projection, on_an_arc, view_of
 from ccexact.plot.sites import MAX_LINES, draw_sites, located
 from ccexact.solvers.result import Result
 
@@ -69,6 +72,8 @@ def plot_problem(
         ['0', '1', '2']
     """
     ax, view = ax or shown_axes()[0], view_of(problem, names)
+    if view.on_line and linked_pairs(problem, Links, SoftLinks):
+        view = on_an_arc(view)
     xy, drawn = view.xy, _sample(np.arange(problem.n), problem.n)
     notes = textwrap.wrap(note, WIDTH, max_lines=6)
     if colors.shapes_of(problem) is None:
@@ -79,7 +84,7 @@ def plot_problem(
     draw_sites(ax, problem, view, xy, *np.full((2, problem.n), -1))
     constraints.draw_links(ax, problem, xy, None, marked)
     constraints.box_rows(ax, xy, marked, "in conflict")
-    if view.on_circle:
+    if view.is_graph:
         notes += constraints.number_vertices(ax, xy, marked)
     else:
         few = marked if len(marked) <= MAX_NUMBERED else ()
@@ -245,7 +250,7 @@ def _panel(
     broken = violations(problem, labels)
     constraints.draw_links(ax, problem, xy, labels)
     constraints.box_rows(ax, xy, {row for fault in broken for row in fault.rows}, "at fault")
-    if view.on_circle:
+    if view.is_graph:
         key += constraints.number_vertices(ax, xy, constraints.named_rows(broken))
     else:
         key += constraints.number_rows(ax, xy, constraints.named_rows(broken), False)
@@ -306,7 +311,7 @@ def _centers(
     given: Centers | None,
 ) -> None:
     members = clusters_of(labels)
-    if problem.precomputed and isinstance(problem.objective, Centered) and not view.on_circle:
+    if problem.precomputed and isinstance(problem.objective, Centered) and not view.is_graph:
         places = xy[[problem.objective.center_row(problem, rows) for rows in members]]
     elif view.place and (centers := given or problem.objective.centers(problem, labels)):
         places = view.place(centers)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import CSS4_COLORS
+from matplotlib.colors import CSS4_COLORS, to_rgba_array
 
 from ccexact.model.constraints.colors import Chromatic, ColorCounts, DistinctDiversity
 from ccexact.model.errors import counted
@@ -19,6 +19,8 @@ SHAPES = "o^sDvP*X"
 INKS = ("#222222", "#e7298a", "#66a61e", "#7570b3", "#d95f02", "#17becf", "#e6ab02", "#777777")
 LETTERS = "ABCDEFGHIJKL"
 MAX_COUNTED = 3
+# Among more points, shapes are too small to see.
+MAX_SHAPED = 2000
 
 
 def colors_of(problem: Problem) -> list[str]:
@@ -46,11 +48,16 @@ def draw_colors(ax: Axes, problem: Problem, xy: Array, rows: Array) -> None:
     kinds, shapes, counts = np.unique(colors_of(problem), return_inverse=True, return_counts=True)
     # A colour that is called red is drawn in red.
     literal = {name.lower() for name in kinds} <= CSS4_COLORS.keys() - {"white"}
+    inks = [name.lower() for name in kinds] if literal else INKS
+    if crowded := len(rows) > MAX_SHAPED:
+        # In a random order, or else the last colour would cover the others.
+        mixed = np.random.default_rng(0).permutation(rows)
+        x, y = xy[mixed].T
+        ax.scatter(x, y, c=to_rgba_array(inks)[shapes[mixed]], **dots(problem.n))
     for shape, (name, count) in enumerate(zip(kinds, counts, strict=True)):
-        ink = FAINT if not len(rows) else name.lower() if literal else INKS[shape]
-        x, y = xy[rows[shapes[rows] == shape]].T
-        text = f"colour {abridged(name)}: {counted(count, 'point')}"
-        ax.scatter(x, y, label=text, **shaped(shape, ink, problem.n))
+        x, y = xy[[] if crowded else rows[shapes[rows] == shape]].T
+        look = shaped(0 if crowded else shape, inks[shape] if len(rows) else FAINT, problem.n)
+        ax.scatter(x, y, label=f"colour {abridged(name)}: {counted(count, 'point')}", **look)
 
 
 def composition(colors: list[str], rows: Array) -> str:

@@ -19,7 +19,7 @@ from ccexact.model.labels import share
 from ccexact.model.names import rows_by_name
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
-from ccexact.plot.canvas import FAINT, FAULT, INK, MAX_MARKED, WIDTH, write_beside
+from ccexact.plot.canvas import FAINT, FAULT, INK, MAX_MARKED, WIDTH, uncrowded, write_beside
 from ccexact.solvers.result import Result
 
 MAX_MESSAGES = 3
@@ -57,7 +57,7 @@ def _lines(
         width = (0.8 + 0.8 * red) * np.clip((100 / len(pairs)) ** 0.5, 0.15, 1)
         lines = LineCollection(list(xy[np.array(pairs[::step])]), linestyles=dashes)
         lines.set(color=ink, linewidth=width, label=text + " (a sample)" * (step > 1))
-        lines.set_zorder(0.5 * red)
+        lines.set(zorder=0.5 * red, alpha=np.clip(500 / len(pairs), 0.2, 1))
         ax.add_collection(lines)
 
 
@@ -90,11 +90,13 @@ def named_rows(broken: Sequence[Violation]) -> set[int]:
 
 
 def number_rows(ax: Axes, xy: Array, red: Collection[int], every: bool) -> list[str]:
-    """Number the red rows, or every row. Return the key."""
-    for row in range(len(xy)) if every else sorted(red):
+    """Number the red rows, and with `every` all others that have room. Return the key."""
+    rows = {*red, *uncrowded(xy, [*sorted(red), *range(len(xy) * every)], 0.045)}
+    for row in sorted(rows):
         text = str(row) if every else f"row {row}"
         write_beside(ax, text, xy[row], (1, -1), FAULT if row in red else INK, 8)
-    return ["below each point: its row, counted from 0"] * every
+    crowded = ", where there is room" * (len(rows) < len(xy))
+    return [f"below each point{crowded}: its row, counted from 0"] * every
 
 
 def number_vertices(ax: Axes, xy: Array, red: Collection[int]) -> list[str]:

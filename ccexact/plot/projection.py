@@ -26,7 +26,8 @@ class Projection:
     """Two floats for each point, the same map for centres, and the names of the two axes.
 
     Points on a line all have the second coordinate 0. A distance matrix has no map for centres.
-    `notes` tell the reader which points are not where they belong.
+    A graph is drawn on the unit circle. `notes` tell the reader which points are not where they
+    belong.
     """
 
     xy: Array
@@ -34,7 +35,7 @@ class Projection:
     names: tuple[str, str]
     on_line: bool = False
     to_scale: bool = True
-    on_circle: bool = False
+    is_graph: bool = False
     notes: tuple[str, ...] = ()
 
 
@@ -48,6 +49,14 @@ def view_of(
     else:
         view = project(problem.points, names, problem.precomputed)
     return _spread(problem, view if left_out is None else _drawn_in(view, left_out))
+
+
+def on_an_arc(view: Projection) -> Projection:
+    """Raise the points of a line onto an arc, where the links between them do not overlap."""
+    x = view.xy[:, 0]
+    heights = 0.4 - 0.8 * (2 * (x - x.min()) / (np.ptp(x) or 1) - 1) ** 2
+    note = "the points lie on a line, and are drawn on an arc to show the links"
+    return replace(view, xy=view.xy + np.outer(heights, [0, 1]), notes=(*view.notes, note))
 
 
 def _drawn_in(view: Projection, left_out: Array) -> Projection:
@@ -65,12 +74,17 @@ def _spread(problem: Problem, view: Projection) -> Projection:
     distinct = colors_of(problem) or problem.named("fault_tolerant")
     every = problem.n <= (MAX_MARKED if distinct else FEW)
     rows = np.arange(problem.n) if every else np.array(linked, int)
-    groups = [rows[x] for x in rows_by_name(map(tuple, view.xy[rows].tolist())) if len(x) > 1]
+    extent = _extent(view)
+    # A projection can bring points together but for rounding errors.
+    places = (view.xy[rows] / (extent or 1)).round(9).tolist()
+    groups = [rows[x] for x in rows_by_name(map(tuple, places)) if len(x) > 1]
     if not groups:
         return view
-    if not (extent := _extent(view)):
+    if not extent:
         note = f"all {problem.n:,} points coincide, and are drawn on a circle"
-        return Projection(_circle(problem.n), None, (note, ""), to_scale=False, on_circle=True)
+        return Projection(
+            _circle(problem.n), None, (note, ""), to_scale=False, is_graph=bool(linked)
+        )
     xy = view.xy.copy()
     for group in groups:
         if view.on_line:

@@ -11,7 +11,7 @@ from ccexact.model.errors import InputError, counted
 from ccexact.model.labels import Labels
 from ccexact.model.numbers import Array, integer, sequence
 from ccexact.model.problem import Problem
-from ccexact.plot.canvas import COLORS, FAINT, INK, abridged, write_beside
+from ccexact.plot.canvas import COLORS, FAINT, INK, abridged, uncrowded, write_beside
 from ccexact.plot.projection import Projection
 
 # More of these would cover the points.
@@ -75,6 +75,10 @@ def draw_sites(
             [], [], 70, FAINT, marker="p", edgecolors=INK, label=counted(len(opened), "open site")
         )
     every = len(places) <= MAX_NUMBERED and (sites.candidates != "rows" or bool(sites.colors))
-    for j in range(len(places)) if every else opened if len(opened) <= MAX_NUMBERED else ():
+    named = list(opened) if len(opened) <= MAX_NUMBERED else []
+    others = [*named, *range(len(places) * every)]
+    for j in sorted(
+        {*named, *uncrowded(np.r_[places, xy], others, 0.15 if sites.colors else 0.06)}
+    ):
         text = f"s{j} {abridged(sites.colors[j], 10)}" if sites.colors else f"s{j}"
         write_beside(ax, text, places[j], (-1, 1), INK if j in opened else FAINT, 8)

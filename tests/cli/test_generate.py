@@ -53,7 +53,12 @@ def test_solutions_are_mapped_both_ways_and_drawn(run):
         ("generate planted", "give -o"),
         ("generate coloring -o a.json", "--random N"),
         ("generate planted -o a.json --links-out a.txt", "has no links"),
-        ("generate planted -o a.csv", "must end in .json"),
+        ("generate planted -o a.txt", "must end in .json or .csv"),
+        ("generate planted -o a.json --student", "needs --key"),
+        ("generate coloring g.col --student --key k.json --solution 1,2,3", "no solution"),
+        ("generate coloring g.col -o new/a.json --answer no", "proved not to be no"),
+        ("generate coloring --random 3 -o a.json --answer no", "3 colours are enough"),
+        ("generate coloring g.col -o a.csv --labels-out a.links.txt", "a.links.txt: cannot write"),
         ("generate coloring g.col -o g.col", "also an input"),
         ("generate coloring none.col -o a.json", "cannot read"),
         ("generate coloring g.col -o a.json --solution 1,1,2", "same colour"),
@@ -78,3 +83,14 @@ def test_the_links_are_read_back_as_they_were(run, family, read):
     assert run(f"generate {family} -o a.json --links-out a.txt").code == 0
     problem = read_instance("a.json").problem
     assert problem.replace(constraints=read("a.txt", problem.n)) == problem
+
+
+def test_an_answer_that_is_not_proved_in_time_writes_nothing(run):
+    made = run("generate bisection --random 8 --answer no --time-limit 0 -o a.json")
+    assert made.code == 3 and "not proved" in made.out and not Path("a.json").exists()
+
+
+def test_feasible_draws_the_conflict(run):
+    run("generate coloring g.col -k 2 -o a.json", g_col=TRIANGLE)
+    assert run("feasible a.json --plot new/a.svg").code == 1
+    assert "3 cannot-links in conflict" in Path("new/a.svg").read_text()

@@ -11,7 +11,7 @@ import ccexact as cc
 from ccexact.generate import family_names, find_family, generate
 from ccexact.generate.families.degenerate import KINDS
 from ccexact.generate.families.sites import CONDITIONS
-from ccexact.generate.planting import PAIRWISE_RULES, RULES
+from ccexact.generate.planting import CONSTRAINTS, PAIRWISE_CONSTRAINTS
 from ccexact.io import read_instance, write_instance
 from ccexact.model.clustering import cost, violations
 from ccexact.model.registry import OBJECTIVES, built_in
@@ -39,7 +39,7 @@ def test_the_record_gives_the_same_instance(name, tmp_path):
     assert instance != generate(name, seed=6, **given)
 
 
-@pytest.mark.parametrize("constraint", RULES)
+@pytest.mark.parametrize("constraint", CONSTRAINTS)
 def test_planted_clusterings_are_feasible_and_far_ones_optimal(constraint):
     shape = {"n": 4 if constraint == "fault_tolerant" else 7, "k": 2, "constraint": constraint}
     assert not confirm(generate("planted", separation=0, **shape))
@@ -144,10 +144,10 @@ def test_bad_parameters_are_refused(family, parameters, cause):
         generate(family, **parameters)
 
 
-@pytest.mark.parametrize(("turn", "constraint"), list(enumerate(RULES)))
+@pytest.mark.parametrize(("turn", "constraint"), list(enumerate(CONSTRAINTS)))
 def test_planted_sites_are_feasible_and_bound_the_optimum(turn, constraint):
     condition = list(CONDITIONS)[turn % len(CONDITIONS)]
-    between_rows = issubclass(built_in(cc.Constraint, constraint) or object, PAIRWISE_RULES)
+    between_rows = issubclass(built_in(cc.Constraint, constraint) or object, PAIRWISE_CONSTRAINTS)
     candidates = ("table", "rows", "columns")[turn % (3 - between_rows)]
     given = {"condition": condition, "constraint": constraint, "candidates": candidates}
     instance = generate("sites", n=6, k=2, count=3, **given)

@@ -105,6 +105,13 @@ def test_a_graph_is_numbered_and_the_clique_of_its_reason_is_red():
     assert {"6 cannot-links in conflict", "2 cannot-links"} < set(entries(ax))
 
 
+def test_links_on_a_line_do_not_overlap_and_neither_do_row_numbers():
+    ax = picture(cc.Problem(range(50), 2, [cc.CannotLink([(0, 20), (0, 49)])]), None)
+    short, long = (np.diff(x, axis=0)[0] for x in drawn(ax)["2 cannot-links"].get_segments())
+    assert short[1] > 0.5 and long[1] == 0
+    assert texts(picture(cc.Problem([0, 1, 100], 2), None)) == ["0", "2"]
+
+
 def test_a_far_outlier_does_not_shrink_the_clusters():
     ax = picture(cc.Problem([*POINTS, [1000, 0]], 2, [cc.Outliers(1)]), [0, 0, 0, 1, -1])
     assert ax.get_xlim()[1] < 20 and "far outliers" in notes(ax)

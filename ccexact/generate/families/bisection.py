@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from ccexact.generate.answers import Drawn
+from ccexact.generate.decision import settle
 from ccexact.generate.limits import check_size
 from ccexact.generate.reduction import Reduction
-from ccexact.generate.sources import GRAPH, random_graph
+from ccexact.generate.sources import GRAPH, random_graph, split_graph
 from ccexact.io.dimacs import Graph
 from ccexact.io.documents import Instance
 from ccexact.model.constraints.sizes import Sizes
@@ -37,8 +39,7 @@ def reduce(graph: Graph, cut: int, p: Fraction) -> Reduction:
     n, edges = graph
     if p == 1:
         raise InputError("p must be above 1, since with p = 1 the cost does not show the cut")
-    if n % 2 or n < 4:
-        raise InputError(f"a bisection needs an even number of vertices, at least 4, not {n}")
+    _check_even(n)
     check_size(n * (len(edges) + n), "coordinates")
     objective: Objective | str = "kmeans" if p == 2 else PNorm(p)
     points = np.zeros((n, len(edges)), np.int64)
@@ -64,6 +65,11 @@ def reduce(graph: Graph, cut: int, p: Fraction) -> Reduction:
     )
 
 
+def _check_even(n: int) -> None:
+    if n % 2 or n < 4:
+        raise InputError(f"a bisection needs an even number of vertices, at least 4, not {n}")
+
+
 def _threshold(half: int, p: Fraction, edges: int, cut: int, private: int) -> Fraction:
     """The cost at this cut or, if that is irrational, a short number below the next cut's cost."""
     columns = [Column.of([1] * ones + [0] * (half - ones), [1] * half, p) for ones in (1, 2)]
@@ -82,3 +88,20 @@ def draw(rng: Random, size: int) -> dict[str, Any]:
     """`size` vertices, and a cut near the least that such graphs have."""
     graph = random_graph(rng, size, 4)
     return {"graph": graph, "cut": len(graph.edges) // 3}
+
+
+def draw_answer(rng: Random, size: int, answer: bool, **_: object) -> Drawn:
+    """Planted halves. For a no, the first random graph with as many edges that has none as good."""
+    _check_even(size)
+    count = min(2 * size, math.comb(size, 2) // 2)
+    # A little below the least cut of most random graphs.
+    cut = max(1, min(count // 4, count // 8 + 4))
+    if answer:
+        sides = [v % 2 for v in rng.sample(range(size), size)]
+        half = [v for v, side in enumerate(sides, 1) if side]
+        return Drawn({"graph": split_graph(rng, sides, count - cut, cut), "cut": cut}, half)
+    while True:
+        graph = split_graph(rng, [0] * size, count, 0)
+        if not settle(reduce(graph, cut, Fraction(2)).instance):
+            reason = f"an exact search shows that every bisection cuts more than {cut} edges"
+            return Drawn({"graph": graph, "cut": cut}, reason=reason)

@@ -3,13 +3,18 @@
 All points are the same, so any feasible clustering meets the threshold 0.
 """
 
+import math
+from bisect import bisect_left
 from fractions import Fraction
+from itertools import combinations
 from random import Random
 from typing import Any
 
+from ccexact.generate.answers import AlwaysYes, Drawn
+from ccexact.generate.decision import settle
 from ccexact.generate.limits import MAX_VALUES, check_size
 from ccexact.generate.reduction import Reduction
-from ccexact.generate.sources import GRAPH, random_graph
+from ccexact.generate.sources import GRAPH, random_graph, split_graph
 from ccexact.io.dimacs import Graph
 from ccexact.io.documents import Instance
 from ccexact.model.constraints.links import CannotLink
@@ -18,6 +23,8 @@ from ccexact.model.problem import Problem
 from ccexact.parameters import Parameter, whole
 
 MAX_VERTICES = 100_000
+# The vertices that make a drawn graph impossible to colour.
+CORE = 12
 SOLUTION = "the colour of each vertex"
 PARAMETERS = (GRAPH, Parameter("k", whole(1, MAX_VALUES), 3, "the most colours"))
 
@@ -49,3 +56,30 @@ def reduce(graph: Graph, k: int) -> Reduction:
 def draw(rng: Random, size: int) -> dict[str, Any]:
     """`size` vertices, at about the density where three colours stop being enough."""
     return {"graph": random_graph(rng, size, 4)}
+
+
+def draw_answer(rng: Random, size: int, answer: bool, k: int) -> Drawn:
+    """A planted colouring. For a no, a few vertices get edges until they cannot be coloured."""
+    colors = [v % k + 1 for v in rng.sample(range(size), size)]
+    room = sum(a != b for a, b in combinations(colors, 2))
+    # About as many edges as a random graph can have and still be coloured.
+    count = min(round(0.7 * size * k * math.log(k)), 3 * room // 4)
+    graph = split_graph(rng, colors, 0, count)
+    if answer:
+        return Drawn({"graph": graph}, colors)
+    if size <= k:
+        raise AlwaysYes(f"{k} colours are enough for {size} vertices")
+    core = sorted(rng.sample(range(1, size + 1), min(size, max(CORE, k + 1))))
+    pairs = list(combinations(range(1, len(core) + 1), 2))
+    rng.shuffle(pairs)
+
+    def too_many(end: int) -> bool:
+        return not settle(reduce(Graph(len(core), tuple(pairs[:end])), k).instance)
+
+    # All the pairs are too many, since the core has more than k vertices.
+    end = bisect_left(range(len(pairs)), True, math.comb(k + 1, 2), key=too_many)
+    edges = {(core[u - 1], core[v - 1]) for u, v in pairs[:end]}
+    others = [edge for edge in graph.edges if edge not in edges]
+    edges.update(rng.sample(others, max(count - end, 0)))
+    reason = f"the vertices {', '.join(map(str, core))} alone need more than {k} colours"
+    return Drawn({"graph": Graph(size, tuple(sorted(edges)))}, reason=reason)

@@ -55,7 +55,7 @@ KINDS: dict[str, Callable[[Random, int, int], Points]] = {
 PARAMETERS = (
     Parameter("kind", choice(KINDS), None, f"one of {', '.join(KINDS)} (default: the seed picks)"),
     *planting.SHAPE,
-    *planting.QUESTION,
+    *planting.CONSTRAINT_AND_OBJECTIVE,
 )
 
 
@@ -69,11 +69,11 @@ def build(
     objective: str | None,
     p: Fraction | None,
 ) -> Instance:
-    price = planting.choose_objective(objective, p, n, d)
+    chosen = planting.choose_objective(objective, p, n, d)
     labels = sorted(planting.planted_labels(rng, n, k, d, constraint))
     points = sorted(map(tuple, KINDS[kind or rng.choice(list(KINDS))](rng, n, d)))
     order = rng.sample(range(n), n)
     slabs = planting.Planting(
         rng, rational_matrix([points[i] for i in order]), [labels[i] for i in order]
     )
-    return planting.plant(slabs, constraint, price)
+    return planting.plant(slabs, constraint, chosen)

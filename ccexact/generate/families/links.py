@@ -23,7 +23,7 @@ from ccexact.model.errors import InputError, shown
 from ccexact.model.matrix import RationalMatrix
 from ccexact.model.names import name_numbers
 from ccexact.model.problem import Problem
-from ccexact.parameters import Parameter, choice, number, whole
+from ccexact.parameters import Parameter, choice, flag, number, whole
 
 MAX_LINKS = 200_000
 
@@ -37,6 +37,7 @@ def _text(value: object, name: str) -> str:
 PARAMETERS = (
     Parameter("table", _text, None, "points with their classes (default: planted)", file=True),
     Parameter("classes", _text, None, "the table's column of classes"),
+    Parameter("shuffle", flag, None, "put the table's rows in a random order"),
     Parameter("rate", number(0, 1), "1/10", "the share of pairs, or of rows, to draw"),
     Parameter(
         "of",
@@ -67,6 +68,7 @@ def build(
     rng: Random,
     table: str | None,
     classes: str | None,
+    shuffle: bool | None,
     rate: Fraction,
     of: str,
     noise: Fraction,
@@ -82,6 +84,9 @@ def build(
         if (n, d, separation) != (None, None, None):
             raise InputError("n, d and separation are for planted points, not for a table")
         points, labels = _read(table, classes)
+        if shuffle:
+            order = rng.sample(range(len(labels)), len(labels))
+            points, labels = points.take(np.array(order)), [labels[i] for i in order]
     else:
         labels = planting.planted_labels(rng, n or 12, k or 3, d or 2, "links")
         points = planting.blobs(
@@ -100,7 +105,7 @@ def build(
     problem = Problem(points, k or max(labels) + 1, rules)
     known = {"classes": labels, "wrong_links": wrong}
     if problem.k == max(labels) + 1 and (penalty is not None or not wrong):
-        known |= planting.witnessed(problem, np.array(labels))
+        known |= planting.known_from(problem, np.array(labels))
     return Instance(problem, known=known)
 
 

@@ -10,7 +10,7 @@ from random import Random
 import numpy as np
 
 from ccexact.generate.limits import MAX_VALUES, check_size
-from ccexact.generate.planting import witnessed
+from ccexact.generate.planting import known_from
 from ccexact.io.documents import Instance
 from ccexact.model.constraints.sizes import Sizes
 from ccexact.model.numbers import fraction_text
@@ -36,4 +36,4 @@ def build(rng: Random, k: int, epsilon: Fraction) -> Instance:
     served = sum(math.comb(n, t) * (k - 1) ** t for t in range(differing + 1))
     counts = {"optima": fraction_text(optima), "list_size": fraction_text(-(-optima // served))}
     labels = np.array(rng.sample(range(n), n)) % k
-    return Instance(problem, known=witnessed(problem, labels, optimal=True) | counts)
+    return Instance(problem, known=known_from(problem, labels, optimal=True) | counts)

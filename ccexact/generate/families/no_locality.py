@@ -12,7 +12,7 @@ from random import Random
 import numpy as np
 
 from ccexact.generate.limits import MAX_VALUES, check_size
-from ccexact.generate.planting import witnessed
+from ccexact.generate.planting import known_from
 from ccexact.io.documents import Instance
 from ccexact.model.clustering import cost
 from ccexact.model.constraints.sizes import Sizes
@@ -51,4 +51,4 @@ def build(rng: Random, n: int, k: int, ratio: Fraction) -> Instance:
         "sampled_cost": fraction_text(m * distance**2),
         "failure_chance": fraction_text(1 - Fraction(4, SPACING**2)),
     }
-    return Instance(problem, known=witnessed(problem, labels[order], optimal=True) | facts)
+    return Instance(problem, known=known_from(problem, labels[order], optimal=True) | facts)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ccexact.generate.answers import AlwaysYes, Drawn, places, satisfiable
 from ccexact.generate.limits import check_size
 from ccexact.generate.reduction import Reduction
 from ccexact.generate.sources import ASSIGNMENT, FORMULA, true_literals
@@ -22,6 +23,8 @@ from ccexact.model.errors import InputError
 from ccexact.model.problem import Problem
 
 MAX_POINTS = 1400
+# The clauses that make a drawn formula impossible to satisfy.
+CORE = 8
 SOLUTION = ASSIGNMENT
 PARAMETERS = (FORMULA,)
 
@@ -70,3 +73,21 @@ def draw(rng: Random, size: int) -> dict[str, Any]:
     count = max(4, size + 1)
     clauses = tuple(tuple(sorted(rng.sample(range(1, count + 1), 3))) for _ in range(size))
     return {"formula": Formula(count, clauses)}
+
+
+def draw_answer(rng: Random, size: int, answer: bool) -> Drawn:
+    """A planted assignment. For a no, a few clauses are drawn until they have no assignment."""
+    if not answer and size < 4:
+        raise AlwaysYes("any three clauses have an assignment")
+    count = max(4, size + 1)
+    variables = rng.sample(range(1, count + 1), count)
+    true, false = variables[: count // 3], variables[count // 3 :]
+    clauses = [tuple(sorted([rng.choice(true), *rng.sample(false, 2)])) for _ in range(size)]
+    if answer:
+        return Drawn({"formula": Formula(count, tuple(clauses))}, true)
+    few, core = rng.sample(variables, min(size, CORE) + 1), clauses[:0]
+    while satisfiable(core, lambda truths: sum(truths) == 1):
+        core = [tuple(sorted(rng.sample(few, 3))) for _ in few[1:]]
+    clauses = rng.sample(core + clauses[len(core) :], size)
+    reason = f"the clauses {places(core, clauses)} alone have no such assignment"
+    return Drawn({"formula": Formula(count, tuple(clauses))}, reason=reason)

@@ -9,7 +9,7 @@ from random import Random
 from ccexact.generate import planting
 from ccexact.io.documents import Instance
 
-PARAMETERS = (*planting.SHAPE, planting.SEPARATION, *planting.QUESTION)
+PARAMETERS = (*planting.SHAPE, planting.SEPARATION, *planting.CONSTRAINT_AND_OBJECTIVE)
 
 
 def build(
@@ -22,7 +22,7 @@ def build(
     objective: str | None,
     p: Fraction | None,
 ) -> Instance:
-    price = planting.choose_objective(objective, p, n, d)
+    chosen = planting.choose_objective(objective, p, n, d)
     labels = planting.planted_labels(rng, n, k, d, constraint)
     points = planting.blobs(rng, labels, d, separation)
-    return planting.plant(planting.Planting(rng, points, labels), constraint, price)
+    return planting.plant(planting.Planting(rng, points, labels), constraint, chosen)

@@ -76,7 +76,7 @@ PARAMETERS = (
     Parameter(
         "condition", choice(CONDITIONS), "none", f"one of {', '.join(CONDITIONS)}".replace("_", "-")
     ),
-    Parameter("constraint", choice(planting.RULES), "none", "any of the family planted"),
+    Parameter("constraint", choice(planting.CONSTRAINTS), "none", "any of the family planted"),
     Parameter("objective", choice(("kmedoids", "kcenter")), "kmedoids", "kmedoids or kcenter"),
 )
 

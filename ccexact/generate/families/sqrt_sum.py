@@ -9,6 +9,8 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
+from ccexact.generate.answers import Drawn
+from ccexact.generate.decision import centroid_answer
 from ccexact.generate.reduction import Reduction
 from ccexact.io.documents import Instance
 from ccexact.model.errors import InputError
@@ -52,3 +54,13 @@ def draw(rng: Random, size: int) -> dict[str, Any]:
     right = [rng.randint(1, a) for a in left[1:]]
     gap = sum(math.isqrt(a << 64) for a in left) - sum(math.isqrt(b << 64) for b in right)
     return {"left": tuple(left), "right": (*right, (gap * gap >> 64) + rng.randrange(2))}
+
+
+def draw_answer(rng: Random, size: int, answer: bool) -> Drawn:
+    """The first draw whose exact sign is the one asked for. About every second one is."""
+    while True:
+        instance = reduce(**(source := draw(rng, size))).instance
+        assert instance.threshold is not None
+        if centroid_answer(instance.problem, instance.threshold) == answer:
+            reason = "the roots on the right add up to at least as much as those on the left"
+            return Drawn(source, []) if answer else Drawn(source, reason=reason)

@@ -3,10 +3,12 @@
 The items, each between B/4 and B/2, are to be split into triples of sum B.
 """
 
+from collections import Counter
 from fractions import Fraction
 from random import Random
 from typing import Any
 
+from ccexact.generate.answers import AlwaysYes, Drawn
 from ccexact.generate.limits import check_size
 from ccexact.generate.reduction import Reduction
 from ccexact.io.documents import Instance
@@ -21,6 +23,8 @@ from ccexact.parameters import Parameter, whole, wholes
 
 MAX_ITEMS = 3000
 MAX_POINTS = 200_000
+# All the triples of sum 25 whose items are between a quarter and a half of that.
+TRIPLES = ((7, 7, 11), (7, 8, 10), (7, 9, 9), (8, 8, 9))
 SOLUTION = "for each item, the number of its triple"
 PARAMETERS = (
     Parameter(
@@ -84,3 +88,30 @@ def draw(rng: Random, size: int) -> dict[str, Any]:
         if items[i] > 6 and items[j] < 10:
             items[i], items[j] = items[i] - 1, items[j] + 1
     return {"items": tuple(items)}
+
+
+def draw_answer(rng: Random, size: int, answer: bool, **_: object) -> Drawn:
+    """Planted triples of sum 25. For a no, one unit moves so that the items cannot be split."""
+    if not answer and size < 2:
+        raise AlwaysYes("three items are always one triple")
+    while True:
+        # With many triples of every kind, the items could still be split after any move.
+        kinds = (*TRIPLES[:2], rng.choice(TRIPLES[2:]))
+        planted = [(item, triple) for triple in range(size) for item in rng.choice(kinds)]
+        rng.shuffle(planted)
+        items = [item for item, _ in planted]
+        if answer:
+            return Drawn({"items": tuple(items)}, [triple for _, triple in planted])
+        items[0], items[1] = items[0] - 1, items[1] + 1
+        if items[0] >= 7 and items[1] <= 11 and not _can_split(items):
+            reason = f"the items cannot be split into the triples of sum 25: {str(TRIPLES)[1:-1]}"
+            rng.shuffle(items)
+            return Drawn({"items": tuple(items)}, reason=reason)
+
+
+def _can_split(items: list[int]) -> bool:
+    """Only one triple holds 11, one 10, and one other 8, so their numbers are forced in turn."""
+    left = Counter(items)
+    for forcing, triple in ((11, TRIPLES[0]), (10, TRIPLES[1]), (8, TRIPLES[3]), (9, TRIPLES[2])):
+        left.subtract(triple * (left[forcing] // triple.count(forcing)))
+    return not any(left.values())
