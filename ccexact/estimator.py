@@ -53,9 +53,8 @@ class ExactKMeans(
     """A scikit-learn estimator for k-means with limits on the cluster sizes, with proved bounds.
 
     If `status_` is `"optimal"`, no clustering that meets the constraints has a smaller inertia.
-    The positional arguments are those of `k_means_constrained.KMeansConstrained`. Of them, `init`,
-    `n_init`, `max_iter`, `tol` and `copy_x` have no effect, since the optimum does not depend on
-    where a search starts and X is never changed.
+    The positional arguments are those of `k_means_constrained.KMeansConstrained`. Five of them
+    have no effect, since the optimum does not depend on where a search starts and X never changes.
 
     Parameters:
         n_clusters: The number of clusters. None allows any number, and needs `size_min`.
@@ -68,6 +67,11 @@ class ExactKMeans(
             the proof. `"auto"` allows about a minute, and stops sooner if neither bound is moving.
         gap: Stop once (inertia − lower bound) / inertia is at most this.
         method: A method of `ccexact.solve`.
+        init: Accepted, with no effect.
+        n_init: Accepted, with no effect.
+        max_iter: Accepted, with no effect.
+        tol: Accepted, with no effect.
+        copy_x: Accepted, with no effect.
 
     Attributes:
         labels_: The cluster of each sample. Clusters are sorted by their centres, unless each has

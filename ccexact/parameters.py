@@ -16,10 +16,22 @@ Reader: TypeAlias = Callable[[Any, str], Any]
 
 @dataclass(frozen=True)
 class Parameter:
-    """`sample_size` is the option `--sample-size`. The reader `flag` makes it a switch.
+    """A setting that an algorithm, a family or a lesson takes.
 
-    In a family, a `file` stands on the command line by itself. A reduction needs its `source`
-    parameters, unless it is asked to draw them.
+    Attributes:
+        name: Its name in Python. On the command line, `sample_size` is `--sample-size`.
+        read: A function that checks and converts a value. With `flag`, the option is a switch.
+        default: Its value if it is not given.
+        help: What it means, in one line.
+        file: Whether it is a file, which stands on the command line by itself.
+        source: Whether it is part of the problem that a reduction translates. It must then be
+            given, unless that problem is drawn at random.
+
+    Examples:
+        >>> from ccexact.generate import find_family
+        >>> graph = find_family("coloring").parameters[0]
+        >>> graph.name, graph.file
+        ('graph', True)
     """
 
     name: str

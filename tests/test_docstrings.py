@@ -37,7 +37,8 @@ def section(doc, headings):
 
 def arguments(value):
     """The parameters of a function or a constructor. A plain exception has no signature."""
-    if isinstance(value, type) and value.__init__ in (ValueError.__init__, UserWarning.__init__):
+    plain = not inspect.isfunction(value.__init__)
+    if isinstance(value, type) and issubclass(value, BaseException) and plain:
         return []
     return [name for name in inspect.signature(value).parameters if not name.startswith("_")]
 
@@ -57,9 +58,8 @@ def test_the_docstring_is_complete(name):
 def test_the_reference_has_every_public_name_once():
     pages = (Path(__file__).parents[1] / "docs/api").glob("*.md")
     text = "".join(page.read_text(encoding="utf-8") for page in pages)
-    names = {value: name for name, value in PUBLIC.items()}
-    listed = [names.get(resolve_name(x), x) for x in re.findall(r"^::: (.*)", text, re.MULTILINE)]
-    assert sorted(listed) == sorted(PUBLIC)
+    listed = [resolve_name(name) for name in re.findall(r"^::: (.*)", text, re.MULTILINE)]
+    assert [name for name, value in PUBLIC.items() if listed.count(value) != 1] == []
 
 
 @pytest.mark.parametrize("name", PUBLIC)

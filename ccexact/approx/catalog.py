@@ -30,6 +30,9 @@ TIME_LIMIT = Parameter(
 def algorithm_names() -> list[str]:
     """The names that `approximate` takes.
 
+    Returns:
+        The name of each built-in algorithm.
+
     Examples:
         >>> from ccexact.approx import algorithm_names
         >>> "gonzalez" in algorithm_names()

@@ -61,7 +61,7 @@ class Verification(Displayed):
         verdict: "holds" by a proved lower bound; "violated" by a feasible clustering that is
             cheaper by more than the factor 1 + ε; "infeasible"; or "undecided".
         reason: The verdict in a sentence, and what is wrong with a claimed cost.
-        cost: The answer's exact cost, or None if that is irrational. `cost_bounds` encloses it.
+        cost: The answer's exact cost, or None if that is irrational.
         priced_at: "named" if that cost is at the centres that the answer names, "best" if it is at
             each cluster's best centre, or None if the objective has no centres.
         labels: The answer, with its clusters numbered as the problem numbers them.
@@ -79,6 +79,10 @@ class Verification(Displayed):
         claimed_cost_reason: Whether the claim is exact, rounded, a float computation, or wrong.
         result: The search for the optimum. There is none if the answer breaks a constraint.
         certificate: The proof of both bounds on the optimum.
+        problem: The problem as stated.
+        epsilon: The ε that was asked about.
+        cost_bounds: Two rationals around the cost, also where it is irrational.
+        allowance: What the answer was allowed to break.
 
     Examples:
         >>> import ccexact as cc
@@ -204,8 +208,13 @@ def verify(
         claimed_cost: A cost to compare with the exact one. An `int` or a fraction must be exact. A
             decimal may be rounded, or off by the rounding errors of floats, up to 0.1%.
         witness: For kcenter and diameter, k + 1 rows that may prove the ratio without a solver.
-        method: As for `solve`, and so are `seed`, `jobs`, `progress`, `checkpoint`, `scheduler`.
         time_limit: In seconds. It covers pricing the answer too.
+        method: As in `solve`.
+        seed: As in `solve`.
+        jobs: As in `solve`.
+        progress: As in `solve`.
+        checkpoint: As in `solve`.
+        scheduler: As in `solve`.
 
     Returns:
         The verdict, with proved bounds on cost/optimum.

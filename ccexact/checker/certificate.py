@@ -13,7 +13,7 @@ from ccexact.checker.rules import RULES
 from ccexact.checker.tree import ProvedBound, read_labels, replay
 from ccexact.model.budget import OverBudget, budgeted, earn
 from ccexact.model.clustering import compare, cost, violations
-from ccexact.model.codec import difference, point_values, problem_from_json
+from ccexact.model.codec import point_values, problem_from_json
 from ccexact.model.displayed import Displayed
 from ccexact.model.errors import InputError, shown
 from ccexact.model.numbers import Array, Number
@@ -100,8 +100,11 @@ def check(
         with budgeted(time_limit, memory_limit):
             earn(values=point_values(certificate["problem"]))
             stated = problem_from_json(certificate["problem"], repair=False)
-            differs = problem and difference(stated, problem)
-            require(not differs, f"it is about another problem: see its {differs}")
+            if problem is not None:
+                from ccexact.model.difference import difference
+
+                differs = difference(stated, problem)
+                require(not differs, f"it is about another problem: see its {differs}")
             proved = replay(stated, proof)
             # Pricing a clustering may take all pairs of its rows.
             earn(seconds=stated.n**2 * stated.objective.metric * 1e-5)

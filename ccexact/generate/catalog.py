@@ -104,6 +104,11 @@ class Family:
         summary: What it makes, in one line.
         is_reduction: Whether it reduces a source problem, so that its instances ask yes or no.
         parameters: What `generate` takes for it, each with its `name`, `default` and `help`.
+
+    Examples:
+        >>> from ccexact.generate import find_family
+        >>> find_family("coloring").is_reduction
+        True
     """
 
     name: str

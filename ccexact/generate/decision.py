@@ -44,6 +44,12 @@ class Decision:
     Attributes:
         answer: True for yes, False for no, and None if neither is proved.
         result: The clustering within the threshold or the bound above it, with its certificate.
+
+    Examples:
+        >>> from ccexact.generate import decide, generate
+        >>> decision = decide(generate("coloring", graph=(2, [(1, 2)]), k=2))
+        >>> decision.answer, decision.result.labels
+        (True, [0, 1])
     """
 
     answer: bool | None

@@ -20,6 +20,12 @@ class Exercise:
         student: The problem and its question, and nothing else.
         key: The same, with the family, the parameters, the seed and all that is `known`.
         reduction: For a reduction, the maps that turn a student's clustering into a solution.
+
+    Examples:
+        >>> from ccexact.generate import exercise
+        >>> made = exercise("three-partition", random=2, answer="yes")
+        >>> made.student.problem == made.key.problem
+        True
     """
 
     student: Instance

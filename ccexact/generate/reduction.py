@@ -26,6 +26,8 @@ class Reduction:
     Attributes:
         instance: The clustering problem with its threshold.
         layout: For `planar-3sat`, the circuits and clause points, which `plot_layout` draws.
+        encode: The map behind `to_labels`, without its checks.
+        decode: The map behind `from_labels`, without its checks.
 
     Examples:
         >>> from ccexact.generate import reduce

@@ -42,7 +42,9 @@ def read_chunks(
     Parameters:
         path: Delimited text or `.npy`, gzipped or not, or `"-"` for standard input.
         columns: The coordinates, by name or number.
-        header: This, `delimiter` and `decimal` are as in `read_data`.
+        header: Whether the first row names the columns.
+        delimiter: As in `read_data`.
+        decimal: As in `read_data`.
 
     Returns:
         An iterator of tables. A malformed row raises `InputError` only when it is reached.

@@ -37,6 +37,9 @@ def find_script(name: str) -> Script:
 def lesson_names() -> tuple[str, ...]:
     """The names of all lessons, in the order of a course.
 
+    Returns:
+        The names that `reproduce` takes.
+
     Examples:
         >>> from ccexact.lessons import lesson_names
         >>> lesson_names()[:2]
@@ -50,6 +53,9 @@ def lesson_title(name: str) -> str:
 
     Parameters:
         name: One of `lesson_names()`.
+
+    Returns:
+        The title, in one line.
 
     Examples:
         >>> from ccexact.lessons import lesson_title

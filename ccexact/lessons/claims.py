@@ -82,6 +82,9 @@ class Claim:
 class Claims:
     """A lesson's claims so far. It prints as a table, and iterating gives each `Claim`.
 
+    Parameters:
+        claims: The claims to start with.
+
     Examples:
         >>> from ccexact.lessons import Claims
         >>> claims = Claims().add("the ratio", 1, "≤", 2)

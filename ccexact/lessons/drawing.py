@@ -22,6 +22,12 @@ GREY = canvas.FAINT
 def new_axes(panels: int = 1) -> list[Axes]:
     """So many axes side by side in a new figure of pyplot, which a notebook displays.
 
+    Parameters:
+        panels: The number of axes.
+
+    Returns:
+        The axes, from left to right.
+
     Examples:
         >>> from ccexact.lessons import new_axes
         >>> len(new_axes(2))
@@ -52,7 +58,13 @@ def dots(ax: Axes, points: Sequence[Point], color: str, text: str | None, **styl
 
 
 def rings(ax: Axes, points: Sequence[Point], color: str, text: str | None) -> None:
-    """Draw a ring around each point. The parameters are those of `dots`.
+    """Draw a ring around each point.
+
+    Parameters:
+        ax: The axes.
+        points: Points of the plane.
+        color: The rings' colour.
+        text: Their entry in the legend, or None.
 
     Examples:
         >>> from ccexact.lessons import RED, rings
@@ -65,6 +77,11 @@ def rings(ax: Axes, points: Sequence[Point], color: str, text: str | None) -> No
 
 def name_points(ax: Axes, points: Sequence[Point], names: Sequence[object]) -> None:
     """Write each name above its point, or below if the point is lower than the others' middle.
+
+    Parameters:
+        ax: The axes.
+        points: Points of the plane.
+        names: One name for each point.
 
     Examples:
         >>> from ccexact.lessons import name_points
@@ -83,6 +100,12 @@ def finish(ax: Axes, title: str, x: str = "", y: str = "") -> None:
     """Give a panel its title, the names of its axes, and a legend below it.
 
     Without names, the panel shows the plane, so both axes get the same scale.
+
+    Parameters:
+        ax: The panel.
+        title: Its title.
+        x: The name of the horizontal axis.
+        y: The name of the vertical axis.
 
     Examples:
         >>> from ccexact.lessons import finish

@@ -53,6 +53,9 @@ def proved_optimum(problem: Problem, *, seed: int = 0) -> Optimum:
         problem: A problem that has a clustering.
         seed: The seed of the solver's heuristics.
 
+    Returns:
+        The optimal clustering and its cost.
+
     Raises:
         InputError: If no clustering meets the constraints.
         Unproved: If the search ends without a proof.
@@ -74,6 +77,9 @@ def proved_status(problem: Problem) -> str:
 
     Parameters:
         problem: A problem that is small enough to be solved to optimality.
+
+    Returns:
+        "feasible" or "infeasible".
 
     Raises:
         Unproved: If the search ends without a proof.

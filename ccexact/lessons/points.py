@@ -28,6 +28,9 @@ def random_disc(rng: Random, count: int, center: tuple[int, int], radius: int) -
         center: The disc's centre.
         radius: The disc's radius.
 
+    Returns:
+        The points, in random order.
+
     Examples:
         >>> from random import Random
         >>> from ccexact.lessons import random_disc
@@ -45,6 +48,12 @@ def random_disc(rng: Random, count: int, center: tuple[int, int], radius: int) -
 def centroid(points: Sequence[Point]) -> Point:
     """The exact mean of one or more points.
 
+    Parameters:
+        points: Points with integer or rational coordinates.
+
+    Returns:
+        Their mean, in fractions.
+
     Examples:
         >>> from ccexact.lessons import centroid
         >>> centroid([(0, 0), (1, 4)])
@@ -55,6 +64,12 @@ def centroid(points: Sequence[Point]) -> Point:
 
 def square_root(value: Fraction | int) -> Enclosure:
     """Two close rationals around the square root of a number that is not negative.
+
+    Parameters:
+        value: An integer or a fraction.
+
+    Returns:
+        An enclosure, whose ends are equal if the root is rational.
 
     Examples:
         >>> from ccexact.lessons import square_root
@@ -72,6 +87,9 @@ def cost_at(points: Sequence[Point], center: Point | None = None) -> Fraction:
         points: The cluster.
         center: By default the cluster's mean, which is the cheapest centre.
 
+    Returns:
+        The exact sum.
+
     Examples:
         >>> from ccexact.lessons import cost_at
         >>> cost_at([(0, 0), (2, 0)]), cost_at([(0, 0), (2, 0)], (0, 0))
@@ -83,6 +101,13 @@ def cost_at(points: Sequence[Point], center: Point | None = None) -> Fraction:
 
 def members(points: Sequence[Point], labels: Sequence[int]) -> list[list[Point]]:
     """The points of each cluster, in the order of the labels' values.
+
+    Parameters:
+        points: All the points.
+        labels: Each point's cluster.
+
+    Returns:
+        A list of points for each label that occurs.
 
     Examples:
         >>> from ccexact.lessons import members

@@ -8,9 +8,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ccexact.model.budget import earn, reserve
-from ccexact.model.constraints.constraint import Constraint
-from ccexact.model.errors import InputError
-from ccexact.model.numbers import integer
 
 if TYPE_CHECKING:
     from ccexact.model.constraints.base import Limit
@@ -86,17 +83,3 @@ def cluster_counts(problem: Problem) -> range:
         max(problem.exact_k or 1, -((problem.outliers - n) // max(ends))),
         min(k or n, n // min(ends)) + 1,
     )
-
-
-def cluster_count(k: object, constraints: tuple[Constraint, ...], free: bool) -> int | None:
-    """k, or what the constraints make it. If it is `free`, it may be left out without them."""
-    count = None if k is None else integer(k, "k", 1)
-    for constraint in constraints:
-        listed = constraint.named_clusters()
-        if listed and count not in (None, listed):
-            raise InputError(f"{constraint.describe()}: {listed} values for {count} clusters")
-        count = listed or count
-    if count is None and not free and not any(c.any_k for c in constraints):
-        others = "sizes, opening costs, quotas, or a constraint that bars tiny clusters"
-        raise InputError(f"give k; it may be left out only with {others}")
-    return count

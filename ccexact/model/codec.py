@@ -1,7 +1,6 @@
 """Read a problem from JSON, the form that instance files and certificates share."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -70,12 +69,3 @@ def _long_numbers(value: Any) -> Any:
         return list(map(_long_numbers, value))
     long = isinstance(value, str) and len(value) > MAX_DIGITS and re.fullmatch(r"[-\d./]+", value)
     return read_number(value, "a number", MAX_RESULT_DIGITS) if long else value
-
-
-def difference(a: Problem, b: Problem) -> str | None:
-    """What differs between two problems, or None. The order of constraints does not matter."""
-    for key in reversed(PROBLEM_KEYS):
-        ours, theirs = getattr(a, key), getattr(b, key)
-        if (Counter(ours) != Counter(theirs)) if key == "constraints" else ours != theirs:
-            return key
-    return None

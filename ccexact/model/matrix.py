@@ -86,7 +86,7 @@ def widened(integers: Array, reach: int) -> Array:
 
 
 def exact_rows(data: object, what: str, digits: int) -> RationalMatrix:
-    """The same, one number at a time."""
+    """Read rows of numbers exactly, one at a time. `arrays.rational_matrix` is faster for many."""
     rows: list[list[Fraction]] = []
     for i, row in enumerate(sequence(data, what)):
         rows.append(_row(row, f"{what}, row {i}", digits))

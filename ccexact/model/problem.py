@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from ccexact.model.budget import earn, reserve
-from ccexact.model.cluster_types import ClusterType, cluster_count, cluster_types_for
+from ccexact.model.cluster_types import ClusterType, cluster_types_for
 from ccexact.model.constraints.constraint import Constraint, Pairs
 from ccexact.model.displayed import Displayed
 from ccexact.model.errors import InputError, counted, shown
 from ccexact.model.matrix import Points, RationalMatrix
-from ccexact.model.numbers import Array, sequence
+from ccexact.model.numbers import Array, integer, sequence
 from ccexact.model.objectives.base import Objective
 from ccexact.model.registry import check_class, from_json
 
@@ -92,7 +92,7 @@ class Problem(Displayed):
             matrix = distance_matrix(matrix, objective)
         self.__dict__.update(
             points=matrix,
-            k=cluster_count(k, stated, bool(sites and sites.any_k)),
+            k=_stated_k(k, stated, bool(sites and sites.any_k)),
             constraints=stated,
             objective=objective,
             weights=column,
@@ -227,6 +227,20 @@ def objective_named(objective: Objective | str) -> Objective:
     if isinstance(objective, Objective):
         return objective
     return from_json(Objective, {"type": objective})  # type: ignore[type-abstract]
+
+
+def _stated_k(k: object, constraints: tuple[Constraint, ...], free: bool) -> int | None:
+    """k, or what the constraints make it. If it is `free`, it may be left out without them."""
+    count = None if k is None else integer(k, "k", 1)
+    for constraint in constraints:
+        listed = constraint.named_clusters()
+        if listed and count not in (None, listed):
+            raise InputError(f"{constraint.describe()}: {listed} values for {count} clusters")
+        count = listed or count
+    if count is None and not free and not any(c.any_k for c in constraints):
+        others = "sizes, opening costs, quotas, or a constraint that bars tiny clusters"
+        raise InputError(f"give k; it may be left out only with {others}")
+    return count
 
 
 def require_problem(problem: object, sites: bool = False) -> None:

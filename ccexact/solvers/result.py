@@ -66,7 +66,7 @@ class Result(Progress):
     """The best clustering found, and what is proved about it.
 
     The labels meet every constraint, and the optimum lies between the two bounds, however the
-    search ended. A result is true if it has labels. It also has the attributes of a `Progress`.
+    search ended. A result is true if it has labels.
 
     Attributes:
         status: "optimal"; "feasible" for a clustering that is not proved optimal; "infeasible" if
@@ -83,6 +83,12 @@ class Result(Progress):
         history: The `Progress` as the bounds moved.
         problem: What was solved.
         certificate: The proof of both bounds, as a JSON object for `check`.
+        lower_bound: No feasible clustering costs less. None if there is no clustering at all.
+        upper_bound: `labels` cost at most this. None if there are no labels.
+        gap: (upper − lower) / upper, or None if either bound is.
+        seconds: The time that the search took.
+        nodes: The nodes of the search tree.
+        proof: A function that returns the certificate's steps.
 
     Examples:
         >>> import ccexact as cc

@@ -36,18 +36,34 @@ def solve(
     scheduler: str | None = None,
     patience: Number | None = None,
 ) -> Result:
-    """Find the optimum and prove it.
+    """Find a clustering of the least cost, and prove that there is none cheaper.
 
-    The search ends early at `time_limit` seconds, at Ctrl-C, once (upper − lower)/upper is at
-    most `gap`, or once it is proved whether some clustering costs less than `target`. It then
-    returns the best clustering and a proved bound. `start` is a clustering to beat, ignored if it
-    is infeasible. `progress` is called a few times a second.
+    The statuses "optimal" and "infeasible" and both bounds are proved in exact arithmetic. A search
+    that ends early, at a limit or at Ctrl-C, returns the best clustering and a proved lower bound.
 
-    With `patience`, it gives up on a proof once the gap has not halved for so many seconds, or
-    for ten times as long as the first clustering took. It then ends with a last local search.
+    Parameters:
+        problem: What is to be solved.
+        method: The name of a method, or "auto" to choose by the problem.
+        time_limit: The seconds after which the search ends. By default there is no limit.
+        gap: Stop once (upper − lower)/upper is at most this.
+        target: Stop once it is proved whether some clustering costs less than this.
+        start: Labels to beat. They are ignored if they are infeasible.
+        seed: The seed of the heuristics.
+        jobs: The cores to use. The default is all.
+        progress: Called a few times a second with the bounds so far.
+        checkpoint: A file to which the search is saved as it goes, and from which it resumes.
+        scheduler: The address of a Dask scheduler, whose workers then bound the nodes of the tree.
+        patience: Give up on a proof once the gap has not halved for so many seconds, or for ten
+            times as long as the first clustering took. A last local search follows.
 
-    The search is saved to the file `checkpoint` as it goes, and resumes from it if it exists.
-    With the address of a Dask `scheduler`, the nodes of the tree are bounded on its workers.
+    Returns:
+        The best clustering, its status and bounds, and a certificate.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> result = cc.solve(cc.Problem([0, 1, 2, 9], 2, [cc.MinSize(2)]))
+        >>> result.status, result.objective, result.labels
+        ('optimal', Fraction(25, 1), [0, 0, 1, 1])
     """
     require_problem(problem, sites=True)
     tolerance = exact(gap, "gap")

@@ -10,7 +10,8 @@ import pytest
 
 import ccexact as cc
 from ccexact.audit import lemmas
-from ccexact.model.codec import difference, problem_from_json
+from ccexact.model.codec import problem_from_json
+from ccexact.model.difference import difference
 from ccexact.model.distances import keys, term, whole_roots
 from ccexact.model.encoding import problem_to_json
 from ccexact.model.stopping import limited

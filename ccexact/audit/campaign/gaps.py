@@ -86,6 +86,8 @@ class GapAudit(Conclusion, Tabulated):
         counterexample: The `Gap` of the smallest input found that exceeds `ratio`.
         inputs: How many inputs were solved.
         interrupted: Whether Ctrl-C ended the audit.
+        seconds: The time that the audit took.
+        interval: Always None, since no verdict here is statistical.
 
     Examples:
         >>> import ccexact as cc
@@ -173,8 +175,17 @@ def audit_relaxation(
 
     Parameters:
         instances: Problems with sites, or their instance files.
-        ratio: The promised integrality gap, or 1 + `epsilon`. The default is 1.
-        seed: That of the search. The other settings are those of `audit`.
+        epsilon: The promised integrality gap is 1 + epsilon. The default is 0.
+        ratio: The promised integrality gap, in place of `epsilon`.
+        seed: The seed of the search.
+        time_limit: The seconds for solving one input.
+        search: Also look for inputs with a larger gap.
+        search_over: As in `audit`.
+        search_first: As in `audit`.
+        search_steps: As in `audit`.
+        search_time: As in `audit`.
+        save: As in `audit`.
+        store: As in `audit`.
 
     Returns:
         A `GapAudit`. After Ctrl-C it has what is known so far.

@@ -63,6 +63,11 @@ class Audit(Conclusion, Tabulated):
         interrupted: Whether Ctrl-C ended the audit.
         resumed_runs: How many runs came from the store.
         reused_optima: How many optima came from the store.
+        algorithm: What was audited.
+        promise: The guarantee that was tested.
+        seeds: The seeds of the runs on each instance.
+        timeout: The seconds allowed for one run.
+        seconds: The time that the audit took.
 
     Examples:
         >>> import ccexact as cc

@@ -86,6 +86,13 @@ def spread(problem: Problem, rows: Array) -> Fraction:
 def squared_distance(a: Sequence[Fraction | int], b: Sequence[Fraction | int]) -> Fraction:
     """The exact square of the Euclidean distance between two points.
 
+    Parameters:
+        a: A point with integer or rational coordinates.
+        b: Another, in the same dimension.
+
+    Returns:
+        The sum of the squared differences of their coordinates.
+
     Examples:
         >>> from ccexact.lessons import squared_distance
         >>> squared_distance((0, 0), (3, 4))

@@ -6,15 +6,6 @@ hold the options that commands share. `cli.protocol` says what each must define.
 
 # In the order of --help. Only the command that runs is imported.
 COMMANDS = (
-    "solve",
-    "check",
-    "feasible",
-    "verify",
-    "batch",
-    "audit",
-    "compare",
-    "approx",
-    "generate",
-    "reproduce",
-    "example",
-)
+    "solve", "check", "feasible", "verify", "batch", "audit", "compare",
+    "approx", "generate", "reproduce", "example",
+)  # fmt: skip

@@ -65,6 +65,15 @@ class Dataset:
         table: Its columns, or None if it holds only distances.
         k: The number of clusters, if its format states one.
         capacity: The limit on each cluster's load, if it states one.
+        source: The name of the file.
+        labels: The number of the column with known classes, if its format has one.
+        loads: The same for the rows' loads.
+        site_capacities: The same for the sites' capacities.
+        metric: The file's distance, as in `Problem`.
+        round: How that distance is rounded.
+        distances: A function that returns the file's distance matrix, if it has one instead.
+        origin: Where that matrix comes from, in words.
+        rows: Its number of rows.
 
     Examples:
         >>> import ccexact as cc
@@ -76,12 +85,9 @@ class Dataset:
     source: str
     table: Table | None = None
     k: int | None = None
-    # `labels`, `loads` and `site_capacities` are numbers of columns.
     labels: int | None = None
     loads: int | None = None
     capacity: Fraction | None = None
-    # The file's distance is `metric` and `round`, or else the matrix that `distances` returns,
-    # which has `rows` rows and is described to users as `origin`.
     metric: str = "euclidean"
     round: str | None = None
     distances: Callable[[], RationalMatrix] | None = None

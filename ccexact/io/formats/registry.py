@@ -157,7 +157,12 @@ def read_table(
 
     Parameters:
         path: The file, gzipped or not, or `"-"` for standard input.
-        format: This and the other arguments are those of `read_data`.
+        format: As in `read_data`.
+        part: As in `read_data`.
+        header: As in `read_data`.
+        delimiter: As in `read_data`.
+        decimal: As in `read_data`.
+        sheet: As in `read_data`.
 
     Returns:
         The table, whose `points()` are the coordinates.

@@ -44,6 +44,9 @@ class Table:
     Attributes:
         names: The names of the columns, or None if there is no header.
         k: The number of clusters, if a first line `n d k` states it.
+        grid: The cells, as they were read.
+        decimal: The decimal mark, if it was stated.
+        if_open: The decimal mark to take where the cells allow both.
 
     Examples:
         >>> import ccexact as cc
@@ -56,7 +59,6 @@ class Table:
     names: Row | None = None
     decimal: str | None = None
     k: int | None = None
-    # The decimal mark to take where the cells allow both.
     if_open: str | None = None
     _read: dict[tuple[int, ...], RationalMatrix] = field(
         default_factory=dict, init=False, compare=False, repr=False

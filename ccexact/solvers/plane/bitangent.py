@@ -21,7 +21,22 @@ MAX_ROWS = 100_000
 
 @dataclass(frozen=True)
 class SweepStep:
-    """One step of `bitangent_sweep`, which describes its fields."""
+    """One step of `bitangent_sweep`: a cluster that a line cuts off.
+
+    Attributes:
+        entering: The rows that join the cluster. In the first step that is all of it. After that
+            it is one row, and the line passes through it and the row that leaves.
+        leaving: The row that leaves the cluster. There is none in the first step.
+        normal: An integer vector across the line, towards the cluster. It turns anticlockwise
+            from (1, 0).
+        cost: The exact cost of the two clusters after the step.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> first = next(cc.bitangent_sweep([(0, 0), (1, 0), (4, 4), (5, 4)], 2))
+        >>> first.entering, first.leaving, first.cost
+        ((2, 3), (), Fraction(1, 1))
+    """
 
     entering: tuple[int, ...]
     leaving: tuple[int, ...]
@@ -45,13 +60,7 @@ def bitangent_sweep(points: object, size: int) -> Iterator[SweepStep]:
         size: The size of one cluster, from 1 to n − 1.
 
     Returns:
-        The steps, the last of which returns to the first cluster. Each has these fields:
-
-            - `entering`, `leaving`: rows. In the first step the whole cluster enters. After that
-              each has one row, and the line passes through the two.
-            - `normal`: an integer vector across the line, towards the cluster. It turns
-              anticlockwise from (1, 0).
-            - `cost`: the exact cost after the step.
+        The steps, the last of which returns to the first cluster.
 
     Examples:
         >>> import ccexact as cc

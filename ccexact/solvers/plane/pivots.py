@@ -17,7 +17,18 @@ MAX_ROWS = 30_000
 
 @dataclass(frozen=True)
 class BestSplit:
-    """The optimum for the sizes `size` and n − `size`."""
+    """The optimum for the sizes `size` and n − `size`.
+
+    Attributes:
+        size: The number of rows in one of the two clusters.
+        cost: The exact optimum of 2-means for these sizes.
+
+    Examples:
+        >>> import ccexact as cc
+        >>> best = cc.all_sizes([0, 1, 5, 6])[1]
+        >>> best.size, best.cost
+        (2, Fraction(1, 1))
+    """
 
     size: int
     cost: Fraction
