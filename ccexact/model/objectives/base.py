@@ -70,7 +70,7 @@ class Objective(ABC):
     def floor_cost(self, problem: Problem, rows: Array) -> Fraction:
         """A lower bound on the cost of every cluster that contains these rows.
 
-        Searches call it often, so it may be short by a share of 2**-ROUGH_BITS.
+        Searches call it often, so an irrational cost is taken only to about 24 bits.
         """
         return self.cluster_cost(problem, rows, ROUGH_BITS).low if self.regular else Fraction(0)
 
