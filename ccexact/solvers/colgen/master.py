@@ -7,10 +7,12 @@ near a stability centre, which turns the master into a small quadratic program o
 from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ccexact.model.numbers import Array
 from ccexact.solvers.colgen.bitsets import WORD, overlaps, subtract_cover, totals
 from ccexact.solvers.colgen.quadratic import minimize_nonnegative
+from ccexact.solvers.compiled import kernel
 
 MOST_STEP = 100.0
 # The centre moves past the new prices, which gets inside the set of optimal ones sooner.
@@ -48,6 +50,26 @@ def sums_over(bits: Array, values: Array) -> Array:
     return out
 
 
+Sparse = tuple[Array, Array, Array]
+
+
+@kernel
+def _extend(old: Sparse, kept: Array, numbers: Array, new: Array, grown: Sparse) -> None:
+    """Renumber the kept lines of a symmetric CSR matrix, and border them with the dense `new`."""
+    (values, places, starts), end = grown, np.uint64(0)
+    for i in range(new.shape[1]):
+        if i < len(kept):
+            for p in range(np.uint32(old[2][kept[i]]), np.uint32(old[2][kept[i] + 1])):
+                values[end], places[end] = old[0][p], numbers[np.uint32(old[1][p])]
+                end += np.uint64(places[end] >= 0)
+        line, first = (new[:, i], len(kept)) if i < len(kept) else (new[i - len(kept), :], 0)
+        for j in range(len(line)):
+            if line[j]:
+                values[end], places[end] = line[j], first + j
+                end += np.uint64(1)
+        starts[i + 1] = end
+
+
 class Master:
     """Minimise the columns' cost, so that each item is covered `demand` times.
 
@@ -73,12 +95,18 @@ class Master:
         self.step, self.null_steps = max(self.least_step, 0.5), 0
         self.idle = np.zeros(len(columns), int)
         self.slacks = np.zeros(int((~self.equal).sum()))
-        self.gram, self.keys = self._overlaps(columns.bits), self._keys(columns, entries)
+        self.keys = self._keys(columns, entries)
+        self.gram = self._gram(csr_array((0, 0)), np.arange(0))
 
-    def _overlaps(self, bits: Array) -> Array:
-        out = np.empty((len(bits), len(self.columns)))
-        overlaps(bits, self.columns.bits.T.copy(), self.metric, out)
-        return out
+    def _gram(self, old: csr_array, kept: Array) -> csr_array:
+        """The overlaps of the columns, of which the first are the `kept` ones of `old`."""
+        bits, count = self.columns.bits, len(self.columns)
+        new, numbers = np.empty((count - len(kept), count)), np.full(old.shape[0], -1, np.int32)
+        overlaps(bits[len(kept) :], bits.T.copy(), self.metric, new)
+        numbers[kept], room = np.arange(len(kept)), min(old.nnz + 2 * new.size, count**2) + 1
+        grown = np.empty(room), np.empty(room, np.int32), np.zeros(count + 1, np.int32)
+        _extend((old.data, old.indices, old.indptr), kept, numbers, new, grown)
+        return csr_array(grown, (count, count))
 
     def solve(self) -> None:
         """Set the columns' `amounts`, and the `prices` and `duals` that go with them."""
@@ -118,11 +146,7 @@ class Master:
         self.entries = np.vstack([self.entries[kept], entries[some]])
         self.amounts = np.append(self.amounts[kept], np.zeros(len(some)))
         self.idle = np.append(self.idle[kept], np.zeros(len(some), int))
-        gram, old = np.empty((len(self.idle),) * 2), len(kept)
-        gram[:old, :old] = self.gram.take(kept, axis=0).take(kept, axis=1)
-        gram[old:] = self._overlaps(new.bits[some])
-        gram[:old, old:] = gram[old:, :old].T
-        self.gram = gram
+        self.gram = self._gram(self.gram, kept)
 
     def _keys(self, columns: Columns, entries: Array) -> Array:
         bits = columns.bits

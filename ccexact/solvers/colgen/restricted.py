@@ -225,9 +225,10 @@ class Restricted:
         chosen: list[int] = []
         while len(chosen) < count and real.any():
             chosen.append(j := int(np.argmax(np.where(real, left, -np.inf))))
-            left -= (
-                master.amounts * master.gram[j] / np.minimum(sizes, sizes[j]) / items.demand.max()
-            )
+            line = slice(*master.gram.indptr[j : j + 2])
+            near = master.gram.indices[line]
+            shared = master.gram.data[line] / np.minimum(sizes[near], sizes[j])
+            left[near] -= master.amounts[near] * shared / items.demand.max()
             real[j] = items.copies and master.amounts[j] > chosen.count(j) + 0.5
         if len(chosen) < count:
             return None
