@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -19,7 +20,7 @@ from ccexact.model.problem import Problem
 from ccexact.model.reals.radicals import root
 from ccexact.solvers.colgen import box_tree, climbing
 from ccexact.solvers.colgen.bitsets import WORD
-from ccexact.solvers.colgen.box_tree import CELL
+from ccexact.solvers.colgen.box_tree import CELL, BoxTree
 from ccexact.solvers.colgen.master import Columns
 from ccexact.solvers.colgen.points import Points
 from ccexact.solvers.colgen.pricer import NEVER, Fees, Goal, Pricer, Searched
@@ -33,6 +34,8 @@ STEPS = 8
 THREAD_WORK = 1_000_000
 # A centre is moved by this share of a typical cluster's radius to start another climb.
 JITTER = 0.3
+# From so many clusters on, a search looks for sets anew after testing each item so many times.
+MANY_CLUSTERS, STRETCH = 12, 4
 FORMS = {"kmedian": EUCLIDEAN, "pnorm": POWERS, "kl": KL, "itakura_saito": ITAKURA_SAITO}
 
 
@@ -213,15 +216,37 @@ class BoxPricer(Pricer):
             tree.ranges[0, :count] -= (weights * (np.maximum(x, self.high - x) ** 2).sum(axis=1))[
                 :count
             ]
-        tree = self.grow(self.points, c, regions, net, tree, goal)
-        kept = min(tree.counts[box_tree.FOUND], len(tree.found_bits))
-        bits, centers = tree.found_bits[:kept], tree.found_centers[:kept]
+        tree, bits, centers = self._grow_in_stretches(c, regions, net, tree, goal)
         found = Columns.joined(
             self._settled(c, bits, centers.copy(), self._cells(regions, centers), 3 * STEPS),
             self._climb(net, c, regions, centers),
         )
         planes = [(a, end[a]) for x, _ in fees for a in range(self.d) for end in (x.low, x.high)]
         return self.searched(tree, np.zeros(1, int), found, tuple(planes))
+
+    def _grow_in_stretches(
+        self, c: int, regions: Array, prices: Array, tree: BoxTree, goal: Goal
+    ) -> tuple[BoxTree, Array, Array]:
+        """The tree, and the sets that it found, with their centres.
+
+        A set above the ceiling would hide lesser ones elsewhere, which the master needs too.
+        So each stretch of the search starts again from the ceiling.
+        """
+        found, clusters = [], self.items.node.count[0]
+        while True:
+            tests, before = tree.counts[[box_tree.TESTS, box_tree.FOUND]].tolist()
+            until = tests + max(STRETCH * self.size, tests // clusters)
+            until = min(until, goal.tests) if clusters >= MANY_CLUSTERS else goal.tests
+            tree = self.grow(self.points, c, regions, prices, tree, replace(goal, tests=until))
+            gains, room = tree.gains, len(tree.found_bits)
+            slots = np.arange(before, tree.counts[box_tree.FOUND])[-room:] % room
+            found.append((tree.found_bits[slots], tree.found_centers[slots]))
+            if not until <= tree.counts[box_tree.TESTS] < goal.tests:
+                bits, centers = map(np.concatenate, zip(*found, strict=True))
+                return tree, bits, centers
+            if gains[box_tree.BEST] > goal.ceiling:
+                gains[box_tree.WORST] = gains[[box_tree.BEST, box_tree.WORST]].max()
+                gains[box_tree.BEST] = goal.ceiling
 
     def inside(self, region: Region, centers: Array) -> Array:
         positions = centers / CELL

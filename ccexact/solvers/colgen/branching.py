@@ -1,7 +1,9 @@
 """Choose the question that divides a node, from the master's fractional solution."""
 
+import math
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -10,9 +12,11 @@ from ccexact.checker.node import Node
 from ccexact.checker.penalties import open_links
 from ccexact.model.clustering import numbered, violations
 from ccexact.model.numbers import Array
+from ccexact.model.stopping import stopped
 from ccexact.solvers.colgen.bitsets import unpacked
 from ccexact.solvers.colgen.master import Columns
 from ccexact.solvers.colgen.pricer import Pricer
+from ccexact.solvers.colgen.restricted import Restricted
 
 FRACTIONAL = 0.02
 CANDIDATES = 240
@@ -21,30 +25,65 @@ LEAST_GAIN = 0.02
 MAX_PAIR_ITEMS = 2000
 # Among so few, a centre can slip across any face at little cost, but the pairs soon run out.
 FEW_ITEMS = 24
+PROBE_ROUNDS, PROBES_PER_LEVEL, MAX_PROBES = 4, 5, 16
+ALIKE = 0.6
 
 
-def choose_branching(
-    node: Node, pricer: Pricer, columns: Columns, amounts: Array
-) -> Disjunction | None:
-    """None if the solution is integral, as far as can be seen."""
-    total = amounts.sum()
+def choose_branching(restricted: Restricted, gap: float) -> Disjunction | None:
+    """None if the solution is integral, as far as can be seen. The bound has to rise by `gap`."""
+    node, pricer, (columns, amounts) = restricted.node, restricted.pricer, restricted.solution()
+    total, items = amounts.sum(), pricer.items.count
     if len(node.count) > 1 and abs(total - round(total)) > FRACTIONAL:
         return Disjunction("count", 0, min(max(int(total), node.count[0]), node.count[-2]))
-    gain, region = _region(pricer, columns, amounts)
-    items = pricer.items.count
-    if region and gain * items / total >= LEAST_GAIN and (pricer.once or items > FEW_ITEMS):
-        return region
-    return _soft_link(node, pricer, columns, amounts) or _pair(pricer, columns, amounts) or region
+    regions = _regions(pricer, columns, amounts)
+    useful = [region for gain, region in regions if gain * items / total >= LEAST_GAIN]
+    if useful and (pricer.once or items > FEW_ITEMS):
+        return _strongest(restricted, _distinct(pricer, columns, amounts, useful), gap)
+    pair = _soft_link(node, pricer, columns, amounts) or _pair(pricer, columns, amounts)
+    return pair or next((region for _, region in regions), None)
 
 
-def _region(pricer: Pricer, columns: Columns, amounts: Array) -> tuple[float, Disjunction | None]:
-    """The region for which both answers have to move the most weight the farthest.
+def _strongest(parent: Restricted, questions: Iterable[Disjunction], gap: float) -> Disjunction:
+    """Strong branching: the one whose answers raise the bound most, after a few rounds of each.
+
+    The deeper the tree promises to be, the more are tried.
+    """
+    warm, gap, best, chosen = parent.warm(), max(gap, 1e-6), 0.0, None
+    for tried, question in enumerate(questions):
+        sides = [parent.probe(question, answer, warm) for answer in (False, True)]
+        # The estimates fall from round to round, so most questions drop out early.
+        for rises in islice(zip(*sides, strict=True), PROBE_ROUNDS):
+            score = math.sqrt(np.clip(rises, gap / 1000, gap).prod())
+            if not score > best:
+                break
+        if score > best or chosen is None:
+            best, chosen = score, question
+        if tried >= min(PROBES_PER_LEVEL * (gap / best - 1), MAX_PROBES) or stopped():
+            break
+    assert chosen is not None
+    return chosen
+
+
+def _distinct(
+    pricer: Pricer, columns: Columns, amounts: Array, questions: list[Disjunction]
+) -> Iterator[Disjunction]:
+    """Leave out each region that holds mostly the same clusters as an earlier one."""
+    seen: list[Array] = []
+    for question in questions:
+        inside = pricer.inside(question.a, columns.centers)
+        if all(amounts @ (inside & x) <= ALIKE * (amounts @ (inside | x)) for x in seen):
+            seen.append(inside)
+            yield question
+
+
+def _regions(pricer: Pricer, columns: Columns, amounts: Array) -> list[tuple[float, Disjunction]]:
+    """First those for which both answers have to move the most weight the farthest, with the gain.
 
     Moving a centre costs about the square of the distance, for each item of its cluster.
     """
     types = np.array([x.type for x in pricer.items.column_types])[columns.types]
     doubtful = np.argsort(-abs(amounts - np.rint(amounts)), kind="stable")[: CANDIDATES // 4]
-    best: tuple[float, float, Disjunction | None] = 0.0, 0.0, None
+    found = []
     for middle in np.tile(doubtful, 1 if pricer.once else 4).tolist():
         away, within = pricer.surround(columns.centers, middle)
         for named in (None, int(types[middle]))[: 1 + (len(pricer.items.types) > 1)]:
@@ -68,11 +107,11 @@ def _region(pricer: Pricer, columns: Columns, amounts: Array) -> tuple[float, Di
                 [(moving * gaps * side).sum(axis=1) for side in (inner, ~inner)], axis=0
             )
             scores = sides[0] ** 2 * sides[1]
-            if scores.max() > best[0]:
+            if scores.max() > 0:
                 i = scores.argmax()
                 region = within(edges[i])._replace(type=named)
-                best = scores[i], sides[0, i], Disjunction("region", region, int(whole[i, 0]))
-    return best[1:]
+                found.append((scores[i], sides[0, i], Disjunction("region", region, int(whole[i, 0]))))
+    return [x[1:] for x in sorted(found, key=lambda x: -x[0])]
 
 
 def _soft_link(node: Node, pricer: Pricer, columns: Columns, amounts: Array) -> Disjunction | None:

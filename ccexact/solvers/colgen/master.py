@@ -128,6 +128,12 @@ class Master:
         self.value = float(self.prices @ self.demand - self.duals @ self.caps)
         self.idle = np.where(self.amounts > 0, 0, self.idle + 1)
 
+    @property
+    def proximal_value(self) -> float:
+        """The value less what the step is charged. Unlike the value, new columns only lower it."""
+        sides = ((self.duals - self.center_duals) ** 2).sum() / (self.step * self.weight)
+        return float(self.value - (self.step * self.residual + sides) / 2)
+
     def add(self, new: Columns, entries: Array) -> None:
         """Take in new columns, and drop idle ones. A known column only gets its lower cost."""
         keys = self._keys(new, entries)

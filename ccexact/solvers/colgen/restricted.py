@@ -1,5 +1,7 @@
 """One node's master problem with its pricer: the side rows, the first prices, and the bound."""
 
+import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from ccexact.checker.centers.items import ranks
 from ccexact.checker.dual.centers import regions_of
-from ccexact.checker.node import Node
+from ccexact.checker.node import Disjunction, Node
 from ccexact.checker.penalties import settled_penalty
 from ccexact.model.labels import clusters_of
 from ccexact.model.matching import cheapest_matching
@@ -22,6 +24,8 @@ LEFT_OUT = -1
 FIRST_MARKUP = 4
 HISTORY = 20
 MOST_EFFORT = 10.0
+# A probe keeps its stability centre, so it takes a longer step.
+PROBE_STEP = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,6 +197,22 @@ class Restricted:
             center = np.zeros_like(self.starts[:1])
             found.append(Columns(packed(taken), np.array([LEFT_OUT]), center, taken @ self.leaving))
         return Columns.joined(*found)
+
+    def probe(self, question: Disjunction, answer: bool, warm: Warm) -> Iterator[float]:
+        """Ever lower estimates of how much an answer about a region raises the master's value."""
+        child = Restricted(self.node.child(question, answer), copy.copy(self.pricer))
+        master, child.pricer.effort = child.start(warm, None), 1.0
+        master.step = PROBE_STEP * master.least_step
+        while True:
+            master.solve()
+            yield master.proximal_value - self.master.value
+            found = child.climb()
+            child.add(found, child.excess(found))
+
+    def add(self, columns: Columns, excess: Array) -> None:
+        """Give the master those that would improve it."""
+        useful = columns.take(excess > 1e-11 * self.master.weight)
+        self.master.add(useful, self.entries(useful))
 
     def missed(self, columns: Columns) -> None:
         """The exact pricer has found these, and climbing had not. So climb from more places."""

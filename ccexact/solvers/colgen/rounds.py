@@ -82,7 +82,7 @@ class Rounds:
         self.noise = self.pricer.noise + 1e-11 * count
         self.proved, self.failures, self.tried = -math.inf, 0, b""
         # The rounds at which the next proof, and the next search for missed columns, may be tried.
-        self.closing, self.probing = 0, 5 * WINDOW
+        self.closing, self.probing = 0, 2 * WINDOW
         # The exact pricer has been too slow for any slack below this.
         self.least_slack = 0.0
         # When the user should next see a bound. Proving one takes time in proportion to the items.
@@ -122,8 +122,7 @@ class Rounds:
                 # The solution is all but integral, so it should be a cheaper clustering.
                 self._offer(integral=True)
                 self.failures += self.goal - value > gap / 2
-            useful = found.take(excess > 1e-11 * master.weight)
-            master.add(useful, node.entries(useful))
+            node.add(found, excess)
             master.advance(value - bound)
             master.center = self.pricer.evened(master.center)
         return self._branch() or self._last_attempt(worst, self.goal - bound)
@@ -143,10 +142,10 @@ class Rounds:
             return self._close(now.worst, gap)
         if stalled or due:
             return self._bound(now.worst, gap, now.value - 0.4 * (self.goal - now.value))
-        if now.turn < self.probing or now.moved >= self.reach:
+        if now.turn < self.probing or now.moved >= max(self.reach, (self.goal - now.value) / 4):
             return None
         # The value has settled, perhaps only because climbing misses some columns.
-        if priced := self._price(now.worst, max(now.value - now.bound, self.reach / 10)):
+        if priced := self._price(now.worst, max((now.value - now.bound)/4, abs(self.goal-now.value)/20, self.reach / 10)):
             rest = priced.tests / (self.clusters * self.pricer.size) + 3
             self.probing = now.turn + int(rest * (4 if priced.held else 0.7))
         return priced
@@ -252,7 +251,7 @@ class Rounds:
 
     def _branch(self) -> Branching | None:
         node = self.node
-        question = choose_branching(node.node, self.pricer, *node.solution())
+        question = choose_branching(node, self.goal - self.master.value - node.constant)
         if question is None and (labels := node.rounded(self.pricer.rng)) is not None:
             question = broken_pair(node.node, labels)
         if question is None:
