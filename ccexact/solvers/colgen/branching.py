@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import islice, product
+from itertools import chain, islice, product
 
 import numpy as np
 
@@ -25,7 +25,10 @@ LEAST_GAIN = 0.02
 MAX_PAIR_ITEMS = 2000
 # Among so few, a centre can slip across any face at little cost, but the pairs soon run out.
 FEW_ITEMS = 24
-PROBE_ROUNDS, PROBES_PER_LEVEL, MAX_PROBES = 4, 5, 16
+# Strong branching gives a region so many rounds. It tries so many regions for each level that the
+# tree promises to have, up to a limit that is lower below the top of the tree.
+PROBE_ROUNDS, PROBES_PER_LEVEL, MAX_PROBES, DEEP_PROBES = 3, 4, 16, 6
+# Two regions are alike if they share more of their clusters than this.
 ALIKE = 0.6
 
 
@@ -38,7 +41,8 @@ def choose_branching(restricted: Restricted, gap: float) -> Disjunction | None:
     regions = _regions(pricer, columns, amounts)
     useful = [region for gain, region in regions if gain * items / total >= LEAST_GAIN]
     if useful and (pricer.once or items > FEW_ITEMS):
-        return _strongest(restricted, _distinct(pricer, columns, amounts, useful), gap)
+        questions = _distinct(pricer, columns, amounts, [*restricted.runners_up, *useful])
+        return _strongest(restricted, chain([next(questions, useful[0])], questions), gap)
     pair = _soft_link(node, pricer, columns, amounts) or _pair(pricer, columns, amounts)
     return pair or next((region for _, region in regions), None)
 
@@ -48,32 +52,40 @@ def _strongest(parent: Restricted, questions: Iterable[Disjunction], gap: float)
 
     The deeper the tree promises to be, the more are tried.
     """
-    warm, gap, best, chosen = parent.warm(), max(gap, 1e-6), 0.0, None
+    warm, gap, best, scores = parent.warm(), max(gap, 1e-6), 0.0, {}
+    most = MAX_PROBES if len(parent.node.path) < 2 else DEEP_PROBES
     for tried, question in enumerate(questions):
         sides = [parent.probe(question, answer, warm) for answer in (False, True)]
         # The estimates fall from round to round, so most questions drop out early.
         for rises in islice(zip(*sides, strict=True), PROBE_ROUNDS):
-            score = math.sqrt(np.clip(rises, gap / 1000, gap).prod())
-            if not score > best:
+            scores[question] = math.sqrt(np.clip(np.nan_to_num(rises), gap / 1000, gap).prod())
+            if scores[question] <= best:
                 break
-        if score > best or chosen is None:
-            best, chosen = score, question
-        if tried >= min(PROBES_PER_LEVEL * (gap / best - 1), MAX_PROBES) or stopped():
+        best = max(best, scores[question])
+        if tried >= min(PROBES_PER_LEVEL * (gap / best - 1), most) or stopped():
             break
-    assert chosen is not None
+    chosen, *others = sorted(scores, key=lambda x: -scores[x])
+    parent.runners_up = others[: DEEP_PROBES // 2]
     return chosen
 
 
 def _distinct(
     pricer: Pricer, columns: Columns, amounts: Array, questions: list[Disjunction]
 ) -> Iterator[Disjunction]:
-    """Leave out each region that holds mostly the same clusters as an earlier one."""
+    """Those that cut off the solution, and do not hold the clusters of an earlier one."""
     seen: list[Array] = []
     for question in questions:
         inside = pricer.inside(question.a, columns.centers)
-        if all(amounts @ (inside & x) <= ALIKE * (amounts @ (inside | x)) for x in seen):
+        if question.a.type is not None:
+            inside = inside & (_types(pricer, columns) == question.a.type)
+        new = all(amounts @ (inside & x) <= ALIKE * (amounts @ (inside | x)) for x in seen)
+        if new and FRACTIONAL / 2 < amounts @ inside - question.b < 1 - FRACTIONAL / 2:
             seen.append(inside)
             yield question
+
+
+def _types(pricer: Pricer, columns: Columns) -> Array:
+    return np.asarray(np.array([x.type for x in pricer.items.column_types])[columns.types])
 
 
 def _regions(pricer: Pricer, columns: Columns, amounts: Array) -> list[tuple[float, Disjunction]]:
@@ -81,7 +93,7 @@ def _regions(pricer: Pricer, columns: Columns, amounts: Array) -> list[tuple[flo
 
     Moving a centre costs about the square of the distance, for each item of its cluster.
     """
-    types = np.array([x.type for x in pricer.items.column_types])[columns.types]
+    types = _types(pricer, columns)
     doubtful = np.argsort(-abs(amounts - np.rint(amounts)), kind="stable")[: CANDIDATES // 4]
     found = []
     for middle in np.tile(doubtful, 1 if pricer.once else 4).tolist():

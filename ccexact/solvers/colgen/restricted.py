@@ -38,6 +38,7 @@ class Warm:
     columns: Columns
     amounts: Array
     starts: Array
+    runners_up: list[Disjunction]
 
     @property
     def nbytes(self) -> int:
@@ -51,6 +52,8 @@ class Restricted:
     def __init__(self, node: Node, pricer: Pricer) -> None:
         self.node, self.pricer, self.items = node, pricer, pricer.items
         items, self.regions = pricer.items, regions_of(node)
+        # The regions that came next in the last strong branching, which are worth another try.
+        self.runners_up: list[Disjunction] = []
         self.counts = [x.count for x in items.types]
         types, classes = len(self.counts), len(items.prior.classes) if items.prior else 0
         self.first_class, self.first_region = 2 * types, 2 * types + classes + 1
@@ -88,6 +91,7 @@ class Restricted:
             duals[: len(warm.duals)], columns, amounts = warm.duals, warm.columns, warm.amounts
             self.starts = np.vstack([warm.starts, columns.centers[columns.types != LEFT_OUT]])
             kept = self.node.path[-1][0].question == "region"
+            self.runners_up = warm.runners_up if kept else []
             if not kept:
                 empty = np.zeros((0, len(pricer.metric)), np.uint64)
                 columns, amounts = (
@@ -278,4 +282,5 @@ class Restricted:
             columns,
             master.amounts[used],
             self.starts,
+            self.runners_up,
         )

@@ -86,7 +86,7 @@ class Rounds:
         # The exact pricer has been too slow for any slack below this.
         self.least_slack = 0.0
         # When the user should next see a bound. Proving one takes time in proportion to the items.
-        self.due = self.started + min(2 + 2e-4 * count, share(0.4))
+        self.due = self.started + min((2 + 2e-4 * count) * (1 + 4 * bool(node.node.path)), share(0.4))
         self.cutoff, self.goal = search.cutoff, capped_float(enough(search) / self.pricer.scale)
 
     def run(self) -> Branching | None:
