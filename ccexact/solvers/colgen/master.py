@@ -17,7 +17,7 @@ from ccexact.solvers.compiled import kernel
 MOST_STEP = 100.0
 # The centre moves past the new prices, which gets inside the set of optimal ones sooner.
 OVERSHOOT = 1.7
-# A column is dropped after so many rounds at 0, and the centre moves after so many at the latest.
+# A column stays for at least so many rounds at 0, and the centre moves after so many at the latest.
 IDLE_ROUNDS = 3
 NULL_STEPS = 4
 
@@ -146,7 +146,10 @@ class Master:
         self.columns.costs[places[better]] = new.costs[again[better]]
         self.columns.centers[places[better]] = new.centers[again[better]]
         self.idle[places] = 0
-        some, kept = np.setdiff1d(some, again), np.flatnonzero(self.idle < IDLE_ROUNDS)
+        # Climbing is slow to find a column again, so about as many idle ones stay as are in use.
+        room = np.sort(self.idle)[: 2 * np.count_nonzero(self.idle == 0)].max(initial=0)
+        some = np.setdiff1d(some, again)
+        kept = np.flatnonzero(self.idle < max(room, IDLE_ROUNDS))
         self.columns = Columns.joined(self.columns.take(kept), new.take(some))
         self.keys = np.append(self.keys[kept], keys[some])
         self.entries = np.vstack([self.entries[kept], entries[some]])
@@ -163,8 +166,10 @@ class Master:
     def advance(self, shortfall: float) -> None:
         """Move the centre if the true bound at the prices is not far below the master's value."""
         self.null_steps += 1
-        if shortfall < 2 * self.step * self.residual or self.null_steps >= NULL_STEPS:
-            self.center = self.center + OVERSHOOT * (self.prices - self.center)
-            self.center_duals = self.center_duals + OVERSHOOT * (self.duals - self.center_duals)
+        near = shortfall < 2 * self.step * self.residual
+        if near or self.null_steps >= NULL_STEPS:
+            length = OVERSHOOT if near else 1.0
+            self.center = self.center + length * (self.prices - self.center)
+            self.center_duals = self.center_duals + length * (self.duals - self.center_duals)
             factor = 1.3 if self.null_steps <= 2 else self.shrinking
             self.step, self.null_steps = min(max(self.step * factor, self.least_step), MOST_STEP), 0

@@ -27,7 +27,7 @@ from ccexact.solvers.floats import capped_float
 
 # A node is divided once a window of rounds has closed less than this share of its gap.
 STALL, WINDOW = 0.05, 10
-MAX_ROUNDS = 5000
+CREEP_ROUNDS, MAX_ROUNDS = 120, 5000
 MAX_LISTED = 20_000
 MANY_ITEMS = 5000
 # It is also divided after so many attempts at a proof that brought neither a proof nor a column.
@@ -116,8 +116,17 @@ class Rounds:
                 self.failures += not (priced.held or (node.excess(priced.found) > 0).any())
             if self.failures >= MAX_FAILURES:
                 break
-            if stalled and value - bound < 0.4 * gap:
-                if branching := self._branch():
+            # Among many clusters the bound only creeps up to the value, and branching gains more.
+            creeping = turn > CREEP_ROUNDS and 3 * moved < value - bound and node.is_fractional()
+            if priced and priced.complete and creeping and self.goal - bound > self.reach:
+                if bound > self.proved:
+                    self._prove(priced)
+                if self.proved == math.inf:
+                    return None
+                if branching := self._branch(bound):
+                    return branching
+            elif stalled and value - bound < 0.4 * gap:
+                if branching := self._branch(bound):
                     return branching
                 # The solution is all but integral, so it should be a cheaper clustering.
                 self._offer(integral=True)
@@ -125,7 +134,7 @@ class Rounds:
             node.add(found, excess)
             master.advance(value - bound)
             master.center = self.pricer.evened(master.center)
-        return self._branch() or self._last_attempt(worst, self.goal - bound)
+        return self._branch(bound) or self._last_attempt(worst, self.goal - bound)
 
     def _price_if_due(self, now: _Estimate, stalled: bool) -> Priced | None:
         """Climbing is cheap, so the exact pricer waits until it has something to show."""
@@ -249,9 +258,9 @@ class Rounds:
             self.due = now + min(pause, max(seconds_left() - 3 * (now - start), pause / 5))
         return priced
 
-    def _branch(self) -> Branching | None:
+    def _branch(self, bound: float) -> Branching | None:
         node = self.node
-        question = choose_branching(node, self.goal - self.master.value - node.constant)
+        question = choose_branching(node, self.goal - bound)
         if question is None and (labels := node.rounded(self.pricer.rng)) is not None:
             question = broken_pair(node.node, labels)
         if question is None:
