@@ -122,7 +122,8 @@ def _regions(pricer: Pricer, columns: Columns, amounts: Array) -> list[tuple[flo
             if scores.max() > 0:
                 i = scores.argmax()
                 region = within(edges[i])._replace(type=named)
-                found.append((scores[i], sides[0, i], Disjunction("region", region, int(whole[i, 0]))))
+                question = Disjunction("region", region, int(whole[i, 0]))
+                found.append((scores[i], sides[0, i], question))
     return [x[1:] for x in sorted(found, key=lambda x: -x[0])]
 
 

@@ -57,7 +57,7 @@ def _product(gram: csr_array, sides: Array, y: Array) -> Array:
 def _active_set(
     gram: csr_array, sides: Array, gradient: Array, y: Array, moving: Array, ridge: float
 ) -> Array | None:
-    """A step of the `moving` entries that keeps y ≥ 0. It is the best one unless the passes run out.
+    """A step of the `moving` entries that keeps y ≥ 0. It is the best unless the passes run out.
 
     In each pass, all entries that turn negative leave, and all that would gain enter.
     """
@@ -80,7 +80,7 @@ def _active_set(
 
 
 def _newton(gram: csr_array, sides: Array, some: Array, right: Array, ridge: float) -> Array | None:
-    """Solve the equations of these entries, by Woodbury's identity. None if rounding is too much."""
+    """Solve the equations of these entries, by Woodbury's identity. None if floats fail."""
     rank = np.full(len(sides), -1, np.int32)
     rank[some] = np.arange(len(some))
     band = np.zeros((len(some), _bandwidth(gram.indptr, gram.indices, rank) + 1))

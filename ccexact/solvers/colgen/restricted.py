@@ -7,9 +7,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from ccexact.checker.branching import Disjunction
 from ccexact.checker.centers.items import ranks
 from ccexact.checker.dual.centers import regions_of
-from ccexact.checker.node import Disjunction, Node
+from ccexact.checker.node import Node
 from ccexact.checker.penalties import settled_penalty
 from ccexact.model.labels import clusters_of
 from ccexact.model.matching import cheapest_matching
@@ -233,6 +234,16 @@ class Restricted:
         worst = np.zeros(len(self.counts) + 1)
         np.maximum.at(worst, self.type_of[columns.types], excess)
         return worst
+
+    def rebate(self, columns: Columns, excess: Array) -> float:
+        """What the bound gains because a site opens only once, so not every cluster is the worst.
+
+        Climbing knows that only where it has found the best set at each of the best sites.
+        """
+        if not (self.pricer.once and len(self.lines) == 2 and self.pricer.is_free(0)):
+            return 0.0
+        best = np.sort(np.maximum(excess[columns.types == 0], 0))[::-1][: self.node.count[-1]]
+        return float(best.max(initial=0) * self.node.count[-1] - best.sum())
 
     def bound(self, worst: Array) -> float:
         """The Lagrangian bound, if no column has a greater excess than these."""

@@ -27,7 +27,10 @@ from ccexact.solvers.floats import capped_float
 
 # A node is divided once a window of rounds has closed less than this share of its gap.
 STALL, WINDOW = 0.05, 10
-CREEP_ROUNDS, MAX_ROUNDS = 120, 5000
+# Among many clusters the bound only creeps up to the value. If it is still this far off after so
+# many rounds, branching gains more.
+CREEP, CREEP_ROUNDS = 0.25, 120
+MAX_ROUNDS = 5000
 MAX_LISTED = 20_000
 MANY_ITEMS = 5000
 # It is also divided after so many attempts at a proof that brought neither a proof nor a column.
@@ -60,6 +63,8 @@ class _Estimate:
     value: float
     bound: float
     worst: Array
+    # The part of the bound that a list of clusters cannot use; see `Restricted.rebate`.
+    rebate: float
     # How far the value has moved in the last window of rounds.
     moved: float
 
@@ -86,7 +91,8 @@ class Rounds:
         # The exact pricer has been too slow for any slack below this.
         self.least_slack = 0.0
         # When the user should next see a bound. Proving one takes time in proportion to the items.
-        self.due = self.started + min((2 + 2e-4 * count) * (1 + 4 * bool(node.node.path)), share(0.4))
+        wait = (2 + 2e-4 * count) * (5 if node.node.path else 1)
+        self.due = self.started + min(wait, share(0.4))
         self.cutoff, self.goal = search.cutoff, capped_float(enough(search) / self.pricer.scale)
 
     def run(self) -> Branching | None:
@@ -97,28 +103,28 @@ class Rounds:
                 raise GaveUp(TOO_WIDE)
             found = node.climb()
             excess = node.excess(found)
-            worst = node.worst(found, excess)
+            worst, rebate = node.worst(found, excess), node.rebate(found, excess)
             self._look_for_clustering(turn)
             if self.search.finished:
                 return None
             values.append(value)
             moved = abs(value - values[-1 - WINDOW]) if turn > 1.5 * WINDOW else math.inf
-            bound, gap = node.bound(worst), self.goal - value
+            bound, gap = node.bound(worst) + rebate, self.goal - value
             stalled = moved < STALL * gap and value - bound < 0.3 * gap and gap > self.reach / 2
-            priced = self._price_if_due(_Estimate(turn, value, bound, worst, moved), stalled)
+            now = _Estimate(turn, value, bound, worst, rebate, moved)
+            priced = self._price_if_due(now, stalled)
             if self.proved == math.inf:
                 return None
             if priced:
                 if not priced.held:
                     node.missed(priced.found)
                 found = Columns.joined(found, priced.found)
-                excess, bound = node.excess(found), node.bound(np.maximum(worst, priced.worst))
+                excess, bound = node.excess(found), self._reached(now, priced)
                 self.failures += not (priced.held or (node.excess(priced.found) > 0).any())
             if self.failures >= MAX_FAILURES:
                 break
-            # Among many clusters the bound only creeps up to the value, and branching gains more.
-            creeping = turn > CREEP_ROUNDS and 3 * moved < value - bound and node.is_fractional()
-            if priced and priced.complete and creeping and self.goal - bound > self.reach:
+            creeping = turn > CREEP_ROUNDS and min(value, self.goal) - bound > max(3 * moved, CREEP)
+            if priced and priced.complete and creeping and node.is_fractional():
                 if bound > self.proved:
                     self._prove(priced)
                 if self.proved == math.inf:
@@ -134,27 +140,29 @@ class Rounds:
             node.add(found, excess)
             master.advance(value - bound)
             master.center = self.pricer.evened(master.center)
-        return self._branch(bound) or self._last_attempt(worst, self.goal - bound)
+        return self._branch(bound) or self._last_attempt(worst, self.goal - bound + rebate)
 
     def _price_if_due(self, now: _Estimate, stalled: bool) -> Priced | None:
         """Climbing is cheap, so the exact pricer waits until it has something to show."""
         gap, due = self.goal - now.bound, time.monotonic() >= self.due
         if self.least_slack:
             ripe = now.value - now.bound < self.least_slack < (now.value - self.proved) / 3
-            return self._bound(now.worst, gap, 0) if ripe or due else None
+            return self._bound(now, 0) if ripe or due else None
         # Where a pass is dear and a gap is allowed, a few more rounds let it be a coarser one.
         early = self.pricer.size > MANY_ITEMS and now.turn < 3 * WINDOW and not due
         if early and now.value - now.bound > (now.value - self.goal) / 4 > self.reach:
             return None
+        gap += now.rebate * (gap >= -self._least)
         if gap < self.reach and now.turn >= self.closing:
             self.closing = now.turn + 2
             return self._close(now.worst, gap)
         if stalled or due:
-            return self._bound(now.worst, gap, now.value - 0.4 * (self.goal - now.value))
+            return self._bound(now, now.value - 0.4 * (self.goal - now.value))
         if now.turn < self.probing or now.moved >= max(self.reach, (self.goal - now.value) / 4):
             return None
         # The value has settled, perhaps only because climbing misses some columns.
-        if priced := self._price(now.worst, max((now.value - now.bound)/4, abs(self.goal-now.value)/20, self.reach / 10)):
+        slack = max((now.value - now.bound) / 4, abs(self.goal - now.value) / 20, self.reach / 10)
+        if priced := self._price(now.worst, slack):
             rest = priced.tests / (self.clusters * self.pricer.size) + 3
             self.probing = now.turn + int(rest * (4 if priced.held else 0.7))
         return priced
@@ -221,9 +229,18 @@ class Rounds:
         else:
             self.proved = max(self.proved, capped_float(Fraction(bound) / self.pricer.scale))
 
+    @property
+    def _least(self) -> float:
+        """The least slack worth asking for. A bound so far past the goal needs no list."""
+        return max(self.reach / 10, 2 * self.noise)
+
+    def _reached(self, now: _Estimate, priced: Priced) -> float:
+        """The bound, now that the exact pricer has spoken."""
+        return now.bound if priced.held else self.node.bound(np.maximum(now.worst, priced.worst))
+
     def _close(self, worst: Array, gap: float) -> Priced | None:
         """Try to prove what climbing suggests, with a list of clusters if the bound is short."""
-        least = max(self.reach / 10, 2 * self.noise)
+        least = self._least
         if gap < -least:
             priced = self._price(worst, 0.9 * (-gap - self.noise))
         else:
@@ -240,22 +257,22 @@ class Rounds:
             self.reach, self.failures = self.reach / 4, self.failures + 1
         return priced
 
-    def _bound(self, worst: Array, gap: float, wanted: float) -> Priced | None:
+    def _bound(self, now: _Estimate, wanted: float) -> Priced | None:
         """Find the columns that climbing misses. Prove the bound if it is due, or as `wanted`."""
         start = time.monotonic()
-        slack = max(abs(gap) * 0.1, self.reach / 10, self.least_slack)
-        if (priced := self._price(worst, slack)) is None:
+        slack = max(abs(self.goal - now.bound) * 0.1, self.reach / 10, self.least_slack)
+        if (priced := self._price(now.worst, slack)) is None:
             return None
-        bound, due = self.node.bound(np.maximum(worst, priced.worst)), start >= self.due
+        bound, due = self._reached(now, priced), start >= self.due
         if priced.complete and bound > max(self.proved + 1.5 * slack, 0, 0 if due else wanted):
             self._prove(priced)
             # Only a time limit calls for small steps.
             pressed = 30 * (time.monotonic() - start) > seconds_left()
             self.least_slack *= pressed * (slack > 10 * self.reach) / 10
         if due:
-            now = time.monotonic()
-            pause = max(10 * (now - start), (now - self.started) / 2, 1)
-            self.due = now + min(pause, max(seconds_left() - 3 * (now - start), pause / 5))
+            end = time.monotonic()
+            pause = max(10 * (end - start), (end - self.started) / 2, 1)
+            self.due = end + min(pause, max(seconds_left() - 3 * (end - start), pause / 5))
         return priced
 
     def _branch(self, bound: float) -> Branching | None:
