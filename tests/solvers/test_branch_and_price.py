@@ -11,6 +11,8 @@ import pytest
 import ccexact as cc
 from ccexact.model.objectives.pnorm import PNorm
 from ccexact.solvers.colgen import quadratic
+from ccexact.solvers.colgen.bitsets import packed, unpacked
+from ccexact.solvers.colgen.master import Columns, Master
 from ccexact.solvers.colgen.medoids import close_node
 from ccexact.solvers.engine.closing import solve_by_count
 from ccexact.solvers.engine.search import Search
@@ -203,18 +205,44 @@ def test_a_tree_of_regions_runs_on_a_cluster():
     assert result.objective == best.objective and result.nodes > 1
 
 
-@pytest.mark.parametrize("count", [30, 500])
-def test_the_quadratic_program_reaches_the_least_squares_of_scipy(count):
+@pytest.mark.parametrize(
+    ("count", "width", "at_a_time"), [(30, 60, 99), (300, 9, 999), (90, 9, 40)]
+)
+def test_the_quadratic_program_reaches_the_least_squares_of_scipy(
+    count, width, at_a_time, monkeypatch
+):
     from scipy.optimize import nnls
+    from scipy.sparse import csr_array
 
+    monkeypatch.setattr(quadratic, "MAX_COLUMNS", at_a_time)
+    # Each column holds items near its own place. Some are equal, and two slacks hold none.
     rng = np.random.default_rng(count)
-    table, wanted = rng.random((2 * count, count)) < 0.05, rng.normal(size=2 * count) + 1
-    table, y = table.astype(float), np.zeros(count)
-    for _ in range(60):
-        y = quadratic.minimize_nonnegative(
-            table.T @ table, np.zeros((count, 1)), -wanted @ table, y
-        )
+    near = abs(np.arange(2 * count)[:, None] - rng.integers(2 * count, size=count)) < width
+    items = (near & (rng.random(near.shape) < 0.5))[:, rng.integers(count, size=count)] * 1.0
+    sides = np.vstack([rng.integers(2, size=(count, 2)), np.eye(2)])
+    table = np.vstack([np.pad(items, ((0, 0), (0, 2))), sides.T])
+    wanted, y = rng.normal(size=len(table)) + 1, np.zeros(count + 2)
+    for _ in range(3 if at_a_time > count else 200):
+        y = quadratic.minimize_nonnegative(csr_array(items.T @ items), sides, -wanted @ table, y)
+    assert y.min() >= 0
     assert np.linalg.norm(table @ y - wanted) == pytest.approx(nnls(table, wanted)[1], rel=1e-6)
+
+
+def test_the_gram_matrix_follows_the_columns_as_they_come_and_go():
+    rng, metric = np.random.default_rng(0), np.array([1.0, 2.0])
+
+    def columns(count):
+        bits = packed(rng.random((count, 128)) < 0.04)
+        return Columns(bits, np.zeros(count, int), np.zeros((count, 1)), rng.random(count))
+
+    master = Master(np.ones(128), metric, np.ones(1), np.ones(1, bool), np.ones(128), np.zeros(1))
+    master.start(columns(0), np.ones((0, 1)), np.zeros(0), 5)
+    for _ in range(12):
+        master.solve()
+        master.add(columns(20), np.ones((20, 1)))
+        taken = unpacked(master.columns.bits)
+        assert (master.gram.toarray() == taken * master.item_metric @ taken.T).all()
+    assert len(master.columns) < 200
 
 
 def test_an_irrational_optimum_of_medoids_is_not_proved_a_second_time(monkeypatch):

@@ -7,7 +7,8 @@
 3. The exact pricer finds the rest, and proves what a cluster can gain at most. It goes through the
    sites, or halves boxes of centres. In a small box most rows are surely in or surely out, and the
    others get a concave upper bound.
-4. Branching asks how many centres lie in a region, or else whether two rows share a cluster.
+4. Branching asks how many centres lie in a region, or else whether two rows share a cluster. A few
+   rounds on each side of several regions show which of them raises the bound most.
 5. A cheaper clustering can use only clusters that gain nearly the most. Branch and cut closes the
    last gap by an exact cover among those.
 
