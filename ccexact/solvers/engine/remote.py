@@ -1,5 +1,8 @@
 """Bound nodes on Dask. Only plain data travels, and the coordinator believes none of it."""
 
+import ctypes
+import os
+import platform
 import threading
 import uuid
 from collections.abc import Iterator
@@ -24,6 +27,8 @@ from ccexact.solvers.engine.search import Search
 # So many nodes are under way at least, in case the cluster grows.
 MIN_NODES = 8
 MAX_NODES = 512
+# From glibc's malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ _workers: dict[str, _Worker] = {}
 def bound_node(task: Task, job: Job) -> Outcome:
     """The worker's side."""
     if job.name not in _workers:
+        _keep_freed_memory(True)
         search = Search(job.problem, gap=job.gap, target=job.target, seed=job.seed)
         _workers.setdefault(job.name, _Worker(search, job.prepare(search)))
     worker, branching, gave_up = _workers[job.name], None, False
@@ -93,6 +99,20 @@ def _end(name: str) -> None:
     if worker := _workers.pop(name, None):
         for stop in list(worker.stops):
             stop.request()
+        _keep_freed_memory(bool(_workers))
+
+
+def _keep_freed_memory(keep: bool) -> None:
+    """Dask tells glibc to return each freed array to the system, which slows a node by a third.
+
+    During a search, the two thresholds are those that glibc would reach by itself.
+    """
+    asked = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
+    if asked.isdecimal() and platform.libc_ver()[0] == "glibc":
+        trim, mmap = (2**26, 2**25) if keep else (int(asked), 2**17)
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_TRIM_THRESHOLD, trim)
+        libc.mallopt(M_MMAP_THRESHOLD, mmap)
 
 
 @contextmanager
