@@ -32,6 +32,8 @@ from ccexact.solvers.enumeration.partitions import TINY, enumerate_partitions
 from ccexact.solvers.feasibility.diameter import diameter_refusal, settle_diameter
 
 MAX_MILP_ROWS = 200
+# Up to here the p-median program is as quick as branch and price, and far quicker among ties.
+MAX_COMPACT_ROWS = 100
 # The master keeps several bit sets for each cluster, and their overlaps.
 MAX_PRICED_CLUSTERS = 1000
 MAX_PRICED_CELLS = 200_000_000
@@ -162,9 +164,11 @@ def _medoids(search: Search) -> None:
     """The p-median program, which has rows for every constraint, takes over from the pricer."""
     from ccexact.solvers.colgen.medoids import close_node
 
-    if not _sites_refusal(search.problem):
+    problem = search.problem
+    small = TINY < problem.n <= MAX_COMPACT_ROWS and not problem.constraints
+    if not (small or _sites_refusal(problem)):
         _branch_and_price(search)
-    if not (search.finished or center_refusal(search.problem)):
+    if not (search.finished or center_refusal(problem)):
         forget_tree(search)
         solve_by_count(search, close_node)
 

@@ -245,7 +245,13 @@ def test_the_gram_matrix_follows_the_columns_as_they_come_and_go():
     assert len(master.columns) < 200
 
 
+def test_ties_among_few_medoids_take_few_nodes():
+    grid = [[i, j] for i in range(6) for j in range(6)]
+    result = searched(cc.Problem(grid, 5, objective="kmedoids"), "medoids")
+    assert result.status == "optimal" and result.nodes < 50
+
+
 def test_an_irrational_optimum_of_medoids_is_not_proved_a_second_time(monkeypatch):
     monkeypatch.setattr("ccexact.solvers.colgen.medoids.close_node", None)
-    result = searched(cc.Problem(scattered(6, 40), 3, objective="kmedoids"), "medoids")
+    result = searched(cc.Problem(scattered(6, 110), 3, objective="kmedoids"), "medoids")
     assert (result.status, result.objective) == ("optimal", None)
