@@ -5,12 +5,13 @@ import math
 import os
 import re
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -106,6 +107,8 @@ class Batch(Tabulated):
     Attributes:
         rows: A `BatchRow` for each instance and k.
         interrupted: Whether Ctrl-C ended the batch. Rows that it did not reach are "unknown".
+        names: For each `instance`, its name in the short table and the plot. That of a file has
+            only the folders that are needed to tell it from the others.
 
     Examples:
         >>> import ccexact as cc
@@ -116,6 +119,7 @@ class Batch(Tabulated):
 
     rows: tuple[BatchRow, ...]
     interrupted: bool = False
+    names: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     panels = 3
 
@@ -132,7 +136,7 @@ class Batch(Tabulated):
         errors = ["error"] * any(row.error for row in self.rows)
         columns = ["instance", "n", "k", "status", *values, "seconds", *errors]
         header = ["optimum" if proved and x == "upper_bound" else x for x in columns]
-        return ResultTable(header, table_of(self.rows, columns).rows)
+        return ResultTable(header, table_of(self._named_rows(), columns).rows)
 
     def full_table(self) -> ResultTable:
         """Every field of each row, and `exact`, its objective as the text of a fraction."""
@@ -146,11 +150,14 @@ class Batch(Tabulated):
         from ccexact.plot import plot_table
 
         columns = ["best cost", "upper bound / lower bound", "seconds"]
-        rows = [[x.instance, x.k, x.upper_bound, _ratio(x), x.seconds] for x in self.rows]
+        rows = [[x.instance, x.k, x.upper_bound, _ratio(x), x.seconds] for x in self._named_rows()]
         table = ResultTable(["instance", "k", *columns], rows)
         if len({row.instance for row in self.rows}) == len(rows):
             return plot_table(table, "instance", None, columns, axes)
         return plot_table(table, "k", "instance", columns, axes)
+
+    def _named_rows(self) -> list[BatchRow]:
+        return [replace(x, instance=self.names.get(x.instance, x.instance)) for x in self.rows]
 
 
 def _ratio(row: BatchRow) -> Fraction | None:
@@ -195,7 +202,7 @@ def batch(
         gap: A row's search stops once (upper − lower) / upper is at most this.
         seed: That of the heuristics.
         jobs: The cores to use, by default all. Each row runs in a child process, on one core or,
-            if there are fewer rows than cores, on an equal share of them.
+            if fewer rows than cores still need a search, on an equal share of them.
         scheduler: The address of a Dask scheduler, whose workers then solve a row each.
         progress: Called with each row as it ends, the number that have ended, and that of all.
 
@@ -221,8 +228,7 @@ def batch(
     load = partial(_load, read, tuple(sequence(constraints, "constraints")), objective)
     rows = [BatchRow(name, k=k, reason="interrupted") for name in sources for k in counts]
     cores = (1 if scheduler else available_cores()) if jobs is None else integer(jobs, "jobs", 1)
-    limit, threads = seconds_allowed(time_limit), max(cores // len(rows), 1)
-    settings = Settings(method, limit, exact(gap), integer(seed, "seed"), threads)
+    settings = Settings(method, seconds_allowed(time_limit), exact(gap), integer(seed, "seed"))
     problems: dict[int, Problem] = {}
     ended: set[int] = set()
 
@@ -232,7 +238,7 @@ def batch(
         if progress:
             progress(row, len(ended), len(rows))
 
-    def tasks() -> Iterator[tuple[int, tuple[Any, ...]]]:
+    def read_rows() -> Iterator[tuple[int, Problem]]:
         """Files are read as their turn comes, so that few are in memory at once."""
         found = (x for source in sources.values() for x in _problems(source, counts, load))
         for at, (problem, checksum) in enumerate(found):
@@ -241,7 +247,7 @@ def batch(
                 end(at, _failed(rows[at], problem))
             else:
                 problems[at], rows[at] = problem, replace(rows[at], n=problem.n, k=problem.k)
-                yield at, solver.task(problem, settings)
+                yield at, problem
 
     def take(at: int, value: Solved | Exception | None) -> None:
         problem = problems.pop(at)
@@ -254,14 +260,32 @@ def batch(
     with open_executor(cores, scheduler, pool, inline=False) as executor:
         solver = Solver(None if store is None else open_store(store), executor, pool)
         try:
-            for at, value in executor.finish(tasks(), catch=True):
+            tasks = _tasks(read_rows(), solver, settings, cores)
+            for at, value in executor.finish(tasks, catch=True):
                 take(at, value)
         except KeyboardInterrupt:
             interrupted = True
             with suppress(KeyboardInterrupt):
                 for at, value in executor.interrupt(pool):
                     take(at, value)
-    return Batch(tuple(rows), interrupted)
+    return Batch(tuple(rows), interrupted, _short_names(sources))
+
+
+def _tasks(
+    problems: Iterable[tuple[int, Problem]], solver: Solver, settings: Settings, cores: int
+) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """Rows that need a search are held back until it is known whether each can have two cores."""
+    rest, held = iter(problems), []
+    for at, problem in rest:
+        if cores > 1 and not solver.needs_search(problem, settings):
+            yield at, solver.task(problem, settings)
+            continue
+        held.append((at, problem))
+        if 2 * len(held) > cores:
+            break
+    shared = replace(settings, jobs=max(cores // max(len(held), 1), 1))
+    for at, problem in chain(held, rest):
+        yield at, solver.task(problem, shared)
 
 
 def read_cluster_counts(k: int | str | Iterable[int]) -> Sequence[int]:
@@ -321,6 +345,21 @@ def _sources(data: object) -> dict[str, str | Problem]:
     if not found:
         raise InputError("give at least one instance")
     return found
+
+
+def _short_names(sources: Mapping[str, str | Problem]) -> dict[str, str]:
+    """The shortest end of each path that no other has. A name that the user gave stays whole."""
+    names: dict[str, str] = {}
+    depth = 0
+    while len(names) < len(sources):
+        depth += 1
+        ends = {
+            name: os.sep.join(name.split(os.sep)[-depth:]) if name == source else name
+            for name, source in sources.items()
+        }
+        times = Counter(ends.values())
+        names = {name: end for name, end in ends.items() if times[end] == 1} | names
+    return names
 
 
 def _load(

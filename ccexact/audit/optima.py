@@ -50,6 +50,15 @@ class Settings:
     seed: int = 0
     jobs: int | None = 1
 
+    @property
+    def key(self) -> str:
+        """The name under which a store's record keeps the time of such searches."""
+        return f"{self.method}, seed {self.seed}"
+
+    def used_up(self, record: Record) -> bool:
+        """Whether such a search has already run to its end, with this time limit or a longer."""
+        return min(self.time_limit, NO_LIMIT) <= record.limits.get(self.key, -1)
+
     def met_by(self, result: Result) -> bool:
         """Whether the result is proved, or within the gap."""
         close = self.gap > 0 and result.gap is not None and result.gap <= self.gap
@@ -97,6 +106,13 @@ class Solver:
     def solve(self, problem: Problem, settings: Settings) -> Solved:
         [(_, value)] = self.executor.finish([(0, self.task(problem, settings))])
         return self.receive(problem, value)
+
+    def needs_search(self, problem: Problem, settings: Settings) -> bool:
+        """A guess, which checks no certificate. It serves only to share out the cores."""
+        if self.store is None:
+            return True
+        entry = Entry(self.store, digest(problem))
+        return not (entry.path("optimum").exists() or settings.used_up(entry.record()))
 
     def task(self, problem: Problem, settings: Settings) -> tuple[Any, ...]:
         entry = Entry(self.store, digest(problem)) if self.store else None
@@ -189,11 +205,10 @@ def _resume(problem: Problem, settings: Settings, entry: Entry) -> Solved:
         return Solved(solve(problem, **vars(settings)))
     if stored is None and record.limits:
         record = Record()  # Its searches have ended, and their certificate is lost.
-    key = f"{settings.method}, seed {settings.seed}"
-    spent, limit = record.seconds.get(key, 0.0), min(settings.time_limit, NO_LIMIT)
-    if stored is not None and (settings.met_by(stored) or limit <= record.limits.get(key, -1)):
+    if stored is not None and (settings.met_by(stored) or settings.used_up(record)):
         return Solved(_with_record(stored, record), True, entry.read(_role(stored)))
-    nodes, due = record.nodes, RECORD_SECONDS
+    key = settings.key
+    spent, nodes, due = record.seconds.get(key, 0.0), record.nodes, RECORD_SECONDS
 
     def note(now: Progress) -> None:
         nonlocal due
@@ -208,7 +223,7 @@ def _resume(problem: Problem, settings: Settings, entry: Entry) -> Solved:
     note(found)
     # A search that stopped at the gap has time left for a smaller one.
     if found.status in PROVED or not (found.interrupted or settings.met_by(found)):
-        record.limits[key] = limit
+        record.limits[key] = min(settings.time_limit, NO_LIMIT)
     best = found if stored is None else _combined(stored, found)
     record.method, record.reason = best.method or record.method, found.reason
     best = replace(_with_record(best, record), interrupted=found.interrupted)

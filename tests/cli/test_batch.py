@@ -10,8 +10,11 @@ import pytest
 
 import ccexact as cc
 from ccexact.audit import audit_relaxation
-from ccexact.audit.batch import read_cluster_counts
+from ccexact.audit.batch import _tasks, read_cluster_counts
+from ccexact.audit.optima import Settings, Solver
+from ccexact.audit.store import Entry, Record, open_store
 from ccexact.io import write_certificate
+from ccexact.model.encoding import digest
 
 POINTS = "0\n1\n3\n7\n"
 STORED = Path(__file__).parents[1] / "stored" / "1" / "audit"
@@ -122,3 +125,28 @@ def test_wrong_options_are_refused_before_any_work(run, options):
     assert run(f"batch p.csv -k 2 --store s {options}", p_csv=POINTS).code == 2
     assert run("batch . -k 2 --store s --table t.csv").code == 2
     assert not Path("s").exists()
+
+
+def test_rows_that_still_need_a_search_share_the_cores(tmp_path):
+    solver, settings = Solver(open_store(tmp_path)), Settings("enumerate", 5)
+    problems = [cc.Problem([0, 1, x], 2) for x in range(5, 11)]
+
+    def cores(total):
+        tasks = _tasks(enumerate(problems), solver, settings, total)
+        return [task[2].jobs for _, task in sorted(tasks)]
+
+    assert cores(8) == [1] * 6 and cores(12) == [2] * 6
+    for problem in problems[2:]:
+        solver.solve(problem, settings)
+    assert cores(8) == [4, 4, 1, 1, 1, 1]
+    ended = Record(limits={settings.key: 5})
+    Entry(solver.store, digest(problems[1])).write_record(ended)
+    assert cores(8) == [8, 1, 1, 1, 1, 1] and cores(1) == [1] * 6
+
+
+def test_the_short_table_has_only_the_folders_that_tell_files_apart():
+    paths = ["/no/a/x.csv", "/no/b/x.csv", "x.csv", "/no/b/y.csv"]
+    found = cc.batch(paths, 2)
+    assert found.table().column("instance") == ["a/x.csv", "b/x.csv", "x.csv", "y.csv"]
+    assert found.full_table().column("instance") == paths
+    assert cc.batch({"δ = 1/2": paths[0]}, 2).table().column("instance") == ["δ = 1/2"]

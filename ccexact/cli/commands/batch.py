@@ -79,7 +79,8 @@ def _name(row: BatchRow) -> str:
 
 def _lines(found: Batch, store: str) -> Iterator[str | tuple[str, object]]:
     # An error would make the table too wide for a terminal.
-    yield from Batch(tuple(replace(row, error=None) for row in found.rows)).table().lines()
+    rows = tuple(replace(row, error=None) for row in found.rows)
+    yield from replace(found, rows=rows).table().lines()
     yield ""
     first: dict[tuple[str, str], BatchRow] = {}
     for row in found.rows:
