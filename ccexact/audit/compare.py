@@ -3,7 +3,7 @@
 import math
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from importlib.util import find_spec
@@ -33,8 +33,9 @@ from ccexact.io.documents import Instance
 from ccexact.io.reading import Source, naming
 from ccexact.io.results import ResultTable
 from ccexact.model.errors import InputError, counted, notify, shown
+from ccexact.model.figures import to_float
 from ccexact.model.infeasibility import infeasibility
-from ccexact.model.numbers import Array, Number, sequence
+from ccexact.model.numbers import Array, Number, exact, sequence
 from ccexact.model.problem import Problem, require_problem
 from ccexact.model.reals.enclosure import Enclosure
 from ccexact.model.stopping import limited, seconds_allowed
@@ -149,9 +150,10 @@ class Comparison(Tabulated):
         return plot_table(table, "instance", "algorithm", columns, axes)
 
     def _ratios(self) -> list[str]:
-        """Without all the optima, only the bounds on the ratios cover every instance."""
+        """Unless every feasible run has a ratio, only the bounds on it cover them all."""
         proved = all(best.status in PROVED for best in self.optima.values())
-        return ["ratio"] if proved else ["ratio_low", "ratio_high"]
+        known = all(run.ratio is not None for run in self.runs if run.status == "done")
+        return ["ratio"] if proved and known else ["ratio_low", "ratio_high"]
 
 
 def compare(
@@ -262,7 +264,7 @@ def summarize(runs: Sequence[ComparedRun], optima: Mapping[str, Result]) -> Comp
                 feasible=sum(run.status == "done" for run in own),
                 failed=sum(run.status == "failed" for run in own),
                 seconds=median(times or [math.nan]),
-                **{m: fmean(x.values()) if x else None for m, x in means.items()},
+                **{m: _mean(x.values(), m) if x else None for m, x in means.items()},
             )
         )
     by_name.pop(OPTIMUM, None)
@@ -377,10 +379,17 @@ def _by_instance(runs: Sequence[ComparedRun], measure: str) -> dict[str, float]:
     for run in runs:
         value = getattr(run, measure)
         if value is not None and (measure != "ratio" or run.status == "done"):
-            exact = value if value == math.inf else min(Fraction(value), Fraction(10**300))
-            values.setdefault(run.instance, []).append(exact)
-    # Exact sums, so that equal results tie.
-    return {instance: float(sum(x) / len(x)) for instance, x in values.items()}
+            values.setdefault(run.instance, []).append(value)
+    return {instance: _mean(x, measure) for instance, x in values.items()}
+
+
+def _mean(values: Collection[Ratio], measure: str) -> float:
+    """An exact sum makes equal results tie. A bound is rounded outward, so that it stays one."""
+    if math.inf in values:
+        return math.inf
+    mean = sum(map(exact, values), Fraction(0)) / len(values)
+    # The rank tests need finite values.
+    return to_float(mean if measure == "ratio_high" else min(mean, Fraction(10**300)), measure)
 
 
 def _scores(runs: Sequence[ComparedRun], measure: str) -> dict[str, tuple[float, float]]:

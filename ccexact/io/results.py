@@ -17,6 +17,7 @@ from ccexact.model.display import MAX_ROWS, html_table
 from ccexact.model.errors import InputError, printable
 from ccexact.model.figures import rounding_for, to_float
 from ccexact.model.numbers import decimal_text, exact
+from ccexact.model.text import exact_text
 
 Cell: TypeAlias = str | int | Fraction | float | None
 
@@ -47,7 +48,7 @@ class ResultTable:
     Text stays text in every form: it never becomes a formula, a command or markup. Numbers are
     written as decimals that claim no more than was proved. They round down in the columns
     `lower_bound` and `ratio_low`, up in `upper_bound`, `ratio_high` and `gap`, and otherwise to the
-    nearest. A header may have spaces for the underscores.
+    nearest. A header may have spaces for the underscores. A `ratio` shows as 1 only if it is 1.
 
     Attributes:
         header: The names of the columns.
@@ -174,10 +175,14 @@ def _decimal(value: int | Fraction | float | None, name: str, digits: int) -> st
             return str(value)
         if name == "seconds" and not digits:
             return f"{value:.3f}"
-        return decimal_text(exact(value), digits or FLOAT_DIGITS, rounding_for(name))
-    if isinstance(value, int) and abs(value) < 2**64:
+        digits = digits or FLOAT_DIGITS
+    elif isinstance(value, int) and abs(value) < 2**64:
         return str(value)
-    return decimal_text(exact(value), digits or EXACT_DIGITS, rounding_for(name))
+    text = decimal_text(figure := exact(value), digits or EXACT_DIGITS, rounding_for(name))
+    if name == "ratio" and text == "1":
+        # A ratio of 1 says that the answer is optimal, so the least excess must show.
+        return exact_text(1 + Fraction(decimal_text(figure - 1, 2)))
+    return text
 
 
 def _frame_number(value: Any, name: str) -> int | float:

@@ -104,3 +104,22 @@ def test_ctrl_c_keeps_the_seeds_that_every_algorithm_finished(monkeypatch):
     ]
     with pytest.raises(KeyboardInterrupt):
         compare([cc.Problem(POINTS, 2)], ["constant", "peeling"], seed=2)
+
+
+def test_a_mean_of_bounds_is_a_bound():
+    def run(low, high):
+        blank = dict.fromkeys(["cost", "ratio", "links_broken", "ari", "nmi"])
+        return ComparedRun("a", "f", 0, "done", seconds=0, ratio_low=low, ratio_high=high, **blank)
+
+    tiny = Fraction(1, 10**30)
+    [close] = summarize([run(2 - tiny, 2 + tiny)], {}).summaries
+    [huge] = summarize([run(1, Fraction(10**305))], {}).summaries
+    assert close.ratio_low < 2 < close.ratio_high and huge.ratio_high >= 1e305
+
+
+def test_runs_that_miss_an_optimum_of_zero_count_in_the_table():
+    def lucky(problem, seed):
+        return [0, seed, 1]
+
+    table = compare([cc.Problem([0, 0, 1], 2)], [lucky], trials=2).table()
+    assert "ratio" not in table.header and table.column("ratio_low") == [1, float("inf")]

@@ -111,3 +111,9 @@ def test_a_long_table_is_cut_only_on_a_screen():
     table = ResultTable(["k"], [[k] for k in range(250)])
     assert "And 50 more." in table._repr_html_() and repr(table).endswith("And 50 more.")
     assert len(table.to_csv().splitlines()) == 251
+
+
+def test_only_a_ratio_of_one_is_shown_as_one():
+    table = ResultTable(["ratio"], [[1.0], [1.00000012], [1 + Fraction(1, 10**20)]])
+    shown = [line.strip() for line in table.lines()[1:]]
+    assert shown == ["1", "1.00000012", "1.00000000000000000001"] == table.to_csv().split()[1:]
