@@ -62,7 +62,7 @@ def with_floats(record: Mapping[str, Any]) -> dict[str, Any]:
             floats = {
                 x.removesuffix("_float"): y for x, y in with_floats(value).items() if x not in value
             }
-            result |= {key: value, f"{key}_float": floats}
+            result |= {key: value} | ({f"{key}_float": floats} if floats else {})
         elif BOUNDS.fullmatch(str(key)) and (value is None or _is_pair(value)):
             ends = value and _inside(value)
             result |= {

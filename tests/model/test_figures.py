@@ -49,6 +49,7 @@ def test_what_a_program_may_hand_back_is_left_whole():
     claim = {"status": "feasible", "lower_bound": "2/3", "upper_bound": None}
     floats = {"lower_bound": 0.6666666666666666, "upper_bound": None}
     assert with_floats({"claim": claim}) == {"claim": claim, "claim_float": floats}
+    assert with_floats({"parameters": {"k": 3}}) == {"parameters": {"k": 3}}
 
 
 def test_only_the_numerals_of_figures_get_floats():
