@@ -122,7 +122,7 @@ def _float_error(problem: Problem, cost: Fraction, unit: Fraction) -> Fraction:
 
 
 def _fault(problem: Problem, priced: Priced, cost: Enclosure, claim: Claim) -> str:
-    """By how much it is off, and the likely cause if that is little."""
+    """By how much it is off, and the likely cause."""
     above = claim.value > cost.high
     miss = claim.value - cost.high if above else cost.low - claim.value
     amount = percent_text(miss / cost.high) if cost.high else decimal_text(miss, 3)
@@ -133,12 +133,14 @@ def _fault(problem: Problem, priced: Priced, cost: Enclosure, claim: Claim) -> s
     if "." not in claim.text and miss <= Fraction(1, 2):
         return f"{fault}. If it is rounded to a whole number, end it with a decimal point"
     at_means = priced.at == "best" and problem.objective.name == "kmeans"
-    if above and at_means and miss <= cost.high / 100:
+    floats_can = miss <= min(_float_error(problem, cost.high, SINGLE), cost.high / 10)
+    # scikit-learn's tolerance is relative to the spread of the data, which may dwarf the cost.
+    if above and at_means and (miss <= cost.high / 100 or not floats_can):
         return (
             f"{fault}. A tool that stops before it converges, as scikit-learn may unless tol=0, "
             "reports the cost at centres that are not yet the means; verify those centres too"
         )
-    if miss <= min(_float_error(problem, cost.high, SINGLE), cost.high / 10):
+    if floats_can:
         if not claim.is_single and miss <= cost.high * MOST_ERROR:
             return f"{fault}. If it was computed in single precision, give all its digits"
         return f"{fault}. Floats can lose that much on these data; centre them, and use doubles"

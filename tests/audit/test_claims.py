@@ -15,12 +15,12 @@ def judged(problem, claim, labels=None, **answer):
     return cc.verify(problem, labels, 10**6, claimed_cost=claim, jobs=1, **answer)
 
 
-def fitted(dtype, n=60, offset=0, apart=5, tol=0):
+def fitted(dtype, n=60, offset=0, apart=5, tol=0, k=3):
     random = np.random.default_rng(0)
     points = (random.normal(size=(n, 1)) + apart * (np.arange(n) % 3)[:, None] + offset).astype(
         dtype
     )
-    return cc.Problem(points, 3), KMeans(3, n_init=1, random_state=0, tol=tol).fit(points)
+    return cc.Problem(points, k), KMeans(k, n_init=1, random_state=0, tol=tol).fit(points)
 
 
 @pytest.mark.parametrize(
@@ -41,8 +41,9 @@ def test_inertia_matches_but_a_wrong_cost_does_not(dtype, n, offset, words):
     assert wrong.verdict == "holds" and not wrong and "too low" in wrong.reason
 
 
-def test_inertia_before_convergence_is_the_cost_at_its_centres():
-    problem, model = fitted(np.float64, 600, apart=1, tol=0.001)
+@pytest.mark.parametrize(("apart", "tol", "k"), [(1, 0.001, 3), (1000, 1e-4, 9)])
+def test_inertia_before_convergence_is_the_cost_at_its_centres(apart, tol, k):
+    problem, model = fitted(np.float64, 600, apart=apart, tol=tol, k=k)
     found = judged(problem, model.inertia_, model.labels_)
     assert not found and "stops before it converges" in found.claimed_cost_reason
     assert judged(problem, model.inertia_, model.labels_, centers=model.cluster_centers_)
