@@ -7,12 +7,12 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 
-from ccexact.io.files import check_outputs, suffix_of, write_text
+from ccexact.io.files import check_outputs, same_file, suffix_of, write_text
 from ccexact.io.labels import write_labels
 from ccexact.io.links import write_links
 from ccexact.io.reading import Source
@@ -104,7 +104,10 @@ def write_csv(path: Source, problem: Problem, *, keep: Iterable[Source | None] =
         if len(word) > MAX_WORD:
             raise _cannot_hold(f"the value of {option} would be too long for a command")
     export.files[name] = partial(_write_table, problem.points, names, export.columns)
-    check_outputs(export.files, keep)
+    for file, other in product(export.files, filter(None, keep)):
+        if same_file(file, other):
+            raise InputError(f"{other}: the CSV form needs this name too, so choose another")
+    check_outputs(export.files)
     for file, write in export.files.items():
         write(file)
     return shlex.join(words)

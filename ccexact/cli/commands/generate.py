@@ -93,6 +93,8 @@ def run(args: argparse.Namespace) -> Report:
         return Report(Exit.STOPPED, {"error": str(error)}, [f"nothing is written: {error}"])
     labels = _labels(key, reduction, args)
     solution = reduction.from_labels(labels) if reduction and labels is not None else None
+    if key.parameters.get("shuffle") and (args.links_out or args.labels_out) and not args.output:
+        raise InputError("the rows are shuffled, so links and labels fit only the table of -o F")
     # Links and CSV can be refused, so they come before the other files.
     if args.links_out:
         write_links(args.links_out, shown.problem)
