@@ -1,4 +1,4 @@
-"""An integrality gap: half-open sites are cheaper than any real solution.
+"""An integrality gap: half-open sites can be cheaper than any real solution.
 
 In facility location we pay to open sites, and each client pays its distance to an open one. As an
 integer program, y_j = 1 opens site j and x_ij = 1 has it serve client i. Each client's x_ij add up
@@ -68,6 +68,7 @@ offers = [
 ]
 dual_bound = sum(budgets) - sum(max(offer - opening_cost, Fraction(0)) for offer in offers)
 claims.add("the LP costs at most as much as the halves", bound, "≤", halves)
+claims.add("the halves cost less than the optimum", halves, "<", best.cost, example=True)
 claims.add("the budgets prove the LP's optimum", dual_bound, "=", bound)
 claims.add("the LP is a lower bound on the optimum", bound, "≤", best.cost)
 claims.add(f"the integrality gap, {best.cost / bound}", best.cost / bound, ">", 1, example=True)

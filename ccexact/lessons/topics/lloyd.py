@@ -45,9 +45,9 @@ from ccexact.plot import plot_clustering
 claims = Claims()
 
 # %% [markdown]
-# Take the corners of a rectangle of height 1, and two clusters. The optimum pairs left and right.
-# But from two centres on the same short side, Lloyd's algorithm pairs top and bottom, and stays
-# there. The ratio is then the square of the width, so it has no bound.
+# Take the corners of a rectangle of height 1, and two clusters. In the optimum, each short side is
+# a cluster. But from two centres on the same short side, Lloyd's algorithm makes each long side a
+# cluster, and stays there. The ratio is then the square of the width, so it has no bound.
 
 # %%
 corners: list[Point] = [(0, 0), (0, 1), (width, 0), (width, 1)]

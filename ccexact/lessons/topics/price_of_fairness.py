@@ -65,8 +65,8 @@ claims.add(
 )
 
 # %% [markdown]
-# A fair clustering has to send some points to the far centre. A larger tolerance allows every
-# clustering that a smaller one does, so the price can only fall as δ grows.
+# If the heaps themselves are not fair, a fair clustering has to mix them. A larger tolerance allows
+# every clustering that a smaller one does, so the price never rises as δ grows.
 
 # %%
 tolerances = sorted({delta, *(Fraction(x, 5) for x in range(5))})
