@@ -58,7 +58,7 @@ def test_solutions_are_mapped_both_ways_and_drawn(run):
         ("generate coloring g.col --student --key k.json --solution 1,2,3", "no solution"),
         ("generate coloring g.col -o new/a.json --answer no", "proved not to be no"),
         ("generate coloring --random 3 -o a.json --answer no", "3 colours are enough"),
-        ("generate coloring g.col -o a.csv --labels-out a.links.txt", "a.links.txt: cannot write"),
+        ("generate coloring g.col -o a.csv --labels-out a.links.txt", "CSV form needs this name"),
         ("generate coloring g.col -o g.col", "also an input"),
         ("generate coloring none.col -o a.json", "cannot read"),
         ("generate coloring g.col -o a.json --solution 1,1,2", "same colour"),

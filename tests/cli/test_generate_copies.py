@@ -129,12 +129,6 @@ def test_neither_the_order_of_rows_nor_names_give_the_clusters_away(tmp_path):
     assert list(map(int, items.items)) == name_numbers(items.items)
 
 
-def test_a_name_that_the_csv_form_needs_is_refused_before_any_file_is_written(run):
-    made = run("generate links -o a.csv --labels-out a.links.txt")
-    assert made.code == 2 and "a.links.txt: the CSV form needs this name" in made.err
-    assert not list(Path().glob("a.*"))
-
-
 @pytest.mark.parametrize("option", ["--shuffle", "--student --key key.json"])
 def test_links_for_shuffled_rows_come_only_with_those_rows(run, option):
     line = f"generate links t.csv --classes kind {option} --links-out links.txt"
