@@ -146,7 +146,8 @@ def test_means_agree_with_the_semidefinite_method(name):
 
 
 @pytest.mark.parametrize("name", BINDING)
-def test_medoids_agree_with_the_compact_program(name):
+def test_medoids_agree_with_the_compact_program(name, monkeypatch):
+    monkeypatch.setattr("ccexact.solvers.methods.MAX_COMPACT_ROWS", 0)
     constraints = BINDING[name] if name != "prior" else [cc.Prior(ROWS % 3, 50)]
     problem = cc.Problem(scattered(2, 45), 3, constraints, "kmedoids", round="floor")
     result, search = searched(problem, "medoids"), Search(problem, jobs=1)

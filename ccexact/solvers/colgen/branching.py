@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import chain, islice, product
+from itertools import chain, islice, product, zip_longest
 
 import numpy as np
 
@@ -19,15 +19,15 @@ from ccexact.solvers.colgen.pricer import Pricer
 from ccexact.solvers.colgen.restricted import Restricted
 
 FRACTIONAL = 0.02
-CANDIDATES = 240
+# So many regions are drawn, and each is judged by the columns nearest to its middle.
+CANDIDATES, NEAREST = 240, 400
 # Below this estimate of what a region gains, in the costs of typical items, two items gain more.
 LEAST_GAIN = 0.02
 MAX_PAIR_ITEMS = 2000
 # Among so few, a centre can slip across any face at little cost, but the pairs soon run out.
 FEW_ITEMS = 24
-# Strong branching gives a region so many rounds. It tries so many regions for each level that the
-# tree promises to have, up to a limit that is lower below the top of the tree.
-PROBE_ROUNDS, PROBES_PER_LEVEL, MAX_PROBES, DEEP_PROBES = 3, 4, 16, 6
+# Strong branching gives so many rounds to each of at most so many regions.
+PROBE_ROUNDS, MAX_PROBES = 3, 32
 # Two regions are alike if they share more of their clusters than this.
 ALIKE = 0.6
 
@@ -41,7 +41,8 @@ def choose_branching(restricted: Restricted, gap: float) -> Disjunction | None:
     regions = _regions(pricer, columns, amounts)
     useful = [region for gain, region in regions if gain * items / total >= LEAST_GAIN]
     if useful and (pricer.once or items > FEW_ITEMS):
-        questions = _distinct(pricer, columns, amounts, [*restricted.runners_up, *useful])
+        in_turn = filter(None, chain(*zip_longest(restricted.runners_up, useful)))
+        questions = _distinct(pricer, columns, amounts, in_turn)
         return _strongest(restricted, chain([next(questions, useful[0])], questions), gap)
     pair = _soft_link(node, pricer, columns, amounts) or _pair(pricer, columns, amounts)
     return pair or next((region for _, region in regions), None)
@@ -53,7 +54,6 @@ def _strongest(parent: Restricted, questions: Iterable[Disjunction], gap: float)
     The deeper the tree promises to be, the more are tried.
     """
     warm, gap, best, scores = parent.warm(), max(gap, 1e-6), 0.0, {}
-    most = MAX_PROBES if len(parent.node.path) < 2 else DEEP_PROBES
     for tried, question in enumerate(questions):
         sides = [parent.probe(question, answer, warm) for answer in (False, True)]
         # The estimates fall from round to round, so most questions drop out early.
@@ -62,15 +62,15 @@ def _strongest(parent: Restricted, questions: Iterable[Disjunction], gap: float)
             if scores[question] <= best:
                 break
         best = max(best, scores[question])
-        if tried >= min(PROBES_PER_LEVEL * (gap / best - 1), most) or stopped():
+        if tried >= min(2 * (gap / best) ** 1.5 - 2, MAX_PROBES) or stopped():
             break
     chosen, *others = sorted(scores, key=lambda x: -scores[x])
-    parent.runners_up = others[: DEEP_PROBES // 2]
+    parent.runners_up = others[: len(others) // 2]
     return chosen
 
 
 def _distinct(
-    pricer: Pricer, columns: Columns, amounts: Array, questions: list[Disjunction]
+    pricer: Pricer, columns: Columns, amounts: Array, questions: Iterable[Disjunction]
 ) -> Iterator[Disjunction]:
     """Those that cut off the solution, and do not hold the clusters of an earlier one."""
     seen: list[Array] = []
@@ -100,13 +100,14 @@ def _regions(pricer: Pricer, columns: Columns, amounts: Array) -> list[tuple[flo
         away, within = pricer.surround(columns.centers, middle)
         for named in (None, int(types[middle]))[: 1 + (len(pricer.items.types) > 1)]:
             some = np.flatnonzero((types == named) | (named is None))
-            some = some[np.argsort(away[some], kind="stable")]
+            some = some[np.argsort(away[some], kind="stable")[:NEAREST]]
             # A last, far column stands for a centre that would have to come from elsewhere.
             radii, weights = np.append(away[some], away[some[-1]] + 2), np.append(amounts[some], 1)
             held = np.cumsum(weights)
             cuts = np.flatnonzero(
                 (abs(held - np.rint(held)) > FRACTIONAL)[:-1] & (np.diff(radii) > 1e-6)
             )
+            cuts = cuts[cuts < NEAREST - 1]
             cuts = cuts[np.argsort(-np.diff(radii)[cuts] * (radii[cuts] < 3))[:40]]
             if not len(cuts):
                 continue

@@ -80,10 +80,11 @@ class _Prover:
         start = time.monotonic()
         spare = SEARCH_SHARE * (start - self._started - SEARCH_AFTER) - self._searched
         if spare > 0 and self._searching.acquire(blocking=False):
-            self._effort += 1 + self._effort // 2
+            self._effort, best = self._effort + 1 + self._effort // 2, self.search.best
             with limited(SEARCH_SHARE * (start - self._started)):
                 good_clustering(self.search, self._effort)
-            self._searched += time.monotonic() - start
+            # A search that finds nothing counts threefold, which puts off the next.
+            self._searched += (time.monotonic() - start) * (3 if self.search.best is best else 1)
             self._searching.release()
 
     def _scale(self, node: Node) -> Fraction:
