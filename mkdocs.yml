@@ -118,3 +118,5 @@ nav:
           - proofs/feasibility-reductions.md
           - proofs/families.md
           - proofs/small-space.md
+          - proofs/lemmas.md
+          - proofs/models.md

@@ -86,7 +86,22 @@ class Approximation(Displayed):
         guarantee: What is promised for this run, or None.
         reason: Why there is no guarantee, or no clustering.
         violations: The constraints that the labels break.
-        details: What is particular to the algorithm, such as a witness or a dendrogram.
+        details: What is particular to the algorithm.
+
+            - `candidate_cost`: the cost at the chosen tuple, rounded up if it is irrational.
+            - `partition_steps`: how many were run.
+            - `whole_list_judged`: whether every tuple was tried or ruled out by a lower bound. It
+              is false if `steps` ran out or the run was stopped. It is also false if a tuple can
+              be matched to clusters of different constraints in more than 24 ways, because only
+              one of those is then tried.
+            - `polished`, `cost_before_polish`, `lloyd_steps`: what `polish` did.
+            - `center_rows`, `witness`: row numbers. The witness may be empty where the cost is 0.
+              A stream also has its coordinates, as `witness_points`.
+            - `witness_separation`: the least distance in the witness, rounded down to six digits.
+            - `radius_at_most`: every row is this close to a centre. It is rounded up likewise.
+            - `ratio_at_most`: twice the radius over the separation, which bounds this run's ratio.
+            - `phases`: how often the doubling algorithm raised its scale. If it ends with fewer
+              than k centres, it adds rows of the witness, farthest first.
         parameters: The value of every parameter, defaults included.
         seed: The seed of the run.
         seconds: Its wall time.

@@ -109,7 +109,10 @@ def candidate_tuples(
 ) -> Iterator[tuple[Point, ...]]:
     """The tuples of exact centres among which an approximation scheme chooses.
 
-    The lists of `list-kmeans` and `list-kmedian` do not depend on the constraints.
+    The lists of `list-kmeans` and `list-kmedian` do not depend on the constraints. Where the budget
+    allows a node only some of its children, their subsets are drawn from the neighbourhood of a
+    random row, since a uniform subset rarely lies within one cluster. Centres are drawn and ranked
+    in floating point, which cannot see structure finer than about 1e-15 of the data's range.
 
     Parameters:
         name: `"list-kmeans"`, `"list-kmedian"` or `"peeling"`.
@@ -140,7 +143,14 @@ def requirements(
 ) -> dict[str, Any]:
     """The sample and list sizes that an algorithm's theorem would need. Nothing is run.
 
-    The constants of the three schemes were not checked against their papers.
+    The constants of the three schemes were not checked against their papers. N rows are drawn at a
+    node, and M of them make a centre.
+
+    - `list-kmeans` has N = 136448·k/ε³ and M = 100/ε, with 2^k trees. For `kl`, both are divided
+      by the least ratio of a column's minimum to its maximum, and for `itakura_saito` by its
+      square. A proof may need still more.
+    - `list-kmedian` has N = αk/ε⁶ and M = β/ε⁴, with the unknown α and β counted as 1.
+    - `peeling` draws (8k³/ε⁹)·ln(k²/ε⁶) rows, and takes every subset and a grid of accuracy ε²/4.
 
     Parameters:
         name: `"constant"`, `"list-kmeans"`, `"list-kmedian"` or `"peeling"`.

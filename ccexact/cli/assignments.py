@@ -8,7 +8,7 @@ from ccexact.model.errors import InputError, shown
 
 
 def add_param_option(parser: argparse.ArgumentParser, *spellings: str) -> None:
-    about = "set a parameter; among several algorithms, ALGORITHM.NAME sets it for one"
+    about = "set a parameter; in compare, ALGORITHM.NAME sets it for one algorithm"
     parser.add_argument("--param", *spellings, action="append", metavar="NAME=VALUE", help=about)
 
 

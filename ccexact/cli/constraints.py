@@ -105,19 +105,21 @@ def add_constraint_options(parser: argparse.ArgumentParser) -> None:
     add("--min-per-color", metavar="red=N,..", help="each cluster has at least N of that colour")
     add("--chromatic", **FLAG, help="no colour twice in a cluster")
     add("--diversity", metavar="L", help="no colour above 1/L of a cluster")
-    add("--distinct-diversity", metavar="L", help="at least L points, each of another colour")
-    add("--monotonic", **FLAG, help="the clusters can be ranked in the order of dominance")
+    add("--distinct-diversity", metavar="L", help="at least L points, and no colour twice")
+    add("--monotonic", **FLAG, help="clusters have ranks, and larger points rank no lower")
 
     add = option_group(parser, "distances")
     add("--max-radius", metavar="R", help="every point is within R of its centre")
-    add("--radius-around", choices=("mean", "row"), help="that centre: the mean, or any row")
+    add(
+        "--radius-around", choices=("mean", "row"), help="that centre: a cluster's mean or row"
+    )
     add("--max-diameter", metavar="D", help="points of one cluster are at most D apart")
     add("--min-separation", metavar="D", help="points of different clusters are at least D apart")
-    add("--neighbor-within", metavar="D", help="a point is alone or has a cluster-mate within D")
+    add("--neighbor-within", metavar="D", help="a point is alone or within D of one in its cluster")
 
     add = option_group(parser, "several rows for one item")
     add("--fault-tolerance", metavar="L", help="each point pays for L distinct centres")
-    about = "the column of each row's item; its rows are locations, with --weights as chances"
+    about = "the column of each row's item; its rows are locations, with --weights as probabilities"
     add("--uncertain", metavar="COL", help=about)
     add("--unassigned", **FLAG, help="an uncertain item's cluster may depend on its location")
     add = option_group(parser, "any constraint")

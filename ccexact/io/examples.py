@@ -11,6 +11,7 @@ EXAMPLES = {
     "wine.csv": ("instances", "178 wines, 13 measurements (M. Forina et al.; UCI repository)"),
     "customers.csv": ("docs/examples", "10 made-up customers, each with a demand"),
     "depots.csv": ("docs/examples", "5 made-up sites for them, each with a rent and a capacity"),
+    "mine.py": ("docs/examples", "a simple algorithm, for trying out audit and compare"),
 }
 
 
@@ -23,6 +24,7 @@ def example(name: str) -> Path:
     Parameters:
         name: `"iris.csv"`, `"wine.csv"`, or `"species.txt"` for the species of Iris as labels.
             `"customers.csv"` and `"depots.csv"` are a small made-up facility location problem.
+            `"mine.py"` is an algorithm for `audit`.
 
     Returns:
         The path, to be given to `read_table` or `read_labels`.

@@ -1,6 +1,29 @@
-"""The three stages of 3SHACC. docs/approximation.md says which details are inferred.
+"""The three stages of 3SHACC.
 
-Links are an array `pairs` of two rows each, and `joins` marks the must-links.
+1. k-means is run with n/3 to 2n/3 clusters, and a link gets a greater weight w the more often it
+   is broken. The metric A ⪰ 0 maximises Σ w·‖x − y‖_A over the cannot-links, subject to
+   Σ w·‖x − y‖²_A ≤ 1 over the must-links.
+2. Each point is rebuilt from the others: Z minimises ‖X − XZ‖² + `ridge`·‖Z‖² +
+   `locality`·Σ P_ij·|Z_ij|, where P holds the squared learned distances. S keeps the largest
+   entries in each column of Z, is made symmetric, and has its columns scaled to unit length.
+3. Each step joins the clusters A and B with the greatest 1ᵀS_AB·S_BA·1/|A|² + 1ᵀS_BA·S_AB·1/|B|²,
+   plus 10⁴ for each must-link between them and less 10⁴ for each cannot-link.
+
+They follow the author's code (`ggalmagro/3SHACC` on GitHub), apart from the metric learner that it
+calls. The default parameters are this project's, and these details are inferred or differ:
+
+- The metric is learned by projected gradient ascent, with a small ridge on the must-links. Each
+  link's term is multiplied by its weight, and none is dropped. Without must-links, the trace of A
+  is bounded instead. Without cannot-links, the points are pushed away from their mean.
+- A link's weight is (runs that break it + 1)/(runs + 1), so that none is 0. All runs count equally.
+- Columns are scaled to [0, 1], and P to the mean of the squared Euclidean distances.
+- The objective of stage 2 is the one that the code's update implies. Each coordinate step is exact,
+  starting from Z = 0, whereas the code does not divide its threshold by ‖x‖² + `ridge`.
+- The code has the step that makes S symmetric commented out, and `--no-symmetric` follows it.
+  Outliers then tend to end as clusters of their own.
+- At a tie in stage 3, the pair with the least mean P merges.
+
+In this module, links are an array `pairs` of two rows each, and `joins` marks the must-links.
 """
 
 import numpy as np

@@ -203,7 +203,7 @@ def _power_sum(
 
 
 def _median_error(problem: Problem, rows: Array, near: Sequence[Fraction]) -> Fraction:
-    """How far the median can be from a point that costs almost as little (docs/lessons.md)."""
+    """How far the median can be from a point that costs almost as little (proofs/lemmas.md)."""
     objective = KMedian()
     if objective.cloud(problem, rows).rational_median is not None:
         return Fraction(0)

@@ -1,4 +1,4 @@
-"""Run an approximation algorithm or a heuristic, and price its answer exactly."""
+"""Run an approximation algorithm or a heuristic, and compute its answer's exact cost."""
 
 import argparse
 from collections.abc import Iterator, Mapping

@@ -129,7 +129,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--dimension",
         metavar="D",
-        help="their coordinates; with --sites columns, the number of sites",
+        help="their dimension; with --sites columns, the number of sites",
     )
     add("--trials", metavar="N", help="runs on each instance (default: 20)")
     add("--seed", metavar="N", help="the first run's seed; the rest count up (default: 0)")

@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help=DATA_HELP)
     add("answer", metavar="ANSWER", help="one label a point, or JSON with labels, centers or sites")
-    add("--epsilon", metavar="E", default=0, help="default: 0, which asks if it is optimal")
+    add("--epsilon", metavar="E", default=0, help="the allowed excess (default: 0, for optimal)")
     form = parser.add_mutually_exclusive_group().add_argument
     form("--centers", action="store_true", help="ANSWER has one centre a row")
     form("--site-numbers", action="store_true", help="ANSWER lists the open sites, counted from 0")
