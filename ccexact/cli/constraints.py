@@ -110,9 +110,7 @@ def add_constraint_options(parser: argparse.ArgumentParser) -> None:
 
     add = option_group(parser, "distances")
     add("--max-radius", metavar="R", help="every point is within R of its centre")
-    add(
-        "--radius-around", choices=("mean", "row"), help="that centre: a cluster's mean or row"
-    )
+    add("--radius-around", choices=("mean", "row"), help="that centre: a cluster's mean or row")
     add("--max-diameter", metavar="D", help="points of one cluster are at most D apart")
     add("--min-separation", metavar="D", help="points of different clusters are at least D apart")
     add("--neighbor-within", metavar="D", help="a point is alone or within D of one in its cluster")

@@ -86,9 +86,7 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add = option_group(parser, "data file")
     add("--format", metavar="NAME", help=f"{FORMAT_HELP} (default: from the contents)")
     add("--part", metavar="NAME", help="the variable of a .mat file, or the instance of a pmedcap")
-    add(
-        "--columns", type=listed, metavar="A,B,..", help="the coordinates, as x,y or 0,2..5"
-    )
+    add("--columns", type=listed, metavar="A,B,..", help="the coordinates, as x,y or 0,2..5")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has names")
     add("--delimiter", metavar="{" + ",".join(DELIMITERS) + "}", help="what separates the cells")
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
