@@ -1,6 +1,6 @@
 """How `auto` chooses among the methods, and how they take turns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ccexact.checker.programs import pricing, subsets
@@ -52,12 +52,19 @@ def _tiny(problem: Problem) -> bool:
     return problem.n <= TINY * (1 + copies)
 
 
+def _penalized_threshold(problem: Problem) -> bool:
+    """Whether the bound of `threshold` leaves out penalties, among rows few enough to enumerate."""
+    return bool(problem.penalties) and few_rows(problem) and _covers("threshold", problem)
+
+
 class Choice(NamedTuple):
     name: str
     condition: Callable[[Problem], object] = _always
     trial: bool = False
     # It is left out if an earlier line has a whole method for the problem.
     last_resort: bool = False
+    # It also runs after these methods when they are asked for by name, to finish their proofs.
+    completes: tuple[str, ...] = ()
 
 
 # `auto` runs the lines whose method covers the problem and whose condition holds, until one of them
@@ -71,6 +78,7 @@ AUTO = (
     Choice("price", lambda p: largest_cluster(p) <= pricing.SMALL_CLUSTER),
     Choice("plane"),
     Choice("threshold"),
+    Choice("enumerate", _penalized_threshold, completes=("threshold", "milp")),
     Choice("sites", lambda p: not p.objective.bottleneck or (p.n <= TINY and p.penalties)),
     Choice("heuristic", lambda p: p.n > subsets.MAX_GROUPS, trial=True),
     # Among few rows, set partitioning tests each cluster whole, whatever the constraints.
@@ -107,11 +115,11 @@ def plan(problem: Problem, method: str = "auto") -> Iterator[Choice]:
     """The methods to run in turn, until one has settled the problem."""
     require_problem(problem, sites=True)
     if method == "auto":
-        return _covering(problem)
+        return _covering(problem, AUTO)
     if refusal := method_refusal(method, problem):
         cause = f"method {method} does not cover this problem: {refusal}"
         raise InputError(f"{cause}; use {choose_method(problem)}")
-    return iter([Choice(method)])
+    return _covering(problem, [Choice(method), *(x for x in AUTO if method in x.completes)])
 
 
 def run(search: Search, choice: Choice) -> None:
@@ -130,10 +138,10 @@ def run(search: Search, choice: Choice) -> None:
         forget_tree(search)
 
 
-def _covering(problem: Problem) -> Iterator[Choice]:
+def _covering(problem: Problem, lines: Iterable[Choice]) -> Iterator[Choice]:
     """A line is looked at only when it is asked for, since some tests take a pass over the rows."""
     whole: set[str] = set()
-    for x in AUTO:
+    for x in lines:
         wanted = x.name not in whole and not (x.last_resort and whole)
         if wanted and _covers(x.name, problem) and x.condition(problem):
             if not x.trial:

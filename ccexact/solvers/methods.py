@@ -30,6 +30,7 @@ from ccexact.solvers.engine.search import Search
 from ccexact.solvers.engine.tree import forget_tree
 from ccexact.solvers.enumeration.partitions import TINY, enumerate_partitions
 from ccexact.solvers.feasibility.diameter import diameter_refusal, settle_diameter
+from ccexact.solvers.heuristics.start import good_clustering, improve
 
 MAX_MILP_ROWS = 200
 # Up to here the p-median program is as quick as branch and price, and far quicker among ties.
@@ -151,10 +152,10 @@ def _coloring(search: Search) -> None:
 def _medoids_refusal(problem: Problem) -> str | None:
     if problem.objective != KMedoids():
         return "it is for kmedoids"
-    return _sites_refusal(problem) and center_refusal(problem)
+    return _medoid_pricer_refusal(problem) and center_refusal(problem)
 
 
-def _sites_refusal(problem: Problem) -> str | None:
+def _medoid_pricer_refusal(problem: Problem) -> str | None:
     if not priced(problem):
         return "the pricer does not see its constraints"
     return _at_most(problem, MAX_SITES) or _too_many_columns(problem)
@@ -166,18 +167,18 @@ def _medoids(search: Search) -> None:
 
     problem = search.problem
     small = TINY < problem.n <= MAX_COMPACT_ROWS and not problem.constraints
-    if not (small or _sites_refusal(problem)):
+    if not (small or _medoid_pricer_refusal(problem)):
         _branch_and_price(search)
     if not (search.finished or center_refusal(problem)):
         forget_tree(search)
         solve_by_count(search, close_node)
 
 
-def _located_refusal(problem: Problem) -> str | None:
+def _sites_refusal(problem: Problem) -> str | None:
     return None if problem.sites else "it is for problems with sites"
 
 
-def _located(search: Search) -> None:
+def _sites(search: Search) -> None:
     from ccexact.solvers.sites.prover import prove
 
     problem = search.problem
@@ -217,14 +218,10 @@ def _threshold(search: Search) -> None:
     from ccexact.solvers.covering.levels import close_node
 
     solve_by_count(search, close_node)
-    problem = search.problem
-    if not (search.finished or search.bounds_meet or problem.sites):
-        if problem.penalties and few_rows(problem):
-            forget_tree(search)
-            enumerate_partitions(search)
-        elif not search.best:
-            forget_tree(search)
-            _coloring(search)
+    # Its integer program was too large even to tell whether there is a clustering.
+    if not (search.best or search.finished or search.problem.sites):
+        forget_tree(search)
+        _coloring(search)
 
 
 def _sdp_refusal(problem: Problem) -> str | None:
@@ -305,15 +302,9 @@ def _ask_highs(search: Search) -> None:
 
 
 def _first_bounds(search: Search, seconds: float = 0) -> None:
-    from ccexact.solvers.heuristics.start import good_clustering
     from ccexact.solvers.neighbors import prove_neighbors_bound
 
-    if search.problem.sites:
-        from ccexact.solvers.sites.openings import openings_of
-
-        openings_of(search, Node(search.problem))
-    else:
-        good_clustering(search)
+    good_clustering(search)
     if not search.finished:
         # In few dimensions the bound is very weak, and a far better one is soon to come.
         worth = search.problem.n * (search.problem.d - 4) * 1e-6
@@ -321,13 +312,10 @@ def _first_bounds(search: Search, seconds: float = 0) -> None:
 
 
 def _heuristic(search: Search) -> None:
-    from ccexact.solvers.heuristics.start import improve
-
     # A better bound has made the rest of the rows' neighbours idle.
     weak = not search.best or 4 * search.lower < 3 * search.best.cost.low
     _first_bounds(search, 10 * weak)
-    if not search.problem.sites:
-        improve(search)
+    improve(search)
 
 
 METHODS = {
@@ -343,7 +331,7 @@ METHODS = {
     "plane": Method(plane.refusal, _plane, outliers=False),
     "price": Method(_price_refusal, _price),
     "sdp": Method(_sdp_refusal, _sdp, _sdp_root),
-    "sites": Method(_located_refusal, _located, sites=True),
+    "sites": Method(_sites_refusal, _sites, sites=True),
     "split": Method(_split_refusal, _split, partial(_split, once=True), outliers=False),
     "threshold": Method(_threshold_refusal, _threshold, sites=True),
 }

@@ -33,10 +33,22 @@ class Obstruction:
 
 def obstructed(search: Search) -> bool:
     """Whether a quick look shows that there is no clustering. If so, the search has the proof."""
-    if found := find_obstruction(search.problem):
+    if found := None if search.best else find_obstruction(search.problem):
         search.reason = found.reason
         search.prove(found.proof)
     return found is not None
+
+
+def explain_sites(search: Search) -> None:
+    """If the search has proved that no choice of sites will do, say why."""
+    problem = search.problem
+    if problem.sites and search.lower == math.inf:
+        from ccexact.solvers.sites.reasons import site_reason
+
+        # The look for a simple cause may be stopped, so the general one comes first.
+        stated = problem.describe().split("; ", 1)[1]
+        search.reason = search.reason or f"no choice of sites meets all of these at once: {stated}"
+        search.reason = site_reason(problem, problem.sites) or search.reason
 
 
 def find_obstruction(problem: Problem) -> Obstruction | None:

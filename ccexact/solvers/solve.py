@@ -1,6 +1,5 @@
 """Choose a method, run it, and stop it on time."""
 
-import math
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -15,7 +14,8 @@ from ccexact.solvers.engine.checkpoint import open_checkpoint
 from ccexact.solvers.engine.executors import available_cores, connect
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.engine.stalling import STALLED, while_moving
-from ccexact.solvers.obstructions import obstructed
+from ccexact.solvers.heuristics.start import improve, offer_start
+from ccexact.solvers.obstructions import explain_sites, obstructed
 from ccexact.solvers.result import Progress, Result
 
 MAX_CLOSED_FORM_ROWS = 200
@@ -59,6 +59,10 @@ def solve(
     Returns:
         The best clustering, its status and bounds, and a certificate.
 
+    Raises:
+        InputError: If an argument is bad, the method does not cover the problem, or the checkpoint
+            or the scheduler cannot be used.
+
     Examples:
         >>> import ccexact as cc
         >>> result = cc.solve(cc.Problem([0, 1, 2, 9], 2, [cc.MinSize(2)]))
@@ -84,12 +88,8 @@ def solve(
             open_checkpoint(checkpoint, problem) as search.checkpoint,
         ):
             search.resume()
-            if start is not None and problem.sites:
-                from ccexact.solvers.sites.openings import offer_start
-
+            if start is not None:
                 offer_start(search, start)
-            elif start is not None:
-                search.offer(start)
             with while_moving(search, seconds_allowed(patience, "patience")) as watch:
                 for choice in [] if obstructed(search) else plan(problem, method):
                     earlier, lower, name = name, search.lower, choice.name
@@ -99,15 +99,10 @@ def solve(
                     # The result names the last method that raised the bound.
                     name = earlier if search.lower == lower else name
             if watch.stalled:
-                from ccexact.solvers.heuristics.start import improve
-
                 improve(search)
                 search.reason = STALLED
         _add_closed_forms(search)
-        if problem.sites and search.lower == math.inf:
-            from ccexact.solvers.sites.reasons import site_reason
-
-            search.reason = site_reason(problem, problem.sites) or search.reason
+        explain_sites(search)
     return search.result(name)
 
 

@@ -6,14 +6,12 @@ import time
 from fractions import Fraction
 from functools import partial
 
-from ccexact.checker.branching import Disjunction
 from ccexact.checker.centers.items import Items
 from ccexact.checker.centers.regions import SITES
 from ccexact.checker.dual.centers import regions_of
 from ccexact.checker.node import Node
 from ccexact.model.ceiling import ceiling
 from ccexact.model.cluster_types import cluster_counts
-from ccexact.model.constraints.size_choices import Balanced
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.model.stopping import limited
@@ -22,12 +20,12 @@ from ccexact.solvers.colgen.pricer import Pricer
 from ccexact.solvers.colgen.restricted import Restricted, Warm
 from ccexact.solvers.colgen.rounds import PricingBudget, Rescaled, Rounds
 from ccexact.solvers.colgen.sites import SitePricer
+from ccexact.solvers.engine.closing import count_branching
 from ccexact.solvers.engine.executors import one_blas_thread
 from ccexact.solvers.engine.nodes import Branching, Explore, Report
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.engine.tree import branch_and_bound
-from ccexact.solvers.heuristics.local_search import LocalSearch
-from ccexact.solvers.heuristics.start import good_clustering
+from ccexact.solvers.heuristics.start import good_clustering, suggest
 
 # The first local search is short, since the master soon suggests better clusterings.
 EFFORT = 5
@@ -54,14 +52,13 @@ def _prepare(budget: PricingBudget, search: Search) -> Explore:
 class _Prover:
     def __init__(self, search: Search, budget: PricingBudget) -> None:
         self.search, self.problem, self.budget = search, search.problem, budget
-        self._thread = threading.local()
         self._pricers: dict[object, Pricer] = {}
         self._started, self._searching = time.monotonic(), threading.Lock()
         self._effort, self._searched = _first_effort(self.problem), 0.0
 
     def explore(self, node: Node, warm: Warm | None, report: Report) -> Branching | None:
-        if len(node.count) > 1 and Balanced() in self.problem.constraints:
-            return Branching(Disjunction("count", 0, node.count[-2]))
+        if branching := count_branching(node):
+            return branching
         self._search_further()
         while not self.search.finished:
             best, scale = self.search.best, self._scale(node)
@@ -115,7 +112,4 @@ class _Prover:
     def _suggest(self, labels: Array) -> None:
         # The last clusters may have been left without a row.
         k = max(int(labels.max()) + 1, cluster_counts(self.problem).start)
-        searches = vars(self._thread)
-        if (name := str(k)) not in searches:
-            searches[name] = LocalSearch(self.search, k)
-        searches[name].suggest(labels)
+        suggest(self.search, labels, k)

@@ -171,7 +171,8 @@ class Levels:
         if relaxed.high is not None:
             with limited(share(0.3)):
                 fit(relaxed, relaxed.centers, relaxed.labels)
-        if first and not (search.finished or (search.best and self.problem.n < 200)):
+        enough = self.problem.sites or (search.best and self.problem.n < 200)
+        if first and not (enough or search.finished):
             with limited(share(0.3)):
                 good_clustering(search)
 

@@ -252,9 +252,6 @@ class Search:
             return None
         if status == "infeasible":
             rules = "; ".join(c.describe() for c in self.problem.constraints)
-            if self.problem.sites:
-                stated = self.problem.describe().split("; ", 1)[1]
-                return self.reason or f"no choice of sites meets all of these at once: {stated}"
             count = "" if self.problem.k is None else f" into {self.problem.k} clusters"
             return self.reason or f"no clustering{count} meets all of these at once: {rules}"
         if self.gap and now.gap is not None and now.gap <= self.gap:

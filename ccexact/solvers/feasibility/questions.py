@@ -23,7 +23,7 @@ from ccexact.model.stopping import stopped
 from ccexact.solvers.engine.interrupts import interruptible
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.feasibility.settle import settle
-from ccexact.solvers.obstructions import obstructed
+from ccexact.solvers.obstructions import explain_sites, obstructed
 from ccexact.solvers.result import Result
 
 # The steps of enumeration spent on a certificate for what is already known.
@@ -174,11 +174,9 @@ def _search(problem: Problem, proof_steps: int) -> _AnyClustering:
             search.refuted = settle(search, False, proof_steps)
             return search
         from ccexact.solvers.sites.prover import prove
-        from ccexact.solvers.sites.reasons import site_reason
 
         prove(search)
-        if search.lower == math.inf:
-            search.reason = site_reason(problem, problem.sites)
+        explain_sites(search)
     return search
 
 

@@ -1,17 +1,25 @@
-"""Good clusterings for any objective and any constraints. This is the package's entry point."""
+"""Good clusterings for any problem, with or without sites. This is the package's entry point.
 
+The searches are imported only when they run, since Numba takes long to load.
+"""
+
+import threading
 from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ccexact.checker.node import Node
 from ccexact.model.cluster_types import cluster_counts
+from ccexact.model.labels import Labels
+from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
 from ccexact.solvers.engine.executors import one_blas_thread
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.heuristics.local_search import LocalSearch
-from ccexact.solvers.heuristics.space import WIDE
-from ccexact.solvers.heuristics.stricter import boxes, stricter
+
+if TYPE_CHECKING:
+    from ccexact.solvers.heuristics.local_search import LocalSearch
 
 # With k free, at most this many counts are tried.
 MAX_COUNTS = 12
@@ -25,12 +33,27 @@ MAX_EFFORT, IDLE, GAIN = 32, 3, Fraction(1, 10**5)
 WORK = 5 * 10**8
 
 
+def offer_start(search: Search, start: Labels) -> None:
+    """With sites, `start` may number the rows' sites, or only their clusters."""
+    if search.problem.sites:
+        from ccexact.solvers.sites.openings import offer_clusters
+
+        offer_clusters(search, start)
+    else:
+        search.offer(start)
+
+
 def good_clustering(search: Search, effort: int = 1) -> None:
     """Offer a clustering early, and then better ones, with about the work of ten runs of Lloyd.
 
     The work is about linear in `effort`. What was spent on this search before counts towards it.
     """
+    if search.best and search.finished:
+        return
     if search.problem.sites:
+        from ccexact.solvers.sites.openings import openings_of
+
+        openings_of(search, Node(search.problem))
         return
     _try_counts(search, effort)
     if search.best is None and search.problem.n > FEW_ROWS and "stricter" not in search.memo:
@@ -39,6 +62,8 @@ def good_clustering(search: Search, effort: int = 1) -> None:
 
 
 def _try_stricter(search: Search) -> None:
+    from ccexact.solvers.heuristics.stricter import boxes, stricter
+
     for k in _counts(search.problem)[:1] if search.problem.named("monotonic") else ():
         search.offer(boxes(search.problem, k))
     if not (search.best or search.finished) and (problem := stricter(search.problem)):
@@ -83,7 +108,10 @@ def _counts(problem: Problem) -> list[int]:
 
 
 def improve(search: Search) -> None:
-    """Go on from the best clustering, until more effort brings nothing or the most is spent."""
+    """Go on from the best clustering, until more effort brings nothing or the most is spent.
+
+    With sites, more effort brings nothing.
+    """
     problem = search.problem
     if problem.sites or search.memo.get("improved", False) is search.best:
         return
@@ -105,9 +133,16 @@ def improve(search: Search) -> None:
     search.memo["improved"] = search.best
 
 
-def local_search(search: Search, k: int) -> LocalSearch:
-    """The one local search for k clusters that all methods of this search share."""
-    if (key := f"local search {k}") not in search.memo:
+def suggest(search: Search, labels: Array, k: int) -> None:
+    """Descend from labels, which may break the constraints. Any thread may call this."""
+    local_search(search, k, threading.get_ident()).suggest(labels)
+
+
+def local_search(search: Search, k: int, thread: int | None = None) -> "LocalSearch":
+    """The local search for k clusters that all methods share, or else a thread's own."""
+    from ccexact.solvers.heuristics.local_search import LocalSearch
+
+    if (key := f"local search {k} {thread}") not in search.memo:
         search.memo[key] = LocalSearch(search, k)
     found: LocalSearch = search.memo[key]
     return found
@@ -115,4 +150,6 @@ def local_search(search: Search, k: int) -> LocalSearch:
 
 def _threads(search: Search) -> AbstractContextManager[None]:
     """Only products of wide points gain from the threads of BLAS."""
+    from ccexact.solvers.heuristics.space import WIDE
+
     return nullcontext() if search.problem.d < WIDE or search.jobs > 1 else one_blas_thread()

@@ -5,8 +5,7 @@ import numpy as np
 from ccexact.model.clustering import cost, numbered, violations
 from ccexact.model.numbers import Array
 from ccexact.solvers.engine.search import Search
-from ccexact.solvers.heuristics.local_search import LocalSearch
-from ccexact.solvers.heuristics.start import good_clustering
+from ccexact.solvers.heuristics.start import good_clustering, suggest
 from ccexact.solvers.sdp.relaxation import MatrixRelaxation
 
 # More ties than this in one node are left to branching.
@@ -16,18 +15,12 @@ MAX_TIES = 4
 class Incumbents:
     def __init__(self, search: Search) -> None:
         self.search = search
-        self._searches: dict[int, LocalSearch] = {}
         self._ties: list[Array] = []
-
-    def _local_search(self, k: int) -> LocalSearch:
-        if k not in self._searches:
-            self._searches[k] = LocalSearch(self.search, k)
-        return self._searches[k]
 
     def find(self, effort: int) -> None:
         """Descend from the best clustering, and search until `effort` is spent in all."""
         if best := self.search.best:
-            self._local_search(best.labels.max() + 1).suggest(best.labels)
+            suggest(self.search, best.labels, best.labels.max() + 1)
         good_clustering(self.search, effort)
 
     def to_exclude(self, relaxation: MatrixRelaxation) -> list[Array]:
@@ -56,7 +49,7 @@ class Incumbents:
         labels = relaxation.with_outliers(shares.argmax(axis=1)[node.group_of], blocks)
         if np.abs(shares - np.rint(shares)).max() < 0.3:
             self._offer_or_keep_tie(labels)
-        self._local_search(k).suggest(labels)
+        suggest(self.search, labels, k)
 
     def _offer_or_keep_tie(self, labels: Array) -> None:
         problem, ties = self.search.problem, self._ties

@@ -197,8 +197,8 @@ def openings_of(search: Search, node: Node) -> Openings:
     return openings if node == above else openings.at(node)
 
 
-def offer_start(search: Search, start: Labels) -> None:
-    """`start` may number the rows' sites, or only their clusters."""
+def offer_clusters(search: Search, start: Labels) -> None:
+    """Offer `start` as the rows' sites if it can be that, and then its clusters at good sites."""
     labels = clusters(search.problem, start)
     with suppress(InputError):
         search.offer(start)

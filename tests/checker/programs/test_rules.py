@@ -32,7 +32,9 @@ PROOFS = [
 @pytest.fixture(autouse=True)
 def compact_program(monkeypatch):
     """Only the p-median model writes the rule `medoids`."""
-    monkeypatch.setattr("ccexact.solvers.methods._sites_refusal", lambda problem: "not here")
+    monkeypatch.setattr(
+        "ccexact.solvers.methods._medoid_pricer_refusal", lambda problem: "not here"
+    )
 
 
 def solved(method, objective, rules):

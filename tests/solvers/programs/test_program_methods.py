@@ -65,7 +65,9 @@ def test_no_triangle_inequality_is_assumed(objective, rules):
 
 @pytest.fixture
 def compact_program(monkeypatch):
-    monkeypatch.setattr("ccexact.solvers.methods._sites_refusal", lambda problem: "not here")
+    monkeypatch.setattr(
+        "ccexact.solvers.methods._medoid_pricer_refusal", lambda problem: "not here"
+    )
 
 
 def test_medoids_branch_to_the_best_set_of_centres(compact_program):

@@ -9,8 +9,8 @@ import pytest
 import ccexact as cc
 from ccexact.model.clustering import cost
 from ccexact.solvers.engine.search import Search
+from ccexact.solvers.heuristics.start import offer_start
 from ccexact.solvers.lp.formulations import float_labels
-from ccexact.solvers.sites.openings import offer_start
 from tests.matrix import CONSTRAINTS, FULL, ROUNDS
 from tests.sites_brute import CONDITIONS, optimum, pricer, sited_case
 
