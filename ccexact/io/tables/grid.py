@@ -56,15 +56,9 @@ class Grid:
 OneColumn = Callable[[Grid], bool] | None
 
 
-def parse_grid(
-    data: bytes,
-    name: str,
-    delimiter: str | None = None,
-    sheet: str | None = None,
-    one_column: OneColumn = None,
-) -> Grid:
+def parse_grid(data: bytes, name: str, one_column: OneColumn = None) -> Grid:
     """A whole file, with rows of any lengths."""
-    grids = list(parse_pieces(data, name, delimiter, sheet, one_column))
+    grids = list(parse_pieces(data, name, None, None, one_column))
     rows = list(chain.from_iterable(grid.rows for grid in grids))
     return replace(grids[0], rows=rows, lines=np.concatenate([x.lines for x in grids]).tolist())
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -73,23 +72,3 @@ def totals(values: Array, parts: Array) -> Array:
     else:
         np.add.at(sums, parts, values)
     return sums
-
-
-@dataclass(frozen=True)
-class Moments:
-    """Σw, Σw·x and Σw·‖x‖² of each part, over the numerators of points and weights."""
-
-    weight: Array
-    first: Array
-    second: Array
-
-
-def moments(points: Array, weights: Array, parts: Array) -> Moments:
-    """The moments of the parts numbered from 0, as Python integers."""
-    heaviest = magnitude(weights) * len(weights)
-    size = max(magnitude(points), 1)
-    weighted = widened(points, heaviest * size) * widened(weights, heaviest)[:, None]
-    reach = heaviest * size * size * points.shape[1]
-    squares = (widened(weighted, reach) * points).sum(axis=1)
-    values = widened(weights, heaviest), weighted, squares
-    return Moments(*(totals(each, parts).astype(object) for each in values))

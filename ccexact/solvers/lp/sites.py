@@ -23,7 +23,7 @@ from ccexact.solvers.lp.model import Model, ones
 from ccexact.solvers.lp.rows import add_constraints, missing_rows
 
 # A name, a value for each row, and the most that those add up to in a cluster.
-Line = tuple[str, Sequence[Fraction | int], Fraction | int]
+NamedLimit = tuple[str, Sequence[Fraction | int], Fraction | int]
 
 
 def site_assignment(problem: Problem, sites: Sites) -> Assignment:
@@ -64,7 +64,7 @@ def site_assignment(problem: Problem, sites: Sites) -> Assignment:
         model.row(f"once_{j}", [*ones(used[j::count]), (-1, opens[j])], 0)
     cliques = link_cover(node)
     for s, ctype in enumerate(types):
-        lines, choices = _lines(problem, ctype.clusters[0] if ctype.clusters else 0)
+        stated, choices = _stated_limits(problem, ctype.clusters[0] if ctype.clusters else 0)
         if ctype.clusters:
             of_type = used[s * count : (s + 1) * count]
             model.row(f"clusters_{s}", ones(of_type), len(ctype.clusters), True)
@@ -75,25 +75,27 @@ def site_assignment(problem: Problem, sites: Sites) -> Assignment:
             for t, clique in enumerate(cliques):
                 terms = [*ones(shared[g][c] for g in clique), (-1, used[c])]
                 model.row(f"apart_{t}_{name}", terms, 0)
-            for line, values, cap in [*lines, *_capacity(problem, sites, j)]:
+            for what, values, cap in [*stated, *_capacity(problem, sites, j)]:
                 model.row(
-                    f"{line}_{name}",
+                    f"{what}_{name}",
                     [*zip(_whole([*values, -cap]), [*members, used[c]], strict=True)],
                     0,
                 )
-            for line, sizes in choices:
-                has = {size: model.variable(f"{line}_{name}_is_{size}") for size in sizes}
-                model.row(f"{line}_one_{name}", [*ones(has.values()), (-1, used[c])], 0, True)
-                model.row(f"{line}_{name}", [*ones(members, -1), *has.items()], 0, True)
+            for what, sizes in choices:
+                has = {size: model.variable(f"{what}_{name}_is_{size}") for size in sizes}
+                model.row(f"{what}_one_{name}", [*ones(has.values()), (-1, used[c])], 0, True)
+                model.row(f"{what}_{name}", [*ones(members, -1), *has.items()], 0, True)
     add_constraints(model, problem, x)
     return Assignment(problem, model, x, used)
 
 
-def _lines(problem: Problem, cluster: int) -> tuple[list[Line], list[tuple[str, Sequence[int]]]]:
+def _stated_limits(
+    problem: Problem, cluster: int
+) -> tuple[list[NamedLimit], list[tuple[str, Sequence[int]]]]:
     """The limits on a cluster as they were stated, and the sets of sizes that have gaps."""
-    n, lines, choices = problem.n, list[Line](), list[tuple[str, Sequence[int]]]()
+    n, stated, choices = problem.n, list[NamedLimit](), list[tuple[str, Sequence[int]]]()
     if problem.exact_k:
-        lines.append(("not_empty", [-1] * n, -1))
+        stated.append(("not_empty", [-1] * n, -1))
     for t, rule in enumerate(problem.constraints):
         name, limits = f"{rule.name}_{t}", list[tuple[Sequence[Fraction | int], Fraction | int]]()
         implied = isinstance(rule, ColorCounts) or (rule.name == "balanced" and problem.outliers)
@@ -112,11 +114,11 @@ def _lines(problem: Problem, cluster: int) -> tuple[list[Line], list[tuple[str, 
                 limits += [([x - high for x in own], 0)] * (high < 1)
         else:
             limits += [(limit.values, limit.cap) for limit in rule.limits(problem, cluster)]
-        lines += [(f"{name}_{at}", *limit) for at, limit in enumerate(limits)]
-    return lines, choices
+        stated += [(f"{name}_{at}", *limit) for at, limit in enumerate(limits)]
+    return stated, choices
 
 
-def _capacity(problem: Problem, sites: Sites, site: int) -> list[Line]:
+def _capacity(problem: Problem, sites: Sites, site: int) -> list[NamedLimit]:
     if sites.capacity is None:
         return []
     capacity = sites.capacity[site % len(sites.capacity)]

@@ -133,10 +133,10 @@ class Ascent:
         settled = self._maximize(chosen, blur)
         self.scan(np.arange(len(self.slots)), level=False)
         others = np.setdiff1d(np.flatnonzero(self.slots < 5 * blur * self.smoothing), chosen)
-        self.deter(others)
+        self.fit_multipliers(others)
         return settled and not (self.slots[others] < 0).any()
 
-    def deter(self, slots: Array) -> None:
+    def fit_multipliers(self, slots: Array) -> None:
         """Give each multiplier of these slots its best value in turn."""
         if not self.has_cliques:
             for run in (

@@ -11,7 +11,9 @@ from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
 from ccexact.solvers.sites.ascent import Ascent
 
+# Limits that tell more kinds of group apart than this are treated as knapsacks.
 MAX_KINDS = 5
+# A slot tries about so many combinations of counts, each at most so far from its best value alone.
 COUNTS, MAX_WIDTH = 10_000, 12
 STEPS = 40
 # The steps look at so many times the slots that are open.

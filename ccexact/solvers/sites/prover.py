@@ -158,7 +158,7 @@ class _Prover:
                 if last:
                     break
                 ascent.smoothing /= 3
-        ascent.deter(np.flatnonzero(ascent.losses < self._gap(ascent)))
+        ascent.fit_multipliers(np.flatnonzero(ascent.losses < self._gap(ascent)))
         return ascent
 
     def _typical(self) -> tuple[float, Array]:
