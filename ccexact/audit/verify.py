@@ -268,7 +268,8 @@ def verify(
                 target = None if measure else priced.cost.high / (1 + slack)
                 result = _search(search, priced, target)
                 searched = _judged(found, priced, result)
-                if searched.verdict == "violated" and result.status != "optimal" and not measure:
+                rough = searched.verdict == "violated" and result.status != "optimal"
+                if rough and not (measure or stopped()):
                     seconds = max(MEASURING_SECONDS, time.monotonic() - started)
                     if closer := _closer(search, result, seed, seconds, progress):
                         again = _judged(found, priced, closer)
@@ -303,7 +304,7 @@ def _closer(
     """Bounds that are closer than those of a search that stopped at its first better clustering."""
     problem, start, found = first.problem, first.assignment or first.labels or [], None
     # Few rows are solved before local search has loaded.
-    if problem.n > TINY and not stopped():
+    if problem.n > TINY:
         from ccexact.solvers.heuristics.start import improve
 
         local = Search(problem, seed=seed)

@@ -43,12 +43,14 @@ def add_long_run_options(group: Any) -> None:
 def search_settings(args: argparse.Namespace, problem: Problem) -> dict[str, Any]:
     """The options as arguments of `solve` or `verify`, with the time that is left now.
 
-    The search leaves time for writing, where that would take more than half a second.
+    The search leaves time for writing. Up to 0.3 s of that may follow a short limit.
     """
-    writing = problem.n * (1 + problem.d * bool(args.certificate)) * WRITING_SECONDS
+    # Building and writing the proof on a line costs as much as three more coordinates.
+    width = (problem.d + 3 * (problem.d == 1)) if args.certificate else 0
+    left, writing = seconds_left(args), problem.n * (1 + width) * WRITING_SECONDS
     return {
         "method": args.method,
-        "time_limit": max(seconds_left(args) - max(writing - 0.5, 0), 0),
+        "time_limit": max(left - max(writing - 0.3, min(writing, left / 4)), 0),
         "jobs": args.jobs,
         "seed": args.seed,
     }

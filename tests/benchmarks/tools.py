@@ -1,5 +1,6 @@
 """The sections of tools.md: reading, the audit, time limits, a cluster and the planar reduction."""
 
+import compileall
 import heapq
 import subprocess
 import sys
@@ -202,6 +203,8 @@ def audit_faults(bench):
 def time_limits(bench):
     """The titles for `--rows` are the number of rows and a command, as in `3000 solve`."""
     times = defaultdict(list)
+    # As pip does. Under PYTHONDONTWRITEBYTECODE, each run of a clone would compile its source.
+    compileall.compile_dir(ROOT / "ccexact", quiet=1)
     for n in (3000, 50_000, MILLION):
         if not (commands := [x for x in _limited_commands() if bench.wants(f"{n} {x}")]):
             continue

@@ -1,5 +1,6 @@
 """Local search finds the optimum of small problems, and its parts agree with plain references."""
 
+from dataclasses import replace
 from itertools import combinations, permutations, product
 
 import numpy as np
@@ -118,6 +119,32 @@ def test_a_run_that_is_stopped_at_once_leaves_a_clustering(rules):
     with limited(0):
         best = found(problem)
     assert not violations(problem, best.labels)
+
+
+@pytest.mark.parametrize("precomputed", [False, True])
+def test_out_of_time_points_choose_among_nearby_centres(precomputed, monkeypatch):
+    monkeypatch.setattr("ccexact.solvers.heuristics.space.MAX_LATE_COSTS", 0)
+    points = np.random.default_rng(0).integers(10**4, size=(600, 2))
+    table = cdist(points, points, "cityblock") if precomputed else points
+    space = Space.of(cc.Problem(table, 150, objective="kmedoids", precomputed=precomputed))
+    centers = space.as_centers(np.arange(150))
+    every = space.costs(centers)
+    ranked, costs = replace(space, time_left=lambda: 0).two_nearest(centers)
+    assert np.array_equal(costs, every[ranked, np.arange(600)]) and (ranked[0] != ranked[1]).all()
+    exact = np.sort(every, axis=0)[:2]
+    assert costs[0].sum() <= 1.1 * exact[0].sum() and not np.array_equal(costs, exact)
+    with limited(0):
+        assert np.array_equal(space.two_nearest(centers)[1], exact)
+
+
+@pytest.mark.parametrize("k", [5, 600])
+def test_an_assignment_under_sizes_is_begun_only_if_it_can_end_in_time(k, monkeypatch):
+    monkeypatch.setattr("ccexact.solvers.heuristics.relocation.MANY_PAIRS", 0)
+    monkeypatch.setattr("ccexact.solvers.heuristics.relocation.PAIR_SECONDS", 1)
+    search = Search(cc.Problem(blobs(20, 100)[0], k, [cc.Balanced()]))
+    search.time_left = lambda: 1000
+    good_clustering(search)
+    assert search.best is None
 
 
 @pytest.mark.parametrize("objective", ["kmeans", "kmedian", "kmedoids"])

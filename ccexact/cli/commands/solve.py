@@ -162,7 +162,7 @@ def _report(
         data["sites"] = result.sites
     if result.labels and any(isinstance(c, FaultTolerant | Uncertain) for c in problem.constraints):
         data["item_labels"] = item_labels(problem, result.labels)
-    left_out = np.flatnonzero(np.array(result.labels or []) < 0).tolist()
+    left_out = np.flatnonzero(np.less(result.labels or [], 0)).tolist() if problem.outliers else []
     lines: list[str | tuple[str, object]] = [
         *fact_lines(result.facts()),
         ("sites", list_text(result.sites)),

@@ -36,8 +36,11 @@ class Column:
 
     @classmethod
     def of(cls, values: Sequence[int], weights: Sequence[int], p: Fraction) -> "Column":
+        poll()
         totals = dict.fromkeys(sorted(values), 0)
-        for x, w in zip(values, weights, strict=True):
+        for row, (x, w) in enumerate(zip(values, weights, strict=True), 1):
+            if not row % 50_000:
+                poll()
             totals[x] += w
         origin = next(iter(totals))
         return cls(tuple(x - origin for x in totals), tuple(totals.values()), p, origin)

@@ -21,7 +21,7 @@ from ccexact.model.labels import Labels
 from ccexact.model.numbers import Array, Number
 from ccexact.model.problem import Problem
 from ccexact.model.reals.enclosure import Enclosure
-from ccexact.model.stopping import stopped
+from ccexact.model.stopping import seconds_left, stopped
 from ccexact.solvers.engine.checkpoint import Checkpoint
 from ccexact.solvers.engine.interrupts import interruptible
 from ccexact.solvers.engine.leaves import recall
@@ -58,6 +58,8 @@ class Search:
         # A Dask client, if nodes are to be bounded there.
         self.cluster: Any = None
         self.interrupted = self.late = False
+        # Unlike `seconds_left`, this ignores the limits that methods set on their own steps.
+        self.time_left: Callable[[], float] = seconds_left
         self.best: Incumbent | None = None
         self.lower: Bound = Fraction(0)
         # An irrational optimum stays above the bound, even once it is proved.
@@ -103,7 +105,7 @@ class Search:
                 due = time.monotonic() + PROGRESS_SECONDS
 
         with interruptible(time_limit) as stop:
-            stop.tick = tick
+            stop.tick, self.time_left = tick, stop.left
             try:
                 yield
             finally:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -11,7 +12,7 @@ from ccexact.model.cluster_types import cluster_types_for
 from ccexact.model.constraints.colors import ColorCounts, Distinct
 from ccexact.model.constraints.outliers import Outliers
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import limited, stopped
+from ccexact.model.stopping import limited, seconds_left, stopped
 from ccexact.solvers.engine.interrupts import share, until_stopped
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.heuristics import pairs
@@ -40,8 +41,8 @@ PIECES = 60
 POINTS, SMALL = 64, 1000
 # Each finer summary has this many times more points.
 GROWTH = 8
-# Among more rows, preparing moves takes too long to begin it after the stop.
-MANY_ROWS = 200_000
+# Among more rows, no swaps are begun after the stop, and moves only with this much time for each.
+MANY_ROWS, ROW_SECONDS = 200_000, 5e-7
 # Of the time that is left, this share goes to the search, and the rest to exact pricing.
 SHARE = 0.6
 
@@ -54,7 +55,7 @@ class LocalSearch:
         self.search, self.k, problem = search, k, search.problem
         self.rng, self.offered = np.random.default_rng([search.seed, k]), math.inf
         if "space" not in search.memo:
-            search.memo["space"] = Space.of(problem)
+            search.memo["space"] = replace(Space.of(problem), time_left=search.time_left)
         space: Space = search.memo["space"]
         self.space, self.spent = space, 0
         types, n = cluster_types_for(problem, k), problem.n
@@ -80,7 +81,8 @@ class LocalSearch:
             # Pairs grow with the square of a cluster's size, which keeps the sizes close.
             bounds, sized = self._narrowed(int(0.8 * n // k), int(1.2 * n // k + 1)), True
         self.counts_rows, self.point_of = sized or problem.outliers > 0, np.arange(n)
-        if n > SMALL and not self.counts_rows and len((distinct := merged(space))[0]) >= k:
+        merging = n > SMALL and not self.counts_rows and search.time_left() > 0
+        if merging and len((distinct := merged(space))[0]) >= k:
             space, self.point_of = distinct
         swaps = self.only_sizes and space.medoids and not self.pairwise
         if swaps and space.wide and len(space) <= MAX_TABLED:
@@ -102,13 +104,15 @@ class LocalSearch:
         if self.only_sizes or not self._means or problem.outliers or problem.n > SMALL:
             for stage in (self._begin, self._restart, self._regroup, self._refine):
                 if stage == self._begin or not self.search.finished:
-                    with limited(share(SHARE)):
+                    # A stage that is stopped must still assign all the rows once.
+                    spare = max(self.search.time_left() - self.whole.assignment_seconds(self.k), 0)
+                    with limited(min(share(SHARE), spare)):
                         stage(effort)
                     # Other costs take longer to price exactly than to search for.
                     if self._means:
                         self._offer_best()
             self._offer_best()
-        for other in () if problem.n > MANY_ROWS and stopped() else self._constrained_searches():
+        for other in () if self._too_late_for_moves else self._constrained_searches():
             other.run(effort * min(self.k, 20))
 
     def suggest(self, labels: Array) -> None:
@@ -151,6 +155,10 @@ class LocalSearch:
     def _means(self) -> bool:
         return self.space.form == SQUARES and not self.space.medoids
 
+    @property
+    def _too_late_for_moves(self) -> bool:
+        return len(self.space) > MANY_ROWS and seconds_left() <= len(self.space) * ROW_SECONDS
+
     def _constrained_searches(self) -> Iterator[Moves | Alternation]:
         """The searches that go on from relocation. Moves know only the costs of means and of
         pairs, and neither outliers nor distinct colours."""
@@ -180,7 +188,7 @@ class LocalSearch:
         n, size = len(whole.space), max(POINTS * k, SMALL)
         sizes = [size * GROWTH**i for i in range(3) if size * GROWTH**i * 3 < n]
         levels = (whole.scaled(summary(whole.space, x, self.counts_rows, self.rng)) for x in sizes)
-        usable = [] if whole.too_large(k) else levels
+        usable = [] if whole.too_large(k) or self.search.time_left() <= 0 else levels
         return [*(x for x in usable if len(x.space) >= k + x.outliers), whole]
 
     def _begin(self, effort: int) -> None:
@@ -232,7 +240,7 @@ class LocalSearch:
             if level is self.whole or not stopped():
                 goal = self.best.cost if self.best and level is self.whole else math.inf
                 found = level.descend(found.centers, found.prices, goal)
-        if self.whole.swapping:
+        if self.whole.swapping and (len(self.space) <= MANY_ROWS or self.search.time_left() > 0):
             found = self.whole.swap(found.centers, 128 + 16 * self.k)
         self._keep(found)
 
@@ -265,7 +273,7 @@ class LocalSearch:
             with limited(share(SHARE)):
                 labels = pairs.descend_pairs(self.space, labels, self.bounds)
         if not self.search.offer(labels) or self.search.problem.penalties or self.pairwise:
-            if len(labels) > MANY_ROWS and stopped():
+            if self._too_late_for_moves:
                 return
             for other in self._constrained_searches():
                 other.suggest(labels, found.centers)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ccexact.model.numbers import Array
-from ccexact.model.stopping import stopped
+from ccexact.model.stopping import GRACE_SECONDS, Abandoned, stopped
 from ccexact.solvers.engine.interrupts import until_stopped
 from ccexact.solvers.heuristics import kernels
 from ccexact.solvers.heuristics.lloyd import fill_empty, lloyd
@@ -34,6 +34,9 @@ BORDER = 5
 MIN_BORDERED = 150_000
 # Under sizes, more clusters than this are found in parts, and never assigned all at once.
 MAX_CLUSTERS = 200
+# An assignment under sizes takes about this long for each pair of a point and a centre. With
+# more pairs than the second number, it is begun only if it can end in time.
+PAIR_SECONDS, MANY_PAIRS = 4e-8, 10**7
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,16 @@ class Relocation:
     def too_large(self, k: int) -> bool:
         return self.bounds is not None and k > MAX_CLUSTERS and k * len(self.space) > 10**6
 
+    def assignment_seconds(self, k: int) -> float:
+        """About how long one assignment of all the points takes, or 0 if that is of no concern."""
+        parts = 1 << ((k - 1) // MAX_CLUSTERS).bit_length()
+        pairs = 0 if self.bounds is None else len(self.space) * k / parts
+        return pairs * PAIR_SECONDS if pairs > MANY_PAIRS else 0.0
+
+    def _too_late(self, k: int) -> bool:
+        seconds = self.assignment_seconds(k)
+        return seconds > 0 and seconds > self.space.time_left() + GRACE_SECONDS
+
     def descend(
         self, centers: Array, prices: Array, goal: float = math.inf, old: Placement | None = None
     ) -> Placement:
@@ -81,9 +94,12 @@ class Relocation:
         large = n * (k + len(space.points)) > MIN_BORDERED and n > 8 * BORDER * k
         prices, cost, moved = prices.copy(), math.inf, n
         found: list[Placement] = []
+        before: list[Placement] = []
 
-        def assign(centers: Array) -> Array:
+        def assign(centers: Array) -> Array | None:
             nonlocal moved
+            if self._too_late(k):
+                return None
             if self.bounds is None:
                 ranked, costs = space.two_nearest(centers)
                 labels: Array = ranked[0]
@@ -111,9 +127,15 @@ class Relocation:
 
         for step, _ in enumerate(lloyd(centers, assign, recenter, STEPS)):
             gain, cost = cost - (now := found[0].cost), now
+            # The last assignment may have been rough.
+            if gain < 0 and space.time_left() <= 0:
+                return before[0]
+            before = found.copy()
             # On many points, the last steps take long and gain next to nothing.
             if step > 1 and (cost - LOOKAHEAD * gain > goal or gain < cost * n * 1e-11):
                 break
+        if not found:
+            raise Abandoned
         return found[0]
 
     def _assign_sized(self, centers: Array, prices: Array, exact: bool) -> tuple[Array, ...]:
@@ -190,6 +212,8 @@ class Relocation:
         space, bounds, n = self.space, self.bounds, len(self.space)
         if bounds is None or not self.too_large(k):
             return self.descend(space.kmeans_plus_plus(k, rng, 2 + int(math.log(k))), np.zeros(k))
+        if self._too_late(k):
+            raise Abandoned
         left, right = bounds[:, : k // 2], bounds[:, k // 2 :]
         far = space.costs(space.as_centers(np.array([0]))).argmax(axis=1)
         first = space.costs(space.as_centers(far))

@@ -15,6 +15,9 @@ def assign_sized(table: Array, bounds: Array, prices: Array) -> Array:
     The prices are updated in place. Once stopped, the labels are only within the bounds.
     """
     k, n = table.shape
+    # In a large table, even the first few paths take too long to begin after the stop.
+    if table.size > 10**6 and stopped():
+        return within_sizes(table.T + prices, *bounds)
     labels: Array = (table + prices[:, None]).argmin(axis=0)
     sizes, (low, high) = np.bincount(labels, minlength=k), bounds
     # What each cluster passes on to the sink, which is node k. A price pins it to a bound.

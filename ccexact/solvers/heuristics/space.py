@@ -1,5 +1,7 @@
 """What weighted points pay at centres, in floats, under any objective."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -27,9 +29,15 @@ NEIGHBORS = 24
 BLOCK = 2**15
 # The coordinates that one call of a kernel reads.
 WORK = 10**7
+# Once out of time, an assignment with more costs than this still to work out is finished roughly.
+MAX_LATE_COSTS = 10**8
 # From this many coordinates on, distances come from a matrix product.
 WIDE = 12
 METRICS = {"euclidean": EUCLIDEAN, "sqeuclidean": SQUARES, "cityblock": POWERS}
+
+
+def _unlimited() -> float:
+    return math.inf
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,8 @@ class Space:
     unit: Fraction = Fraction(1)
     # Centres are means, though others would be cheaper.
     averaged: bool = False
+    # The seconds until the whole search has to end.
+    time_left: Callable[[], float] = _unlimited
 
     def __post_init__(self) -> None:
         # Kernels run along a wide point, and across narrow ones.
@@ -147,11 +157,32 @@ class Space:
         return table
 
     def two_nearest(self, centers: Array) -> tuple[Array, Array]:
-        """Each point's best and second best centre, and its unweighted costs there."""
+        """Each point's best and second best centre, and its unweighted costs there.
+
+        Once out of time, the points that are left may get only good centres.
+        """
         n, size = len(self), max(BLOCK // max(centers.shape), 1024 if self.wide else 64)
         ranked, costs = np.empty((2, n), np.int64), np.empty((2, n))
         for start in range(0, n, size):
+            many = len(centers) > 100 and (n - start) * len(centers) > MAX_LATE_COSTS
+            if many and self.time_left() <= 0:
+                rest = replace(self.take(np.arange(start, n)), time_left=_unlimited)
+                ranked[:, start:], costs[:, start:] = rest._two_near(centers)
+                break
             kernels.two_nearest(self.costs(centers, start, size), start, ranked, costs)
+        return ranked, costs
+
+    def _two_near(self, centers: Array) -> tuple[Array, Array]:
+        """Each point finds the nearest of √k centres, and chooses among the 3·√k around that."""
+        step = math.isqrt(len(centers))
+        leaders = centers[::step].copy()
+        ranked, costs = self.two_nearest(leaders)
+        around = replace(self, points=centers.T, weights=np.ones(len(centers))).costs(leaders)
+        for gaps, rows in zip(around, clusters_of(ranked[0]), strict=False):
+            if len(rows):
+                near = gaps.argsort()[: 3 * step]
+                found, costs[:, rows] = self.take(rows).two_nearest(centers[near])
+                ranked[:, rows] = near[found]
         return ranked, costs
 
     def centers(self, labels: Array, k: int) -> Array:

@@ -12,6 +12,7 @@ from ccexact.checker.line.program import NARROW, PathGraph, any_sizes, path_grap
 from ccexact.checker.line.reals import Real, Undecided
 from ccexact.model.numbers import Array
 from ccexact.model.problem import Problem
+from ccexact.model.stopping import seconds_left
 from ccexact.model.text import exact_text
 from ccexact.solvers.engine.search import Search
 from ccexact.solvers.line.exact import shortest
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 FEW_ARCS = 8000
 # Before exact work on more states than this, the search gets a clustering to fall back on.
 MANY_STATES = 20_000
+# With less time than this for each row, it gets one before any other work.
+ROW_SECONDS = 3e-6
 # Writing out more would take longer than finding them.
 MAX_BREAK_VALUES = 10_000
 
@@ -81,6 +84,9 @@ class LineSolver:
             if program.arcs > FEW_ARCS:
                 fall_back_on(known)
             return priced_path(through, self.line.total, self.line, cuts, known)
+
+        if known is not None and seconds_left() < program.n * ROW_SECONDS:
+            fall_back_on(known)
 
         from ccexact.solvers.line.narrowing import Narrowing
 
