@@ -41,8 +41,12 @@ def means(points: Array, weights: Array, labels: Array, k: int) -> Array:
 def fill_empty(labels: Array, paid: Array, k: int) -> None:
     """Give each empty cluster the point that pays most among those that are not alone."""
     sizes = np.bincount(labels + 1, minlength=k + 1)
-    empty = np.flatnonzero(sizes[1:] == 0).tolist()[::-1]
-    for i in np.argsort(-paid, kind="stable") if empty else ():
+    if not (empty := np.flatnonzero(sizes[1:] == 0).tolist()[::-1]):
+        return
+    # Each cluster takes one point or keeps one back, so the k dearest are enough.
+    rank = max(len(paid) - k, 0)
+    dearest = np.flatnonzero(paid >= np.partition(paid, rank)[rank])
+    for i in dearest[np.argsort(-paid[dearest], kind="stable")]:
         if sizes[labels[i] + 1] > 1 or labels[i] < 0:
             sizes[labels[i] + 1] -= 1
             labels[i] = empty.pop()
