@@ -38,6 +38,9 @@ class Tabulated(ABC):
         """Write the full table to a `.csv` file, or the short one to a `.tex` or `.md` file."""
         (self.full_table() if suffix_of(path) == ".csv" else self.table()).write(path)
 
+    def __str__(self) -> str:
+        return repr(self.table())
+
     def _repr_html_(self) -> str:
         return self.table().to_html()
 

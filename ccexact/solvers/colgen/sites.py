@@ -13,7 +13,8 @@ from ccexact.model.distances import denominator, keys, strips
 from ccexact.model.numbers import Array
 from ccexact.model.stopping import poll
 from ccexact.solvers.colgen import box_tree
-from ccexact.solvers.colgen.bitsets import WORD, packed, unpacked
+from ccexact.solvers.colgen.bitsets import ONE, WORD, unpacked
+from ccexact.solvers.colgen.climbing import gaining
 from ccexact.solvers.colgen.master import Columns
 from ccexact.solvers.colgen.pricer import NO_POINTS, NOWHERE, Fees, Goal, Pricer, Searched
 from ccexact.solvers.compiled import kernel
@@ -36,6 +37,17 @@ def _scan(table: Array, nearest: Array, prices: Array, dearest: Array, gains: Ar
                 for i in range(WORD):
                     total += max(own[i] - costs[i], 0.0)
         gains[j] = total
+
+
+@kernel
+def _gaining(
+    table: Array, nearest: Array, prices: Array, dearest: Array, sites: Array, bits: Array
+) -> None:
+    """Add to each site's set the items that it can serve at a profit."""
+    for s in range(len(sites)):
+        for w in range(len(dearest)):
+            if nearest[sites[s], w] < dearest[w]:
+                bits[s, w] |= gaining(prices, table[sites[s]], w)
 
 
 class SitePricer(Pricer):
@@ -110,7 +122,10 @@ class SitePricer(Pricer):
         return gains - paid, paid
 
     def _columns(self, c: int, sites: Array, bits: Array) -> Columns:
-        costs = np.where(unpacked(bits), self.table[sites], 0).sum(axis=1, dtype=float)
+        some, words = np.nonzero(bits)
+        blocks = self.table.reshape(len(self.table), -1, WORD)[sites[some], words]
+        sums = np.where(unpacked(bits[some, words][:, None]), blocks, 0).sum(axis=1, dtype=float)
+        costs = np.bincount(some, sums, len(sites))
         return Columns(bits, np.full(len(sites), c), sites[:, None], costs)
 
     def climb(self, prices: Array, c: int, fees: Fees, starts: Array, level: float) -> Columns:
@@ -128,12 +143,13 @@ class SitePricer(Pricer):
             )
             sites = np.unique(np.concatenate([sites, others[:TRIED]]))
         sites = np.union1d(sites[gains[sites] > level], ranked[:count])
-        values = net - self.table[sites]
         if free:
-            taken = values > 0
-            taken[np.arange(len(sites)), self.own[sites]] = True
-            return self._columns(c, sites, packed(taken))
-        bits, found = self.best_sets(c, values, self.own[sites])
+            bits, own = np.zeros((len(sites), len(self.metric)), np.uint64), self.own[sites]
+            bits[np.arange(len(sites)), own // WORD] = ONE << (own % WORD).astype(np.uint64)
+            dearest = net.reshape(-1, WORD).max(axis=1)
+            _gaining(self.table, self.nearest, net, dearest, sites, bits)
+            return self._columns(c, sites, bits)
+        bits, found = self.best_sets(c, net - self.table[sites], self.own[sites])
         return self._columns(c, sites[found], bits[found])
 
     def search(self, prices: Array, c: int, fees: Fees, goal: Goal) -> Searched:
