@@ -219,10 +219,10 @@ class Restricted:
         useful = columns.take(excess > 1e-11 * self.master.weight)
         self.master.add(useful, self.entries(useful))
 
-    def missed(self, columns: Columns) -> None:
+    def missed(self, columns: Columns, factor: float) -> None:
         """The exact pricer has found these, and climbing had not. So climb from more places."""
         self.starts = np.vstack([self.starts, columns.centers])
-        self.pricer.effort = min(1.3 * self.pricer.effort, MOST_EFFORT)
+        self.pricer.effort = min(factor * self.pricer.effort, MOST_EFFORT)
 
     def excess(self, columns: Columns) -> Array:
         """How much more each column gains than the master allows."""

@@ -6,7 +6,7 @@ Gaps are in units of the pricer's scale, in which a typical item costs about 1.
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -31,6 +31,8 @@ STALL, WINDOW = 0.05, 10
 # many rounds, branching gains more.
 CREEP, CREEP_ROUNDS = 0.25, 120
 MAX_ROUNDS = 5000
+# A pass of the exact pricer is dear if it is worth so many rounds.
+DEAR_ROUNDS = 2000
 MAX_LISTED = 20_000
 MANY_ITEMS = 5000
 # It is also divided after so many attempts at a proof that brought neither a proof nor a column.
@@ -87,7 +89,7 @@ class Rounds:
         self.noise = self.pricer.noise + 1e-11 * count
         self.proved, self.failures, self.tried = -math.inf, 0, b""
         # The rounds at which the next proof, and the next search for missed columns, may be tried.
-        self.closing, self.probing = 0, 2 * WINDOW
+        self.next_proof, self.next_search = 0, 2 * WINDOW
         # The exact pricer has been too slow for any slack below this.
         self.least_slack = 0.0
         # When the user should next see a bound. Proving one takes time in proportion to the items.
@@ -117,30 +119,51 @@ class Rounds:
                 return None
             if priced:
                 if not priced.held:
-                    node.missed(priced.found)
+                    self._missed(priced, turn)
                 found = Columns.joined(found, priced.found)
                 excess, bound = node.excess(found), self._reached(now, priced)
                 self.failures += not (priced.held or (node.excess(priced.found) > 0).any())
             if self.failures >= MAX_FAILURES:
                 break
-            creeping = turn > CREEP_ROUNDS and min(value, self.goal) - bound > max(3 * moved, CREEP)
-            if priced and priced.complete and creeping and node.is_fractional():
-                if bound > self.proved:
-                    self._prove(priced)
-                if self.proved == math.inf:
-                    return None
-                if branching := self._branch(bound):
-                    return branching
-            elif stalled and value - bound < 0.4 * gap:
-                if branching := self._branch(bound):
-                    return branching
-                # The solution is all but integral, so it should be a cheaper clustering.
-                self._offer(integral=True)
-                self.failures += self.goal - value > gap / 2
+            branching = self._branch_if_stuck(replace(now, bound=bound), priced, stalled)
+            if branching or self.proved == math.inf:
+                return branching
             node.add(found, excess)
             master.advance(value - bound)
             master.center = self.pricer.evened(master.center)
         return self._branch(bound) or self._last_attempt(worst, self.goal - bound + rebate)
+
+    def _missed(self, priced: Priced, turn: int) -> None:
+        """The exact pricer has found columns. Where it is dear, climb hard before it runs again."""
+        dear = self._rounds_worth(priced) > DEAR_ROUNDS
+        self.node.missed(priced.found, math.inf if dear else 1.3)
+        if dear:
+            self.next_proof = turn + WINDOW
+            # The next pass may well close the node, so a bound can wait for it if there is time.
+            if time.monotonic() - self.started < min(2 * FIRST_SECONDS, seconds_left() / 6):
+                self.due = max(self.due, time.monotonic() + 2)
+
+    def _rounds_worth(self, priced: Priced) -> float:
+        """How many rounds of climbing would test as many items."""
+        return priced.tests / (self.clusters * self.pricer.size)
+
+    def _branch_if_stuck(
+        self, now: _Estimate, priced: Priced | None, stalled: bool
+    ) -> Branching | None:
+        """Branch once the bound only creeps, or is near a value that has stalled below the goal."""
+        gap, behind = self.goal - now.value, min(now.value, self.goal) - now.bound
+        creeping = now.turn > CREEP_ROUNDS and behind > max(3 * now.moved, CREEP)
+        if priced and priced.complete and creeping and self.node.is_fractional():
+            if now.bound > self.proved:
+                self._prove(priced)
+            return None if self.proved == math.inf else self._branch(now.bound)
+        if stalled and behind < 0.4 * gap:
+            if branching := self._branch(now.bound):
+                return branching
+            # The solution is all but integral, so it should be a cheaper clustering.
+            self._offer(integral=True)
+            self.failures += self.goal - now.value > gap / 2
+        return None
 
     def _price_if_due(self, now: _Estimate, stalled: bool) -> Priced | None:
         """Climbing is cheap, so the exact pricer waits until it has something to show."""
@@ -153,18 +176,18 @@ class Rounds:
         if early and now.value - now.bound > (now.value - self.goal) / 4 > self.reach:
             return None
         gap += now.rebate * (gap >= -self._least)
-        if gap < self.reach and now.turn >= self.closing:
-            self.closing = now.turn + 2
+        if gap < self.reach and now.turn >= self.next_proof:
+            self.next_proof = now.turn + 2
             return self._close(now.worst, gap)
         if stalled or due:
             return self._bound(now, now.value - 0.4 * (self.goal - now.value))
-        if now.turn < self.probing or now.moved >= max(self.reach, (self.goal - now.value) / 4):
+        if now.turn < self.next_search or now.moved >= max(self.reach, (self.goal - now.value) / 4):
             return None
         # The value has settled, perhaps only because climbing misses some columns.
         slack = max((now.value - now.bound) / 4, abs(self.goal - now.value) / 20, self.reach / 10)
         if priced := self._price(now.worst, slack):
-            rest = priced.tests / (self.clusters * self.pricer.size) + 3
-            self.probing = now.turn + int(rest * (4 if priced.held else 0.7))
+            rest = self._rounds_worth(priced) + 3
+            self.next_search = now.turn + int(rest * (4 if priced.held else 0.7))
         return priced
 
     def _look_for_clustering(self, turn: int) -> None:
@@ -173,9 +196,8 @@ class Rounds:
         doubt = abs(master.amounts - np.rint(master.amounts)).max(initial=0)
         integral = master.residual < 1e-6 and doubt < 1e-3
         cost = master.amounts @ master.columns.costs + self.node.constant
-        cheaper = not search.best or cost < capped_float(search.best.cost.high / scale) * (
-            1 - 1e-13
-        )
+        to_beat = capped_float(search.best.cost.high / scale) if search.best else math.inf
+        cheaper = cost < to_beat * (1 - 1e-13)
         promising = doubt < 0.1 and master.value + self.node.constant < self.goal - self.reach
         routine = turn % WINDOW == WINDOW - 1 and (promising or turn < WINDOW or not node.path)
         if (integral and cheaper) or routine:
