@@ -1,6 +1,7 @@
 """The sections of proofs.md: the time to a proof."""
 
 import random
+from dataclasses import replace
 from functools import partial
 from statistics import mean
 
@@ -12,6 +13,7 @@ from tests.benchmarks import inputs, peers
 from tests.benchmarks.harness import isolated, outcome, run_of, table_row, timed
 
 MILLION = 10**6
+GAPS = 0.001, 0.0001
 ROUNDED = "--objective kmedoids --round floor"
 BANK = "fair/bank_1000.csv -k 4 --colors marital --fair 0.2"
 ADULT = "fair/adult_600.csv -k 4 --colors sex --fair 0.1"
@@ -141,9 +143,20 @@ def million(bench):
 
 
 def rl5934(k, bench):
+    """`batch` keeps no history of the bounds, so this calls `solve`."""
     if bench.wants(title := f"rl5934 -k {k}"):
-        run = bench.solve_public(arguments(title), 1200)
-        yield table_row(title, run, beside={"Target s": 1200})
+        problem, args = bench.load(words := arguments(title))
+        (run, reached), peak = isolated(_with_history, problem, bench.seconds(1200))
+        bench.record(words, args, run)
+        beside = {f"To {gap:.2%}, s": reached[gap] for gap in GAPS} | {"Target for 0.01%, s": 1200}
+        yield table_row(title, replace(run, peak=peak), beside=beside)
+
+
+def _with_history(problem, limit):
+    result = cc.solve(problem, time_limit=limit)
+    steps = [x for x in result.history if x.gap is not None]
+    reached = {gap: next((round(x.seconds) for x in steps if x.gap <= gap), None) for gap in GAPS}
+    return run_of(result), reached
 
 
 def textbook(bench):
