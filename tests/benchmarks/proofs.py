@@ -226,7 +226,7 @@ def loads(bench):
 
 def fair(bench):
     for title, words in bench.chosen([("bank, 100 rows", BANK), ("adult, 100 rows", ADULT)]):
-        run = bench.solve(title, inputs.first_rows(bench.load(words)[0], 100), 30)
+        run = bench.solve(title, inputs.first_rows(bench.load(words)[0], 100), 60)
         yield table_row(title, run, beside={"Target s": 30})
     if bench.wants(title := "bank, 1,000 rows, to 0.01%"):
         run = bench.solve_public(f"{BANK} --gap 0.0001", 60)

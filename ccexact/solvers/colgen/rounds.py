@@ -32,7 +32,7 @@ STALL, WINDOW = 0.05, 10
 CREEP, CREEP_ROUNDS = 0.25, 120
 MAX_ROUNDS = 5000
 # A pass of the exact pricer is dear if it is worth so many rounds.
-DEAR_ROUNDS = 2000
+DEAR_ROUNDS = 10_000
 MAX_LISTED = 20_000
 MANY_ITEMS = 5000
 # It is also divided after so many attempts at a proof that brought neither a proof nor a column.
@@ -134,14 +134,10 @@ class Rounds:
         return self._branch(bound) or self._last_attempt(worst, self.goal - bound + rebate)
 
     def _missed(self, priced: Priced, turn: int) -> None:
-        """The exact pricer has found columns. Where it is dear, climb hard before it runs again."""
-        dear = self._rounds_worth(priced) > DEAR_ROUNDS
-        self.node.missed(priced.found, math.inf if dear else 1.3)
-        if dear:
-            self.next_proof = turn + WINDOW
-            # The next pass may well close the node, so a bound can wait for it if there is time.
-            if time.monotonic() - self.started < min(2 * FIRST_SECONDS, seconds_left() / 6):
-                self.due = max(self.due, time.monotonic() + 2)
+        """The exact pricer has found columns. The dearer it is, the more climbing comes first."""
+        dearness = self._rounds_worth(priced) / DEAR_ROUNDS
+        self.node.missed(priced.found, 1.3 + dearness)
+        self.next_proof = max(self.next_proof, turn + int(min(2 * dearness, WINDOW)))
 
     def _rounds_worth(self, priced: Priced) -> float:
         """How many rounds of climbing would test as many items."""
@@ -176,7 +172,9 @@ class Rounds:
         if early and now.value - now.bound > (now.value - self.goal) / 4 > self.reach:
             return None
         gap += now.rebate * (gap >= -self._least)
-        if gap < self.reach and now.turn >= self.next_proof:
+        if gap < self.reach:
+            if now.turn < self.next_proof and not due:
+                return None
             self.next_proof = now.turn + 2
             return self._close(now.worst, gap)
         if stalled or due:
@@ -270,9 +268,11 @@ class Rounds:
             priced = self._price(worst, slack, max(gap, 0) + slack + self.noise)
         if priced is None:
             return None
-        if priced.held and priced.complete:
+        # A pass that has failed still gives a bound, which saves another if one is due.
+        if priced.complete and (priced.held or time.monotonic() >= self.due):
             self._prove(priced)
             self.due = max(self.due, 2 * time.monotonic() - self.started)
+        if priced.held and priced.complete:
             # If that did not close the node, the checker has rounded more than was allowed for.
             self.noise = 4 * self.noise + least / 4
         if priced.held:
