@@ -1,6 +1,5 @@
 """Choose the question that divides a node, from the master's fractional solution."""
 
-import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, islice, product, zip_longest
@@ -58,7 +57,7 @@ def _strongest(parent: Restricted, questions: Iterable[Disjunction], gap: float)
         sides = [parent.probe(question, answer, warm) for answer in (False, True)]
         # The estimates fall from round to round, so most questions drop out early.
         for rises in islice(zip(*sides, strict=True), PROBE_ROUNDS):
-            scores[question] = math.sqrt(np.clip(np.nan_to_num(rises), gap / 1000, gap).prod())
+            scores[question] = np.sqrt(np.clip(np.nan_to_num(rises), gap / 1000, gap)).prod()
             if scores[question] <= best:
                 break
         best = max(best, scores[question])
