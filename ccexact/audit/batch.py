@@ -1,51 +1,52 @@
 """Solve many instances for many k, and tabulate the results."""
 
-import hashlib
 import math
 import os
 import re
 import secrets
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
+from ccexact.audit.batch_inputs import (
+    MAX_ROWS,
+    Data,
+    Reader,
+    load_problem,
+    named_sources,
+    problems_for_each_k,
+    read_cluster_counts,
+    short_names,
+)
 from ccexact.audit.executor import open_executor
 from ccexact.audit.optima import PROVED, Settings, Solved, Solver
 from ccexact.audit.sandbox import Died
 from ccexact.audit.store import open_store
 from ccexact.audit.tabulated import Tabulated, table_of
-from ccexact.io.documents import Instance, read_instance
-from ccexact.io.files import replacing, suffix_of
-from ccexact.io.formats.registry import read_data
+from ccexact.io.files import replacing
 from ccexact.io.reading import Source
 from ccexact.io.results import ResultTable
 from ccexact.model.constraints.base import Constraint
 from ccexact.model.encoding import digest
-from ccexact.model.errors import InputError, counted, shown
-from ccexact.model.numbers import Number, exact, fraction_text, integer, sequence
+from ccexact.model.errors import InputError, shown
+from ccexact.model.numbers import Number, fraction_text, integer, sequence
 from ccexact.model.objectives.base import Objective
 from ccexact.model.problem import Problem
 from ccexact.model.stopping import seconds_allowed
 from ccexact.solvers.engine.executors import available_cores
 from ccexact.solvers.methods import METHODS
+from ccexact.solvers.solve import read_gap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-Data: TypeAlias = Source | Problem | Instance
-Reader: TypeAlias = Callable[[str, int | None], Problem]
-
-MAX_ROWS = 100_000
 CERTIFICATE_SUFFIX = ".cert.json.gz"
-# The files in a folder that are no data.
-NO_DATA = re.compile(r"\..*|(readme|licen[cs]e)(\..*)?|.*\.cert\.json(\.gz)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -218,17 +219,16 @@ def batch(
         >>> [(row.k, row.status, str(row.objective)) for row in found.rows]
         [(2, 'optimal', '14/3'), (3, 'optimal', '1/2')]
     """
-    sources, counts = _sources(data), [None] if k is None else read_cluster_counts(k)
+    sources, counts = named_sources(data), [None] if k is None else read_cluster_counts(k)
     if len(sources) * len(counts) > MAX_ROWS:
         raise InputError(f"a batch has at most {MAX_ROWS:,} rows")
-    if not 0 <= exact(gap, "gap") < 1:
-        raise InputError(f"gap must be at least 0 and below 1, not {shown(gap)}")
+    tolerance = read_gap(gap)
     if method not in ("auto", *METHODS):
         raise InputError(f"the method is one of auto, {', '.join(METHODS)}, not {shown(method)}")
-    load = partial(_load, read, tuple(sequence(constraints, "constraints")), objective)
+    load = partial(load_problem, read, tuple(sequence(constraints, "constraints")), objective)
     rows = [BatchRow(name, k=k, reason="interrupted") for name in sources for k in counts]
     cores = (1 if scheduler else available_cores()) if jobs is None else integer(jobs, "jobs", 1)
-    settings = Settings(method, seconds_allowed(time_limit), exact(gap), integer(seed, "seed"))
+    settings = Settings(method, seconds_allowed(time_limit), tolerance, integer(seed, "seed"))
     problems: dict[int, Problem] = {}
     ended: set[int] = set()
 
@@ -240,7 +240,9 @@ def batch(
 
     def read_rows() -> Iterator[tuple[int, Problem]]:
         """Files are read as their turn comes, so that few are in memory at once."""
-        found = (x for source in sources.values() for x in _problems(source, counts, load))
+        found = (
+            x for source in sources.values() for x in problems_for_each_k(source, counts, load)
+        )
         for at, (problem, checksum) in enumerate(found):
             rows[at] = replace(rows[at], sha256=checksum)
             if isinstance(problem, Exception):
@@ -268,7 +270,7 @@ def batch(
             with suppress(KeyboardInterrupt):
                 for at, value in executor.interrupt(pool):
                     take(at, value)
-    return Batch(tuple(rows), interrupted, _short_names(sources))
+    return Batch(tuple(rows), interrupted, short_names(sources))
 
 
 def _tasks(
@@ -286,126 +288,6 @@ def _tasks(
     shared = replace(settings, jobs=max(cores // max(len(held), 1), 1))
     for at, problem in chain(held, rest):
         yield at, solver.task(problem, shared)
-
-
-def read_cluster_counts(k: int | str | Iterable[int]) -> Sequence[int]:
-    """The distinct values of k in their order, from numbers or from text such as "2..10,20"."""
-    if not isinstance(k, str):
-        parts = islice(k, MAX_ROWS + 1) if isinstance(k, Iterable) else [k]
-        found = [integer(x, "k", 1) for x in parts]
-    else:
-        found = []
-        for part in k.split(","):
-            if not (ends := re.fullmatch(r"\s*(\d+)\s*(?:\.\.\s*(\d+)\s*)?", part)):
-                raise InputError(f"k is a number or a list such as 2..10,20, not {shown(k)}")
-            first, last = integer(ends[1], "k", 1), integer(ends[2] or ends[1], "k", 1)
-            if not first <= last <= first + MAX_ROWS - len(found):
-                raise InputError(f"k: a range counts up, to {MAX_ROWS:,} values at most: {part}")
-            found += range(first, last + 1)
-    if not 0 < len(found) <= MAX_ROWS:
-        raise InputError(f"give from 1 to {MAX_ROWS:,} values of k")
-    return list(dict.fromkeys(found))
-
-
-def data_files(path: Source) -> list[str]:
-    """The path, or the data files of a folder, with pmed2 before pmed10."""
-    if not os.path.isdir(path):
-        return [os.fspath(path)]
-    try:
-        names = [x.name for x in os.scandir(path) if not (x.is_dir() or NO_DATA.fullmatch(x.name))]
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
-    if not names:
-        raise InputError(f"{path}: this folder has no data file")
-    names.sort(key=lambda name: (re.sub(r"\d+", lambda x: x[0].zfill(20), name), name))
-    return [os.path.join(path, name) for name in names]
-
-
-def _sources(data: object) -> dict[str, str | Problem]:
-    """Each name with its path or its problem."""
-    named: Iterable[tuple[object, object]]
-    if isinstance(data, Mapping):
-        named = data.items()
-    else:
-        single = isinstance(data, str) or not isinstance(data, Iterable)
-        named = ((None, x) for x in ([data] if single else sequence(data, "data")))
-    found: dict[str, str | Problem] = {}
-    for at, (name, item) in enumerate(named):
-        if isinstance(item, Problem | Instance):
-            problem = item.problem if isinstance(item, Instance) else item
-            found[f"instance {at}" if name is None else str(name)] = problem
-        elif not isinstance(item, str | os.PathLike):
-            raise InputError(f"data are paths or problems, not {shown(type(item).__name__)}")
-        elif item == "-":
-            raise InputError("a batch reads files, and not standard input")
-        elif name is None or os.path.isdir(item):
-            found |= {path: path for path in data_files(item)}
-        else:
-            found[str(name)] = os.fspath(item)
-    if not found:
-        raise InputError("give at least one instance")
-    return found
-
-
-def _short_names(sources: Mapping[str, str | Problem]) -> dict[str, str]:
-    """The shortest end of each path that no other has. A name that the user gave stays whole."""
-    names: dict[str, str] = {}
-    depth = 0
-    while len(names) < len(sources):
-        depth += 1
-        ends = {
-            name: os.sep.join(name.split(os.sep)[-depth:]) if name == source else name
-            for name, source in sources.items()
-        }
-        times = Counter(ends.values())
-        names = {name: end for name, end in ends.items() if times[end] == 1} | names
-    return names
-
-
-def _load(
-    read: Reader | None,
-    constraints: tuple[Constraint, ...],
-    objective: Objective | str | None,
-    source: str | Problem,
-    k: int | None,
-) -> Problem:
-    if isinstance(source, Problem):
-        problem = source
-    elif read:
-        problem = read(source, k)
-    elif suffix_of(source) == ".json":
-        problem = read_instance(source).problem
-    else:
-        return read_data(source).problem(k, constraints, objective or "kmeans")
-    added = [x for x in constraints if x not in problem.constraints]
-    if not added and objective is None and k in (None, problem.k):
-        return problem
-    return problem.replace(
-        k=k or problem.k,
-        constraints=[*problem.constraints, *added],
-        objective=objective or problem.objective,
-    )
-
-
-def _problems(
-    source: str | Problem,
-    counts: Iterable[int | None],
-    load: Callable[[str | Problem, int | None], Problem],
-) -> Iterator[tuple[Problem | Exception, str | None]]:
-    """For each k, the problem or what prevents it, and the checksum of the file."""
-    problem = checksum = None
-    if isinstance(source, str) and os.path.isfile(source):
-        with suppress(OSError), open(source, "rb") as stream:
-            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
-    for k in counts:
-        try:
-            problem = load(source, k) if problem is None else problem.replace(k=k)
-            if (problem.exact_k or 0) > problem.n:
-                raise InputError(f"{counted(problem.n, 'row')} cannot fill {problem.k} clusters")
-        except Exception as error:
-            yield error, checksum
-        else:
-            yield problem, checksum
 
 
 def _failed(row: BatchRow, error: Exception) -> BatchRow:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
+from fractions import Fraction
 
 from ccexact.model.errors import InputError, shown
 from ccexact.model.labels import Labels
@@ -70,12 +71,9 @@ def solve(
         ('optimal', Fraction(25, 1), [0, 0, 1, 1])
     """
     require_problem(problem, sites=True)
-    tolerance = exact(gap, "gap")
-    if not 0 <= tolerance < 1:
-        raise InputError(f"gap must be at least 0 and below 1, not {shown(gap)}")
     search = Search(
         problem,
-        gap=tolerance,
+        gap=read_gap(gap),
         target=None if target is None else exact(target, "target"),
         seed=integer(seed, "seed"),
         jobs=available_cores() if jobs is None else integer(jobs, "jobs", 1),
@@ -104,6 +102,12 @@ def solve(
         _add_closed_forms(search)
         explain_sites(search)
     return search.result(name)
+
+
+def read_gap(gap: Number) -> Fraction:
+    if not 0 <= (tolerance := exact(gap, "gap")) < 1:
+        raise InputError(f"gap must be at least 0 and below 1, not {shown(gap)}")
+    return tolerance
 
 
 def _add_closed_forms(search: Search) -> None:

@@ -10,7 +10,8 @@ import pytest
 
 import ccexact as cc
 from ccexact.audit import audit_relaxation
-from ccexact.audit.batch import _tasks, read_cluster_counts
+from ccexact.audit.batch import _tasks
+from ccexact.audit.batch_inputs import read_cluster_counts
 from ccexact.audit.optima import Settings, Solver
 from ccexact.audit.store import Entry, Record, open_store
 from ccexact.io import write_certificate

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ccexact.audit.batch import Batch, BatchRow, batch, data_files
+from ccexact.audit.batch import Batch, BatchRow, batch
+from ccexact.audit.batch_inputs import data_files
 from ccexact.cli.output import Exit, Report, emit, failures
 from ccexact.cli.problem import add_problem_options, input_paths, load_problem
 from ccexact.cli.search import LOG_SECONDS, add_search_options

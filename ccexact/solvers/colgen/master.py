@@ -129,6 +129,11 @@ class Master:
         self.idle = np.where(self.amounts > 0, 0, self.idle + 1)
 
     @property
+    def fractionality(self) -> float:
+        """How far the least integral amount is from a whole number."""
+        return float(abs(self.amounts - np.rint(self.amounts)).max(initial=0))
+
+    @property
     def proximal_value(self) -> float:
         """The value less what the step is charged. Unlike the value, new columns only lower it."""
         sides = ((self.duals - self.center_duals) ** 2).sum() / (self.step * self.weight)

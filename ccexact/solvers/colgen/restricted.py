@@ -276,11 +276,6 @@ class Restricted:
             taken += holds
         return labels
 
-    def is_fractional(self) -> bool:
-        """Whether some cluster is far from whole, by more than the master's error explains."""
-        amounts = self.master.amounts
-        return bool(abs(amounts - np.rint(amounts)).max(initial=0) > 0.2)
-
     def solution(self) -> tuple[Columns, Array]:
         """The clusters in use, and their amounts."""
         master = self.master

@@ -30,6 +30,8 @@ STALL, WINDOW = 0.05, 10
 # Among many clusters the bound only creeps up to the value. If it is still this far off after so
 # many rounds, branching gains more.
 CREEP, CREEP_ROUNDS = 0.25, 120
+# The master's error does not explain an amount this far from a whole number.
+CLEARLY_FRACTIONAL = 0.2
 MAX_ROUNDS = 5000
 # A pass of the exact pricer is dear if it is worth so many rounds.
 DEAR_ROUNDS = 10_000
@@ -149,7 +151,12 @@ class Rounds:
         """Branch once the bound only creeps, or is near a value that has stalled below the goal."""
         gap, behind = self.goal - now.value, min(now.value, self.goal) - now.bound
         creeping = now.turn > CREEP_ROUNDS and behind > max(3 * now.moved, CREEP)
-        if priced and priced.complete and creeping and self.node.is_fractional():
+        if (
+            priced
+            and priced.complete
+            and creeping
+            and self.master.fractionality > CLEARLY_FRACTIONAL
+        ):
             if now.bound > self.proved:
                 self._prove(priced)
             return None if self.proved == math.inf else self._branch(now.bound)
@@ -191,7 +198,7 @@ class Rounds:
     def _look_for_clustering(self, turn: int) -> None:
         """Read a clustering off the master now and then, and when it is integral and cheaper."""
         master, search, scale, node = self.master, self.search, self.pricer.scale, self.node.node
-        doubt = abs(master.amounts - np.rint(master.amounts)).max(initial=0)
+        doubt = master.fractionality
         integral = master.residual < 1e-6 and doubt < 1e-3
         cost = master.amounts @ master.columns.costs + self.node.constant
         to_beat = capped_float(search.best.cost.high / scale) if search.best else math.inf
